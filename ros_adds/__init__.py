@@ -1,0 +1,22 @@
+"""ADD-S and related pose errors against motion-capture ground truth."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ros_adds.core.errors import InputError
+    from ros_adds.core.model import compute_add_s
+    from ros_adds.io.models import Model
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "Model", "compute_add_s"]
+
+_HOMES = {"InputError": "core.errors", "Model": "io.models", "compute_add_s": "core.model"}
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `ros-adds --help` does not wait for numpy.
+    from importlib import import_module
+
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ros_adds' has no attribute {name!r}")
+    return getattr(import_module(f"ros_adds.{_HOMES[name]}"), name)

@@ -1,0 +1,3 @@
+from ros_adds.cli.main import main
+
+raise SystemExit(main())

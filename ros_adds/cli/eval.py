@@ -1,0 +1,57 @@
+"""ros-adds eval"""
+
+import math
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from ros_adds.cli.flags import Parser, number, parse_with_settings
+from ros_adds.cli.output import progress_bar, say, say_summary
+from ros_adds.core.config import Config
+from ros_adds.core.errors import InputError
+
+
+def run(parser: Parser, arguments: list[str]) -> int:
+    add = parser.add_argument
+    add(
+        "bags",
+        nargs="*",
+        type=Path,
+        metavar="BAG",
+        help="a bag's folder or file; several are merged",
+    )
+    add("--out", type=Path, required=True, metavar="DIR", help="folder for the results")
+    add("--fail-under", type=number(0, 1), metavar="RECALL", help="exit with 1 below this recall")
+    add("--min-coverage", type=number(0, 1), default=0.8, metavar="SHARE",
+        help="with --fail-under, also exit with 1 below this coverage (default: 0.8)")  # fmt: skip
+    add("--start", type=number(0, 1e9), default=-math.inf, metavar="S",
+        help="score from this many seconds into the recording")  # fmt: skip
+    add("--end", type=number(0, 1e9), default=math.inf, metavar="S", help="and up to this many")
+    add("--jobs", type=number(1, 1024, whole=True), metavar="N", help="cores to use (default: all)")
+    options, in_files, in_flags = parse_with_settings(parser, arguments)
+    if options.start >= options.end:
+        raise InputError("--end must lie after --start.")
+    config = Config(in_files | in_flags)
+    from ros_adds.io.evaluation import evaluate
+
+    with progress_bar() as progress:
+        span = (options.start, options.end)
+        summary, notes = evaluate(options.bags, config, options.out, span, options.jobs, progress)
+    say(*notes)
+    say_summary(summary)
+    say(f"Results are in {options.out}; open report.html.")
+    shortfall = _shortfall(summary["overall"], options)
+    if shortfall:
+        say(f"FAILED: {shortfall}", stream=sys.stderr)
+    return 3 if not summary["complete"] else 1 if shortfall else 0
+
+
+def _shortfall(overall: dict[str, Any], options: Namespace) -> str | None:
+    if options.fail_under is None:
+        return None
+    if overall["recall"] < options.fail_under:
+        return f"recall {overall['recall']:.4f} is below {options.fail_under}."
+    if overall["coverage"] < options.min_coverage:
+        return f"coverage {overall['coverage']:.4f} is below {options.min_coverage}."
+    return None

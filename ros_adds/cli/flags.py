@@ -1,0 +1,71 @@
+"""Settings as command-line flags."""
+
+import argparse
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ros_adds.core import values
+from ros_adds.core.errors import InputError, suggestion
+from ros_adds.core.settings import OBJECT_RULES, RULES
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # so that -1e-3 is a value
+
+    def error(self, message: str) -> NoReturn:
+        unknown = re.search(
+            r"(?:unrecognized arguments: .*?(--[\w.-]+)|invalid choice: '(.*?)')", message
+        )
+        known = [*self._option_string_actions, *(c for a in self._actions for c in a.choices or ())]
+        hint = suggestion(unknown[1] or unknown[2], known) if unknown else ""
+        raise InputError(f"{message}.{hint} See `{self.prog} --help`.")
+
+
+def number(low: float, high: float, *, whole: bool = False) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        try:
+            return values.number(low, high, whole=whole)(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(f"{error}, not {text!r}") from None
+
+    return parse
+
+
+def parse_with_settings(
+    parser: Parser, arguments: list[str]
+) -> tuple[argparse.Namespace, dict[str, Any], dict[str, Any]]:
+    """The command's own options, the settings from --config files, and those from flags."""
+    group = parser.add_argument_group("settings", "For one of several objects: --NAME.SETTING.")
+    group.add_argument(
+        "--config", action="append", default=[], type=Path, metavar="FILE",
+        help="A ROS parameters file, or an earlier summary.json. Later files and flags win.",
+    )  # fmt: skip
+    flags = {f"--{name.replace('_', '-')}": name for name in RULES}
+    for argument in arguments:
+        match = re.match(r"--([^=]+)\.([\w-]+)(=|$)", argument)
+        if match and (name := match[2].replace("-", "_")) in OBJECT_RULES:
+            flags[f"--{match[1]}.{match[2]}"] = f"{match[1]}.{name}"
+    for flag, key in flags.items():
+        rule = RULES[key.rpartition(".")[2]]
+        default = (
+            f" Default: {rule.default}." if isinstance(rule.default, str | int | float) else ""
+        )
+        group.add_argument(
+            flag,
+            dest=f"setting {key}",
+            default=argparse.SUPPRESS,
+            nargs="+" if rule.is_list else None,
+            metavar="VALUE",
+            help=rule.description + default,
+        )
+    options = parser.parse_intermixed_args(arguments)
+    from ros_adds.io.settings_files import is_ros_parameter, read_settings
+
+    given = {k.removeprefix("setting "): v for k, v in vars(options).items() if " " in k}
+    in_files = {k: v for path in options.config for k, v in read_settings(path).items()}
+    options.ros_parameters = {k: in_files.pop(k) for k in list(in_files) if is_ros_parameter(k)}
+    return options, in_files, given

@@ -1,0 +1,69 @@
+"""ros-adds info"""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ros_adds.cli.flags import Parser
+from ros_adds.cli.output import say
+from ros_adds.core.pose import SECOND
+from ros_adds.core.settings import UNITS, Settings
+
+if TYPE_CHECKING:
+    from ros_adds.io.survey import Survey
+
+
+def run(parser: Parser, arguments: list[str]) -> int:
+    parser.add_argument("path", metavar="PATH", help="a bag, a trajectory file or a model")
+    parser.add_argument("--model-units", default="auto", choices=["auto", *UNITS])
+    options = parser.parse_args(arguments)
+    from ros_adds.io.meshes import SUFFIXES
+    from ros_adds.io.survey import Survey
+
+    if options.path.lower().endswith(SUFFIXES):
+        _say_model(options.path, options.model_units)
+        return 0
+    survey = Survey(Path(options.path))
+    _say_sources(survey, options.path)
+    say(*(f"damaged input: {text}" for text in survey.damage))
+    return 3 if survey.damage else 0
+
+
+def _say_model(path: str, units: str) -> None:
+    from ros_adds.io.models import Model
+
+    model = Model.load(path, units)
+    assert model.mesh is not None
+    say(
+        *model.notes,
+        f"  vertices   {len(model.mesh.vertices)} distinct, {len(model.mesh.faces)} faces",
+        f"  points     {len(model.points)} scored",
+        f"  unit       {model.unit}",
+        f"  diameter   {model.diameter:.8f} m",
+        f"  threshold  {model.diameter * Settings.threshold_ratio:.8f} m",
+        *(f"warning: {text}" for text in model.warnings),
+    )
+
+
+def _say_sources(survey: "Survey", path: str) -> None:
+    say(f"{path}: {len(survey.streams) or 'no'} pose sources")
+    for source, stream in survey.streams.items():
+        say(
+            f"  {source}  ({stream.type_name})",
+            f"    {stream.count} poses at {stream.rate:.1f} Hz in frame "
+            f"{', '.join(map(repr, stream.frames))}, stamps {stream.first / SECOND:.3f} to "
+            f"{stream.last / SECOND:.3f} s",
+        )
+    if survey.other_topics:
+        say(
+            "other topics:",
+            *(f"  {topic}  ({name})" for topic, name in survey.other_topics.items()),
+        )
+    if survey.is_bag and survey.streams:
+        estimate, truth = survey.likely_pair()
+        command = ["ros-adds", "eval", f"./{path}" if path[0] == "-" else path, "--model", "MODEL"]
+        command += ["--estimate", estimate, "--ground-truth", truth, "--out", "results"]
+        say(
+            "To score it, put in your model and check which source is which:",
+            f"  {shlex.join(command)}",
+        )

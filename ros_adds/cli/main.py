@@ -1,0 +1,55 @@
+"""The `ros-adds` command. Each subcommand's module is loaded only when it runs."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ros_adds import __version__
+from ros_adds.cli.flags import Parser
+from ros_adds.core.errors import InputError
+
+COMMANDS = {
+    "demo": "run the node beside a simulated estimator and mocap",
+    "monitor": "run the node, named adds_monitor",
+    "eval": "score bags or trajectory files",
+    "info": "list a bag's pose sources, or a model's facts",
+    "report": "make the page for one result folder, or for several side by side",
+    "calibrate": "find the clock offset and the two unknown transforms",
+    "bop": "score result files on a BOP dataset",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # Our matrices are tiny, and idle BLAS threads would spin on the robot's other cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        return _run(list(sys.argv[1:] if arguments is None else arguments))
+    except InputError as error:
+        cause = str(error)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        cause = f"{where}{error.strerror or error}. Check the path, its permissions and free space."
+    except MemoryError:
+        cause = "Out of memory. Use a smaller model or a shorter recording."
+    except KeyboardInterrupt:
+        return 130
+    from ros_adds.cli.output import say
+
+    say(f"ros-adds: error: {cause}", stream=sys.stderr)
+    return 2
+
+
+def _run(arguments: list[str]) -> int:
+    parser = Parser(
+        prog="ros-adds",
+        description="Scores a pose estimator against ground truth with ADD-S.",
+        epilog="commands:\n" + "\n".join(f"  {name:11}{text}" for name, text in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"ros-adds {__version__}")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="see COMMAND --help")
+    name = parser.parse_args(arguments[:1] or ["--help"]).command
+    own = Parser(prog=f"ros-adds {name}", description=f"{COMMANDS[name].capitalize()}.")
+    return int(import_module(f"ros_adds.cli.{name}").run(own, arguments[1:]))

@@ -1,0 +1,37 @@
+"""ros-adds monitor"""
+
+from ros_adds.cli.flags import Parser, parse_with_settings
+from ros_adds.cli.output import say_summary
+
+
+def run(parser: Parser, arguments: list[str]) -> int:
+    parser.epilog = "ROS arguments, such as -p, --params-file and -r, follow --ros-args."
+    own, for_ros = _split(arguments)
+    options, in_files, in_flags = parse_with_settings(parser, own)
+    from ros_adds.ros.session import running_node, stop_request
+
+    with stop_request() as should_stop:
+        from ros_adds.io.settings_files import NODE_NAME
+        from ros_adds.ros.node import MonitorNode
+        from ros_adds.ros.parameters import read_parameters, split_arguments
+
+        for_rcl, parameters = split_arguments(for_ros)
+        with running_node(NODE_NAME, for_rcl) as node:
+            given = options.ros_parameters | in_files | read_parameters(parameters, node) | in_flags
+            summary = MonitorNode(node, given).run(should_stop)
+    say_summary(summary)
+    return 0
+
+
+def _split(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """Ours, and those between each --ros-args and the next --."""
+    own: list[str] = []
+    for_ros: list[str] = []
+    current = own
+    for argument in arguments:
+        if argument == "--ros-args":
+            current = for_ros
+        current.append(argument)
+        if argument == "--":
+            current = own
+    return own, for_ros

@@ -1,0 +1,44 @@
+"""What the commands print."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TextIO
+
+
+def say(*lines: str, stream: TextIO | None = None) -> None:
+    """Print. A reader that has gone, such as `head`, changes neither the work nor the status."""
+    stream = stream or sys.stdout
+    # Names from a bag must not steer the terminal.
+    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", "".join(f"{line}\n" for line in lines))
+    try:
+        stream.write(text.encode(stream.encoding, "replace").decode(stream.encoding))
+        stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def say_summary(summary: dict[str, Any]) -> None:
+    from ros_adds.io.summary import in_words
+
+    say(*in_words(summary))
+    say(*(f"{notice['level']}: {notice['text']}" for notice in summary["notices"]))
+    say(*(f"damaged input: {text}" for text in summary["damage"]))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
+    """Shows what is being done, on a terminal only."""
+    if not sys.stderr.isatty():
+        yield lambda doing, done: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda doing, done: bar.update(
+            task, description=doing, total=None if done is None else 1, completed=done
+        )

@@ -1,0 +1,25 @@
+"""ros-adds report"""
+
+from pathlib import Path
+
+from ros_adds.cli.flags import Parser
+from ros_adds.cli.output import say
+from ros_adds.core.errors import InputError
+
+
+def run(parser: Parser, arguments: list[str]) -> int:
+    parser.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="a result folder")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE.html")
+    options = parser.parse_args(arguments)
+    if options.out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--out must be a file that ends in .html, not {options.out}.")
+    from ros_adds.io.report.page import write_page
+
+    folders = list(dict.fromkeys(folder.resolve() for folder in options.folders))
+    names = [folder.name for folder in folders]
+    labels = names if len(set(names)) == len(names) else [str(Path(*f.parts[-2:])) for f in folders]
+    labels = labels if len(set(labels)) == len(labels) else list(map(str, folders))
+    options.out.parent.mkdir(parents=True, exist_ok=True)
+    write_page(dict(zip(labels, folders, strict=True)), options.out)
+    say(f"Wrote {options.out}.")
+    return 0

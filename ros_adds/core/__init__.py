@@ -1,0 +1,1 @@
+"""Geometry, timing and scoring. It knows no file, ROS message or clock."""

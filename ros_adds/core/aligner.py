@@ -1,0 +1,245 @@
+"""Holds one source's estimates until their ground truth is known, and counts its silences."""
+
+from bisect import insort
+from collections import OrderedDict
+from operator import attrgetter
+
+from ros_adds.core import limits
+from ros_adds.core.cadence import Cadence
+from ros_adds.core.messages import POSES, Message, Sighting, Source
+from ros_adds.core.pairing import Estimate, pair
+from ros_adds.core.pose import SECOND, Pose, is_usable, nanoseconds
+from ros_adds.core.rows import MISSED, NO_GROUND_TRUTH, UNMATCHED, Row
+from ros_adds.core.selector import Selector
+from ros_adds.core.stamps import ZeroStamps
+from ros_adds.core.target import Target
+from ros_adds.core.truth import Lack
+
+_WAIT_FOR_PATH = 2 * SECOND  # enough to discover /tf_static
+_WAIT_FOR_IMAGE = SECOND // 2
+_LONGEST_KEEP = 600 * SECOND
+
+
+class Aligner:
+    """`targets` are the objects that share the source: several for instances of one class.
+
+    `hold` delays every verdict, so that a recording's rows come in stamp order; it is 0 live.
+    """
+
+    def __init__(self, source: Source, targets: list[Target], hold: int) -> None:
+        settings = targets[0].settings
+        self.targets = targets
+        self.selector = Selector(source)
+        self.zero_stamps = ZeroStamps()
+        self.cadence = Cadence(settings.expected_rate)
+        self.offset = nanoseconds(settings.time_offset)
+        self.segment = 0
+        self.count = 0
+        self.newest: Estimate | None = None  # the latest to arrive
+        self.strays_in_a_row = 0  # estimates that lay far from all ground truth
+        self.initial_silence: int | None = None
+        self.pending: list[Estimate] = []
+        self._hold = hold
+        self._max_latency = nanoseconds(settings.max_latency)
+        self._miss_after = nanoseconds(settings.miss_after)
+        self._frame = settings.estimate_frame
+        self._bodies = [target.truth.body for target in targets]
+        self._spans = self._bodies[0].history.spans
+        self._fallen: list[Estimate] = []  # from before a restart that is yet to be confirmed
+        self._judged: OrderedDict[int, None] = OrderedDict()
+        self._last_frame: str | None = self._frame
+        self._lag = 0
+        self._rows: list[Row] = []
+
+    @property
+    def truth_newest(self) -> int | None:
+        stamps = [body.history.newest for body in self._bodies]
+        return stamps[0] if len(stamps) == 1 else max(filter(None, stamps), default=None)
+
+    def add(self, message: Message, arrival: int | None, now: int) -> None:
+        kind, stamp, sightings = message
+        found = self.selector.pick(sightings)
+        if kind == POSES:
+            self._admit(stamp, found, arrival, now)
+            return
+        for own_stamp in dict.fromkeys(each[2] for each in found):
+            self._admit(own_stamp, [each for each in found if each[2] == own_stamp], arrival, now)
+
+    def collect(self, now: int, *, final: bool = False) -> list[Row]:
+        """The rows that can be settled now; with `final`, nothing more will come."""
+        settled = 0
+        surplus = len(self.pending) - limits.MESSAGE_RATE * (self._hold // SECOND + 1)
+        for estimate in self.pending:
+            if self._hold and not final and now - self._hold < estimate.time <= now + self._hold:
+                break
+            if not self._judge(estimate, now, final or settled < surplus):
+                break
+            settled += 1
+        del self.pending[:settled]
+        self._expire(now, final)
+        self._count_silence(now, final)
+        rows, self._rows = self._rows, []
+        return rows
+
+    def restart(self, now: int) -> list[Row]:
+        """Settle the old segment. Call it before the histories are cleared."""
+        fallen, self._fallen = self._fallen, []
+        rows = self.collect(now, final=True)
+        self.segment += 1
+        self.cadence.restart()
+        self._judged.clear()
+        self.newest, self.strays_in_a_row = None, 0
+        self.pending = sorted(fallen, key=attrgetter("time"))
+        return rows
+
+    def _admit(self, stamp: int, found: list[Sighting], arrival: int | None, now: int) -> None:
+        stamp = self.zero_stamps.mend(stamp, arrival)
+        if self.zero_stamps.in_a_row == 2 and self.zero_stamps.replaced:
+            self.cadence.restart()
+        poses = [each for each in found if is_usable(each[3])]
+        if len(poses) > 1:
+            poses.sort(key=lambda each: -each[4])
+        delay = None if arrival is None else arrival - stamp
+        estimate = self.newest = Estimate(stamp + self.offset, stamp, poses, delay, now)
+        self.count += 1
+        newest, last = self.truth_newest, self.cadence.last
+        stray = newest is not None and abs(estimate.time - newest) > self._max_latency + self._hold
+        self.strays_in_a_row = self.strays_in_a_row + 1 if stray else 0
+        if self.selector.ambiguous:
+            estimate.verdict = UNMATCHED
+        elif last is not None and estimate.time < last - self._spans.rewind:
+            self._fallen.append(estimate)
+            return
+        elif stray and newest is not None and estimate.time < newest:
+            estimate.verdict = NO_GROUND_TRUTH
+        if not stray and (last is None or estimate.time > last):
+            self._lag = self._current_lag()
+        insort(self.pending, estimate, key=attrgetter("time"))
+
+    def _judge(self, estimate: Estimate, now: int, forced: bool) -> bool:
+        """Make the estimate's rows, unless something that it needs may still come."""
+        if estimate.verdict or estimate.time in self._judged:
+            self._leave_out(estimate, estimate.verdict or UNMATCHED)
+            return True
+        counted = estimate.poses[: len(self.targets)]
+        frames = [self._frame or each[1] for each in counted]
+        truths = [self._truths(target, estimate.time, frames) for target in self.targets]
+        if not forced and self._is_worth_waiting(estimate, truths, now):
+            return False
+        if frames:
+            self._last_frame = frames[0]
+        self._advance(estimate)
+        self._rows += pair(estimate, self.segment, self.targets, frames, truths)
+        return True
+
+    def _truths(self, target: Target, time: int, frames: list[str]) -> list[Pose | Lack]:
+        if len(frames) < 2:
+            return [target.truth.at(time, frames[0] if frames else self._last_frame)]
+        in_frame = {frame: target.truth.at(time, frame) for frame in set(frames)}
+        return [in_frame[frame] for frame in frames]
+
+    def _is_worth_waiting(
+        self, estimate: Estimate, truths: list[list[Pose | Lack]], now: int
+    ) -> bool:
+        waited = now - estimate.received - self._hold
+        awaited = [t.awaits for own in truths for t in own[:1] if isinstance(t, Lack)]
+        if "sample" in awaited:
+            # One instance whose tracker has gone silent must not hold up the others.
+            others_ready = len(awaited) < len(truths)
+            return waited < (_WAIT_FOR_IMAGE // 2 if others_ready else self._max_latency)
+        if "path" in awaited:
+            return waited < _WAIT_FOR_PATH
+        camera = self.targets[0].camera
+        return camera is not None and waited < _WAIT_FOR_IMAGE and camera.is_behind(estimate.stamp)
+
+    def _advance(self, estimate: Estimate) -> None:
+        """Count the frames that were due before this one."""
+        time, newest, first = estimate.time, self.truth_newest, self._truth_first()
+        if newest is None or first is None:
+            if not self._bodies[0].fixed:
+                return
+        elif not first - self._max_latency <= time <= newest + self._max_latency:
+            return
+        if not estimate.stamp and self.zero_stamps.replaced:
+            return
+        if first is not None:
+            self.cadence.begin(min(first, time))
+            if self.initial_silence is None:
+                self.initial_silence = max(time - first, 0)
+        self._miss(self.cadence.advance(time, self._earliest(time)))
+        self._judged[time] = None
+        while next(iter(self._judged)) < time - self._spans.rewind or (
+            len(self._judged) > limits.MESSAGE_RATE
+        ):
+            self._judged.popitem(last=False)
+        # A slow estimator's silence is noticed late, and the truth must still be there by then.
+        needed = self._max_latency + self._hold + self.cadence.patience(self._miss_after) + SECOND
+        if needed > self._spans.keep:
+            for body in self._bodies:
+                body.history.spans.keep = max(body.history.spans.keep, min(needed, _LONGEST_KEEP))
+
+    def _expire(self, now: int, final: bool) -> None:
+        """Give up on strays, which the queue's head would never reach."""
+        deadline = now - self._max_latency - self._hold
+        while len(self.pending) > 1 and self.pending[-1].received < deadline:
+            self._leave_out(self.pending.pop(), NO_GROUND_TRUTH)
+        expired = sum(final or each.received < deadline for each in self._fallen)
+        expired = max(expired, len(self._fallen) - limits.MESSAGE_RATE)
+        for estimate in self._fallen[:expired]:
+            self._leave_out(estimate, NO_GROUND_TRUTH)
+        del self._fallen[:expired]
+
+    def _count_silence(self, now: int, final: bool) -> None:
+        horizon, first = self.truth_newest, self._truth_first()
+        if horizon is not None:
+            # Frames that are merely still on their way are not missed.
+            horizon -= max(self._lag, self._current_lag())
+        elif self._bodies[0].fixed and self.newest is not None:
+            horizon = self.newest.time + now - self.newest.received
+        if horizon is None or self.selector.ambiguous:
+            return
+        if self.newest is not None and self.strays_in_a_row > 1:
+            # The estimator is not silent: it is on another clock, or later than max_latency.
+            if self.newest.verdict or self.initial_silence is None:
+                return
+        elif first is not None and self.newest is None:
+            self.cadence.begin(first)
+        if self._hold and not final:
+            horizon = min(horizon, now - self._hold)
+        if self.pending:
+            horizon = min(horizon, self.pending[0].time)
+        self._miss(self.cadence.overdue(horizon, self._miss_after, self._earliest(horizon)))
+
+    def _current_lag(self) -> int:
+        """How far the estimates trail the ground truth, going by their times of arrival."""
+        truth_delay = self._bodies[0].delay
+        if self.newest is None or self.newest.delay is None or truth_delay is None:
+            return 0
+        lag = self.newest.delay - self.offset - truth_delay
+        return lag if 0 <= lag <= self._max_latency else 0
+
+    def _truth_first(self) -> int | None:
+        return min(
+            (b.history.first for b in self._bodies if b.history.first is not None), default=None
+        )
+
+    def _earliest(self, time: int) -> int:
+        """No frame can be missed before this: there is no ground truth left to tell."""
+        oldest = min((b.history.stamps[0] for b in self._bodies if b.history.stamps), default=0)
+        return max(oldest, time - _LONGEST_KEEP)
+
+    def _miss(self, due: range) -> None:
+        for time in due:
+            self._rows += [
+                Row(time - self.offset, self.segment, target.name, MISSED, silent=True)
+                for target in self.targets
+                if not isinstance(target.truth.at(time, self._last_frame), Lack)
+            ]
+
+    def _leave_out(self, estimate: Estimate, status: str) -> None:
+        targets = self.targets if status != UNMATCHED else self.targets[:1]
+        statuses = [status] * len(targets) + [UNMATCHED] * (len(estimate.poses) - len(targets))
+        self._rows += [
+            estimate.row(self.segment, targets[index if index < len(targets) else 0], each)
+            for index, each in enumerate(statuses)
+        ]

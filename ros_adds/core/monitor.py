@@ -1,0 +1,62 @@
+"""The evaluator run live: rolling windows, gates, and a backlog that cannot grow without end."""
+
+import math
+from collections import deque
+
+from ros_adds.core.config import Config
+from ros_adds.core.evaluator import Evaluator
+from ros_adds.core.gate import Gate
+from ros_adds.core.pose import SECOND
+from ros_adds.core.rows import JUDGED, OVERLOAD, SCORED, Row
+
+_LONGEST_BACKLOG = SECOND // 2
+
+
+class Monitor:
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator = evaluator
+        self.gates = {
+            target.name: Gate(target, aligner)
+            for aligner in evaluator.aligners
+            for target in aligner.targets
+        }
+        self.backlog: deque[tuple[Row, int, int]] = deque()  # with when heard and queued
+
+    def align(self, now: int, heard: int, steady: int, *, final: bool = False) -> None:
+        """Queue the rows that are settled. The newest message came at the steady time `heard`."""
+        for gate in self.gates.values():
+            gate.hear_truth(heard)
+        self.backlog.extend((row, heard, steady) for row in self.evaluator.align(now, final=final))
+
+    def shed(self, steady: int) -> None:
+        """If scoring has fallen behind, give up all but each object's newest frame."""
+        if self.backlog and steady - self.backlog[0][2] > _LONGEST_BACKLOG:
+            waiting = [row for row, *_ in self.backlog if row.status == SCORED]
+            newest = {row.name: row for row in waiting}
+            for row in waiting:
+                if newest[row.name] is not row:
+                    row.status, row.view = OVERLOAD, None
+
+    def step(self) -> Row:
+        """Score the oldest row of the backlog and let its gate see it."""
+        row, heard, _ = self.backlog.popleft()
+        self.evaluator.score([row])
+        if row.status in JUDGED:
+            self.gates[row.name].add(row, heard)
+        return row
+
+    def pooled(self) -> tuple[float, float]:
+        """Recall and AUC over all objects' windows."""
+        windows = [gate.window for gate in self.gates.values()]
+        frames = sum(map(len, windows)) or math.nan
+        return sum(w.correct for w in windows) / frames, sum(w.area for w in windows) / frames
+
+    def reconfigure(self, config: Config) -> None:
+        self.evaluator.reconfigure(config)
+        for gate in self.gates.values():
+            gate.reconfigure()
+
+    def reset(self) -> None:
+        self.evaluator.reset_totals()
+        for gate in self.gates.values():
+            gate.reset()

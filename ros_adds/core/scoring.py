@@ -1,0 +1,61 @@
+"""Computes the errors of paired rows, a whole batch at a time."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ros_adds.core.model import Model
+from ros_adds.core.pose import IDENTITY, compose, relative
+from ros_adds.core.rows import SCORED, Row, View
+from ros_adds.core.settings import IMAGE_METRICS, METRICS
+from ros_adds.core.target import Target
+from ros_adds.core.transforms import matrices
+
+_REFERENCE_WIDTH = 640  # MSPD is scaled to this image width, as in the BOP challenge
+_IDENTITY = np.eye(4)[None]
+
+
+def score(target: Target, rows: list[Row], jobs: int | None = 1) -> None:
+    """Fill in `errors` and `correct`."""
+    model, metrics = target.model, target.settings.metrics
+    T_estimate_truth = matrices([relative(row.estimate, row.truth) for row in rows])
+    adds = model.relative_adds(T_estimate_truth, jobs).tolist()
+    radians = model.symmetry.rotation_errors(T_estimate_truth, _IDENTITY).tolist()
+    for row, error, angle in zip(rows, adds, radians, strict=True):
+        row.errors = {
+            "adds_m": error,
+            "translation_m": math.dist(row.truth[:3], row.estimate[:3]),
+            "rotation_deg": math.degrees(angle),
+        }
+    for metric in {"add", "mssd"}.intersection(metrics):
+        at_origin = np.broadcast_to(_IDENTITY, T_estimate_truth.shape)
+        for row, error in zip(
+            rows, getattr(model, metric)(T_estimate_truth, at_origin), strict=True
+        ):
+            row.errors[METRICS[metric]] = float(error)
+    column, threshold = METRICS[metrics[0]], target.threshold()
+    for row in rows:
+        if row.view is not None:
+            row.errors.update(_image_errors(model, row, IMAGE_METRICS.intersection(metrics)))
+            row.view = None  # frees the depth image
+        row.correct = row.errors[column] < threshold
+
+
+def warm_up(target: Target) -> None:
+    """Build the trees and load the libraries now, so that the first frame does not wait."""
+    camera = View(np.eye(3), 1, IDENTITY, np.zeros((1, 1))) if target.camera else None
+    far = (0.0, 0.0, 10.0, 0.0, 0.0, 0.0, 1.0)  # the search has another precision for far poses
+    score(target, [Row(0, 0, "", SCORED, truth=pose, view=camera) for pose in (IDENTITY, far)])
+
+
+def _image_errors(model: Model, row: Row, metrics: set[str]) -> Iterator[tuple[str, float]]:
+    assert row.view is not None
+    K, width, T_camera_frame, depth = row.view
+    truth, estimate = matrices(compose(T_camera_frame, pose) for pose in (row.truth, row.estimate))
+    if "projection" in metrics:
+        yield METRICS["projection"], model.projection(truth, estimate, K)
+    if "mspd" in metrics:
+        yield METRICS["mspd"], model.mspd(truth, estimate, K) * _REFERENCE_WIDTH / width
+    if "vsd" in metrics and depth is not None:
+        yield METRICS["vsd"], float(model.vsd(truth, estimate, K, depth))

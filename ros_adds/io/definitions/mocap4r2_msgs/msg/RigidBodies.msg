@@ -1,0 +1,3 @@
+std_msgs/Header header
+uint32 frame_number
+RigidBody[] rigidbodies

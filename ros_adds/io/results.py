@@ -1,0 +1,89 @@
+"""Writes result folders: frames.csv, summary.json and drawing.json."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from ros_adds.core.errors import InputError
+from ros_adds.core.rows import JUDGED, Row
+from ros_adds.core.settings import METRICS
+from ros_adds.io.summary import Json
+
+FRAMES, SUMMARY, DRAWING, REPORT = "frames.csv", "summary.json", "drawing.json", "report.html"
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+def as_text(name: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula; an apostrophe keeps it text."""
+    return f"'{name}" if name.startswith(_FORMULA_STARTS) else name
+
+
+class Columns:
+    """The columns of frames.csv for a choice of metrics, and each row's cells."""
+
+    def __init__(self, metrics: Sequence[str], identity: Sequence[str] = ()) -> None:
+        self._further = [METRICS[metric] for metric in metrics if metric != "adds"]
+        self.names = [
+            *(identity or ("stamp_ns", "segment", "object")),
+            *("status", "correct", "adds_m", "translation_m", "rotation_deg", "latency_s"),
+            *self._further,
+        ]
+
+    def cells(self, row: Row, identity: Sequence[int] = ()) -> list[Any]:
+        """None stands for a value that does not exist."""
+        error = row.errors.get
+        return [
+            *(identity or (row.stamp, row.segment, as_text(row.name))),
+            row.status,
+            int(row.correct) if row.status in JUDGED else None,
+            *(error("adds_m"), error("translation_m"), error("rotation_deg"), row.latency),
+            *map(error, self._further),
+        ]
+
+
+def csv_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
+
+
+def write_json(path: Path, content: Json, indent: int | None = None) -> None:
+    """Whole or not at all."""
+    write_whole(path, json.dumps(content, indent=indent) + "\n")
+
+
+def write_whole(path: Path, text: str) -> None:
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.write_text(text, encoding="utf-8")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose files replace those in `folder` only if the block succeeds."""
+    if is_live_recording(folder):
+        raise InputError(f"{folder} holds a recording of the node. Choose another --out.")
+    existed = folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+            yield Path(scratch)
+            for file in sorted(Path(scratch).iterdir()):
+                file.replace(folder / file.name)
+    finally:
+        if not existed and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def is_live_recording(folder: Path) -> bool:
+    """A live run cannot be made again, so nothing replaces it."""
+    summary = folder / SUMMARY
+    return summary.is_file() and b'"live": true' in summary.read_bytes()

@@ -1,0 +1,1 @@
+"""The node and the demo: the only code that imports rclpy."""

@@ -1,0 +1,71 @@
+"""Tells the log and /diagnostics (REP 107) how things stand and what is wrong."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+
+from ros_adds.core.diagnosis import ERROR, NOTE, WARNING, Notice
+from ros_adds.core.monitor import Monitor
+from ros_adds.core.pose import SECOND
+from ros_adds.core.rows import JUDGED, SKIPPED
+from ros_adds.ros.conversions import status, status_array
+
+_LEVELS = {NOTE: DiagnosticStatus.OK, WARNING: DiagnosticStatus.WARN, ERROR: DiagnosticStatus.ERROR}
+_LOG_AGAIN = 30 * SECOND
+
+
+class Diagnostics:
+    def __init__(self, node: Any, monitor: Monitor) -> None:
+        self._node, self._monitor = node, monitor
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._logged: dict[tuple[str, str], int] = {}
+        self._counts: dict[tuple[str, str], tuple[int, int]] = {}
+
+    def report(self, notices: list[Notice], steady: int, stamp: int) -> None:
+        self._log(notices, steady)
+        if not self._publisher.get_subscription_count():
+            return
+        name = self._node.get_fully_qualified_name().lstrip("/")
+        statuses = list(self._objects(name, steady))
+        for notice in notices:
+            title = f"{name}: {notice.code} {notice.subject}"
+            statuses.append(status(_LEVELS[notice.level], title, notice.text))
+        self._publisher.publish(status_array(stamp, statuses))
+
+    def _log(self, notices: list[Notice], steady: int) -> None:
+        log = self._node.get_logger()
+        for code, level, subject, text in notices:
+            last = self._logged.get((code, subject))
+            if last is None or (level != NOTE and steady - last > _LOG_AGAIN):
+                self._logged[code, subject] = steady
+                if level == NOTE:
+                    log.info(text)
+                else:
+                    log.warning(text)
+
+    def _objects(self, node_name: str, steady: int) -> Iterable[Any]:
+        evaluator = self._monitor.evaluator
+        for aligner in evaluator.aligners:
+            for target in aligner.targets:
+                name, gate = target.name, self._monitor.gates[target.name]
+                totals, objection = evaluator.totals[name], gate.objection(steady)
+                truth_count = target.truth.body.valid_count
+                values = {
+                    "ok": int(objection is None),
+                    "recall": gate.window.recall if len(gate.window) else None,
+                    "auc": gate.window.auc if len(gate.window) else None,
+                    "threshold": target.threshold(),
+                    "estimate_rate_hz": self._rate((name, "estimate"), aligner.count, steady),
+                    "ground_truth_rate_hz": self._rate((name, "truth"), truth_count, steady),
+                    "latency_s": aligner.newest.latency if aligner.newest else None,
+                    **{k: totals.counts[k] for k in (*JUDGED, "correct", *SKIPPED, "hidden_flips")},
+                }
+                level = DiagnosticStatus.WARN if objection else DiagnosticStatus.OK
+                text = f"gate closed: {objection}" if objection else "gate open"
+                yield status(level, f"{node_name}: {name}", text, values.items())
+
+    def _rate(self, stream: tuple[str, str], count: int, steady: int) -> float | None:
+        before, then = self._counts.get(stream, (count, steady))
+        self._counts[stream] = count, steady
+        return round((count - before) * SECOND / (steady - then), 1) if steady > then else None

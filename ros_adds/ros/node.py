@@ -1,0 +1,208 @@
+"""The node: moves messages into the monitor, and its rows out."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.validate_topic_name import validate_topic_name
+from std_srvs.srv import Trigger
+
+from ros_adds.core.diagnosis import ERROR, WARNING, Notice, diagnose, diagnose_errors
+from ros_adds.core.errors import InputError
+from ros_adds.core.evaluator import Evaluator
+from ros_adds.core.messages import CAMERA, Source
+from ros_adds.core.monitor import Monitor
+from ros_adds.core.pose import SECOND
+from ros_adds.core.rows import OVERLOAD
+from ros_adds.core.scoring import warm_up
+from ros_adds.io.live_record import LiveRecord
+from ros_adds.io.models import load_models
+from ros_adds.io.results import Columns
+from ros_adds.io.summary import Json, all_metrics, summarise
+from ros_adds.ros.clock import NodeClock
+from ros_adds.ros.diagnostics import Diagnostics
+from ros_adds.ros.parameters import Parameters
+from ros_adds.ros.publishers import Publishers
+from ros_adds.ros.subscriptions import Inbox, drain
+from ros_adds.ros.waiting import Waiter
+
+_TICK = SECOND // 10
+_SCORING_SLICE = SECOND // 20  # then the queues and the gate get their turn
+_TICKS_FOR_DISCOVERY = 30
+
+
+class MonitorNode:
+    def __init__(self, node: Any, given: dict[str, Any]) -> None:
+        self._node = node
+        parameters = Parameters(node, given)
+        self._evaluator = Evaluator(
+            parameters.config, load_models(parameters.config), self._resolve
+        )
+        self._monitor = Monitor(self._evaluator)
+        parameters.on_change = self._monitor.reconfigure
+        for target in self._evaluator.targets.values():
+            warm_up(target)
+        self._columns = Columns(all_metrics(self._evaluator))
+        self._publishers = Publishers(node, self._monitor, self._columns)
+        self._diagnostics = Diagnostics(node, self._monitor)
+        for note in dict.fromkeys(
+            n for t in self._evaluator.targets.values() for n in t.model.notes
+        ):
+            node.get_logger().info(note)
+        self._clock = NodeClock(simulated=parameters.simulated)
+        self._inboxes = self._open_inboxes()
+        node.create_service(Trigger, "~/reset", self._reset)
+        self._waiter = Waiter(node, len(self._inboxes))
+        self._ticks = self._heard = 0
+        self._begin_run()
+
+    def run(self, should_stop: Callable[[], bool]) -> Json:
+        """Monitor until told to stop, then give the summary."""
+        next_tick = 0
+        try:
+            while not should_stop():
+                busy = bool(self._monitor.backlog)
+                self._waiter.wait(self._awaited(), 0 if busy else next_tick - time.monotonic_ns())
+                self._take_messages()
+                self._score(time.monotonic_ns() + _SCORING_SLICE)
+                if (steady := time.monotonic_ns()) >= next_tick:
+                    next_tick = max(next_tick + _TICK, steady)
+                    self._tick(steady)
+        finally:
+            self._publishers.close_gates()
+        self._take_messages(final=True)
+        while self._monitor.backlog:
+            self._score(time.monotonic_ns() + _SCORING_SLICE)
+        self._end_run()
+        self._publishers.await_delivery()
+        self._waiter.close()
+        return summarise(self._evaluator, [], self._raised.values())
+
+    def _awaited(self) -> list[Any]:
+        """Only estimates wake the node, unless one of them is waiting for something."""
+        waiting = any(aligner.pending for aligner in self._evaluator.aligners)
+        inboxes = self._inboxes if waiting else self._estimate_inboxes
+        return [inbox.subscription for inbox in inboxes if inbox.subscription is not None]
+
+    def _take_messages(self, *, final: bool = False) -> None:
+        evaluator, clock = self._evaluator, self._clock
+        batch = drain(self._inboxes)
+        evaluator.now = clock.waited()
+        for received, topic, message in batch:
+            if topic != self._clock_topic:
+                evaluator.add(topic, message, clock.arrival(received))
+            elif clock.hear(message[1]):
+                evaluator.clock_jumped_back()
+            else:
+                evaluator.now = clock.waited()
+        if batch:  # by receipt, so that a backlog does not pass for news
+            self._heard = time.monotonic_ns() - max(time.time_ns() - batch[-1][0], 0)
+        self._monitor.align(clock.waited(), self._heard, time.monotonic_ns(), final=final)
+
+    def _score(self, until: int) -> None:
+        self._monitor.shed(time.monotonic_ns())
+        while self._monitor.backlog and time.monotonic_ns() < until:
+            row = self._monitor.step()
+            self._publishers.publish(row, time.monotonic_ns())
+            if self._record:
+                self._record.add(row)
+
+    def _tick(self, steady: int) -> None:
+        self._ticks += 1
+        self._publishers.update_gates(steady, repeat=self._ticks % 2 == 0)
+        each_second = self._ticks % 10 == 0
+        for inbox in self._inboxes:
+            if inbox.role is None and inbox.topic == self._evaluator.wiring.tf:
+                inbox.wanted = self._evaluator.needs_tree
+            if each_second or inbox.subscription is None:
+                inbox.refresh()
+        if self._record:
+            self._record.flush()
+        if each_second:
+            if self._ticks % 30 == 0:
+                self._error_notices = diagnose_errors(self._evaluator)
+            self._diagnostics.report(self._notices(), steady, self._clock.ros_time())
+            if self._record:
+                self._record.save(list(self._raised.values()), with_drawing=self._ticks % 100 == 20)
+
+    def _notices(self) -> list[Notice]:
+        notices = [self._record.failure] if self._record and self._record.failure else []
+        if self._ticks >= _TICKS_FOR_DISCOVERY:
+            notices += [notice for inbox in self._inboxes for notice in inbox.notices()]
+            notices += diagnose(self._evaluator) + self._error_notices
+            if self._clock.simulated and not self._clock.simulated_time:
+                text = (
+                    "use_sim_time is set, but the clock stands at zero. Publish /clock, as "
+                    "`ros2 bag play --clock` does, or set `use_sim_time` to false."
+                )
+                notices.append(Notice("no_clock", ERROR, "/clock", text))
+        shed = sum(totals.counts[OVERLOAD] for totals in self._evaluator.totals.values())
+        if shed > self._shed:
+            text = (
+                f"Scoring cannot keep up, and {shed} frames were left out. Install numba, lower "
+                "`model_samples`, or ask for fewer `metrics`."
+            )
+            notices.append(Notice("overload", WARNING, "node", text))
+        self._shed = shed
+        # A publisher that was merely late or has gone says nothing about the results.
+        passing = ("wrong_topic", "wrong_name", "no_clock")
+        self._raised = {key: each for key, each in self._raised.items() if key[0] not in passing}
+        self._raised |= {(notice.code, notice.subject): notice for notice in notices}
+        return notices
+
+    def _begin_run(self) -> None:
+        self._raised: dict[tuple[str, str], Notice] = {}
+        self._error_notices: list[Notice] = []
+        self._shed = 0
+        self._record: LiveRecord | None = None
+        if folder := self._evaluator.config.record:
+            self._record = LiveRecord(Path(folder).expanduser(), self._evaluator, self._columns)
+            if not self._record.failure:
+                self._node.get_logger().info(f"Recording to {self._record.folder}")
+
+    def _end_run(self) -> None:
+        self._error_notices = diagnose_errors(self._evaluator)
+        self._notices()
+        if self._record:
+            self._record.save(list(self._raised.values()), with_drawing=True, last=True)
+            if failure := self._record.failure:
+                self._raised[failure.code, failure.subject] = failure
+
+    def _reset(self, _request: Any, response: Any) -> Any:
+        self._end_run()
+        self._monitor.reset()
+        self._publishers.update_gates(time.monotonic_ns())
+        self._begin_run()
+        response.success, response.message = True, "The window and the totals start anew."
+        return response
+
+    def _open_inboxes(self) -> list[Inbox]:
+        wiring = self._evaluator.wiring
+        inboxes = [
+            Inbox(
+                self._node, t, kinds, wiring.roles.get(t), t == wiring.tf_static or CAMERA in kinds
+            )
+            for t, kinds in wiring.kinds.items()
+        ]
+        estimates = {aligner.selector.source.topic for aligner in self._evaluator.aligners}
+        self._estimate_inboxes = [inbox for inbox in inboxes if inbox.topic in estimates]
+        # Estimates are drained first, so that all truth that came before them is drained too.
+        inboxes.sort(key=lambda inbox: inbox.topic not in estimates)
+        self._clock_topic = self._resolve("/clock").topic if self._clock.simulated else None
+        if self._clock_topic:
+            self._evaluator.expect_loops()
+            inboxes.append(Inbox(self._node, self._clock_topic, set(), None, False))
+        return inboxes
+
+    def _resolve(self, text: str) -> Source:
+        source = Source.parse(text)
+        try:
+            validate_topic_name(source.topic)
+            return Source(self._node.resolve_topic_name(source.topic), source.name)
+        except (InvalidTopicNameException, RuntimeError, ValueError) as error:
+            raise InputError(
+                f"'{source.topic}' is not a valid topic name. The node takes TOPIC or TOPIC:NAME; "
+                "files are for `ros-adds eval`."
+            ) from error

@@ -1,0 +1,98 @@
+"""The node's settings as ROS parameters."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
+from rclpy.parameter import Parameter
+
+from ros_adds.core import values
+from ros_adds.core.config import Config, rule_of
+from ros_adds.core.errors import InputError
+from ros_adds.core.settings import OBJECT_RULES, RULES
+from ros_adds.io.settings_files import is_ros_parameter, parse_yaml, read_settings
+
+_PARAMETER_FLAGS = ("-p", "--param", "--params-file")
+
+
+def split_arguments(arguments: Sequence[str]) -> tuple[list[str], list[tuple[str, str]]]:
+    """The ROS arguments that rcl gets, and the parameters, which are read as `eval` reads them."""
+    for_rcl, parameters = [], []
+    remaining = iter(arguments)
+    for argument in remaining:
+        if argument in _PARAMETER_FLAGS:
+            parameters.append((argument, next(remaining, "")))
+        else:
+            for_rcl.append(argument)
+    return for_rcl, parameters
+
+
+def read_parameters(parameters: list[tuple[str, str]], node: Any) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    for flag, argument in parameters:
+        if flag == "--params-file":
+            given |= read_settings(Path(argument), node.get_fully_qualified_name())
+            continue
+        key, separator, text = argument.partition(":=")
+        if not separator:
+            raise InputError(f"Write a parameter as `-p name:=value`, not `-p {argument}`.")
+        owner, _, key = key.rpartition(":")
+        if owner in ("", node.get_name()):
+            value = parse_yaml(text, f"-p {key}")
+            given[key] = value if isinstance(value, str | list) else text
+    return given
+
+
+class Parameters:
+    """Declares every setting, and applies a change to one that may change while running."""
+
+    def __init__(self, node: Any, given: dict[str, Any]) -> None:
+        self._given = {key: raw for key, raw in given.items() if not is_ros_parameter(key)}
+        self.config = Config(self._given)
+        self.on_change: Callable[[Config], None] = lambda config: None
+        try:
+            self.simulated = values.boolean(given.get("use_sim_time", False))
+        except ValueError as error:
+            raise InputError(f"use_sim_time {error}.") from None
+        node.set_parameters([Parameter("use_sim_time", value=self.simulated)])
+        declared = {key: rule.default for key, rule in RULES.items()}
+        for name in self.config.objects if self.config.several else ():
+            declared |= {f"{name}.{key}": None for key, rule in OBJECT_RULES.items() if rule.live}
+        for key, value in (declared | self.config.given).items():
+            shown = list(value) if isinstance(value, tuple) else value
+            # "" means none. An object's own parameter stays unset while it follows the shared one.
+            node.declare_parameter(
+                key, "" if shown is None and key in RULES else shown, _describe(key)
+            )
+        node.add_on_set_parameters_callback(self._change)
+
+    def _change(self, parameters: list[Any]) -> Any:
+        given = dict(self._given)
+        try:
+            for parameter in parameters:
+                if parameter.name == "use_sim_time" and parameter.value != self.simulated:
+                    raise InputError("use_sim_time is read at the start. Restart the node.")
+                if parameter.value is None:
+                    given.pop(parameter.name, None)
+                elif not is_ros_parameter(parameter.name):
+                    given[parameter.name] = parameter.value
+            config = Config(given)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self._given, self.config = given, config
+        self.on_change(config)
+        return SetParametersResult(successful=True)
+
+
+def _describe(key: str) -> Any:
+    rule = rule_of(key)
+    ranges = [rule.bounds] if rule.bounds else []
+    return ParameterDescriptor(
+        description=rule.description,
+        read_only=not rule.live,
+        dynamic_typing=True,
+        floating_point_range=[
+            FloatingPointRange(from_value=float(low), to_value=float(high)) for low, high in ranges
+        ],
+    )

@@ -1,0 +1,145 @@
+"""The node's output topics. Nothing is built for a topic that nobody hears."""
+
+import re
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.duration import Duration
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import Bool, Float64
+from visualization_msgs.msg import MarkerArray
+
+from ros_adds.core.errors import InputError
+from ros_adds.core.monitor import Monitor
+from ros_adds.core.pose import SECOND
+from ros_adds.core.rows import JUDGED, SCORED, Row
+from ros_adds.core.settings import METRICS
+from ros_adds.core.target import Target
+from ros_adds.io.results import Columns
+from ros_adds.ros.conversions import status, status_array
+from ros_adds.ros.markers import Markers
+
+_QUEUE = 2000
+_MARKER_PERIOD = SECOND // 15
+
+
+class NumberTopic:
+    def __init__(self, node: Any, topic: str) -> None:
+        self._publisher = node.create_publisher(Float64, topic, _QUEUE)
+        self._message = Float64()
+
+    def publish(self, value: float) -> None:
+        if self._publisher.get_subscription_count():
+            self._message.data = value
+            self._publisher.publish(self._message)
+
+
+class GateTopic:
+    def __init__(self, node: Any, topic: str) -> None:
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self.publisher = node.create_publisher(Bool, topic, latched)
+        self.ok = self.closed_for_good = False
+        self.set(False, repeat=True)
+
+    def set(self, ok: bool, *, repeat: bool = False) -> None:
+        ok = ok and not self.closed_for_good
+        if repeat or ok != self.ok:
+            self.ok = ok
+            self.publisher.publish(Bool(data=ok))
+
+
+class ObjectTopics:
+    def __init__(self, node: Any, prefix: str, target: Target) -> None:
+        names = dict.fromkeys(("adds", *target.settings.metrics))
+        self.errors = {METRICS[name]: NumberTopic(node, f"{prefix}/{name}") for name in names}
+        self.threshold = NumberTopic(node, f"{prefix}/threshold")
+        self.recall, self.auc = (
+            NumberTopic(node, f"{prefix}/{name}") for name in ("recall", "auc")
+        )
+        self.gate = GateTopic(node, f"{prefix}/ok")
+        self.frame = node.create_publisher(DiagnosticArray, f"{prefix}/frame", _QUEUE)
+        self.marker_topic = node.create_publisher(MarkerArray, f"{prefix}/markers", 1)
+        self.markers = Markers(target)
+        self.marked = 0
+
+
+class Publishers:
+    def __init__(self, node: Any, monitor: Monitor, columns: Columns) -> None:
+        self._monitor, self._columns = monitor, columns
+        self._targets = targets = monitor.evaluator.targets
+        self._several = monitor.evaluator.config.several
+        prefixes = topic_prefixes(targets) if self._several else dict.fromkeys(targets, "~")
+        self._objects = {
+            name: ObjectTopics(node, prefixes[name], targets[name]) for name in targets
+        }
+        self._gates = [topics.gate for topics in self._objects.values()]
+        if self._several:
+            self._recall, self._auc = NumberTopic(node, "~/recall"), NumberTopic(node, "~/auc")
+            self._gates.append(GateTopic(node, "~/ok"))
+
+    def publish(self, row: Row, steady: int) -> None:
+        topics, gate = self._objects[row.name], self._monitor.gates[row.name]
+        if row.status == SCORED:
+            for column, topic in topics.errors.items():
+                if column in row.errors:
+                    topic.publish(row.errors[column])
+            topics.threshold.publish(self._targets[row.name].threshold())
+        if row.status in JUDGED and len(gate.window):
+            topics.recall.publish(gate.window.recall)
+            topics.auc.publish(gate.window.auc)
+            if self._several:
+                recall, auc = self._monitor.pooled()
+                self._recall.publish(recall)
+                self._auc.publish(auc)
+            self._set_gate(row.name, steady, repeat=False)
+            self._set_overall_gate(repeat=False)
+        if topics.frame.get_subscription_count():
+            values = dict(zip(self._columns.names, self._columns.cells(row), strict=True))
+            values |= {"object": row.name, "ok": int(topics.gate.ok)}
+            level = DiagnosticStatus.OK if row.correct else DiagnosticStatus.WARN
+            entry = status(level, row.name, row.status, values.items())
+            topics.frame.publish(status_array(row.stamp, [entry]))
+        if row.status == SCORED and steady - topics.marked > _MARKER_PERIOD:
+            topics.marked = steady
+            if topics.marker_topic.get_subscription_count():
+                topics.marker_topic.publish(topics.markers.of(row))
+
+    def update_gates(self, steady: int, *, repeat: bool = False) -> None:
+        for name in self._objects:
+            self._set_gate(name, steady, repeat=repeat)
+        self._set_overall_gate(repeat=repeat)
+
+    def close_gates(self) -> None:
+        for gate in self._gates:
+            gate.closed_for_good = True
+            gate.set(False, repeat=True)
+
+    def await_delivery(self) -> None:
+        """Give the closed gates a moment to reach their subscribers before the node goes."""
+        deadline = time.monotonic() + 1
+        for gate in self._gates:
+            gate.publisher.wait_for_all_acked(Duration(seconds=max(deadline - time.monotonic(), 0)))
+
+    def _set_gate(self, name: str, steady: int, *, repeat: bool) -> None:
+        ok = self._monitor.gates[name].objection(steady) is None
+        self._objects[name].gate.set(ok, repeat=repeat)
+
+    def _set_overall_gate(self, *, repeat: bool) -> None:
+        if self._several:
+            self._gates[-1].set(all(gate.ok for gate in self._gates[:-1]), repeat=repeat)
+
+
+def topic_prefixes(names: Iterable[str]) -> dict[str, str]:
+    """Each object's place under the node, with its name made valid in a topic."""
+    owners: dict[str, str] = {}
+    for name in names:
+        valid = re.sub(r"[^A-Za-z0-9]+", "_", name)[:100]
+        valid = valid if valid[0].isalpha() else f"obj_{valid.lstrip('_')}"
+        if owners.setdefault(valid, name) != name:
+            raise InputError(
+                f"The objects '{owners[valid]}' and '{name}' would both publish under ~/{valid}. "
+                "Rename one."
+            )
+    return {name: f"~/{valid}" for valid, name in owners.items()}

@@ -1,0 +1,154 @@
+"""Subscribes to whatever type a topic turns out to have, and drains the queues in one go.
+
+Waking the executor costs far more than taking a message, so no callback ever runs: messages wait in
+the middleware's queue until an estimate needs them.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from operator import itemgetter
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from ros_adds.core import limits
+from ros_adds.core.diagnosis import ERROR, WARNING, Notice, listing
+from ros_adds.core.errors import suggestion
+from ros_adds.core.messages import CAMERA, DEPTH, Message
+from ros_adds.core.pose import SECOND
+from ros_adds.io.messages import carries, reader_for
+from ros_adds.io.wire import CLOCK_TYPE, FROM_BYTES
+
+_QUEUE = limits.MESSAGE_RATE // 2
+_IMAGE_QUEUE = 30
+_FAULT_SHOWN = 10 * SECOND
+
+# Wall time of receipt, topic, message.
+Received = tuple[int, str, Message]
+
+
+class Inbox:
+    """One topic. `kinds` is empty for /clock; `role` is the setting that names the topic."""
+
+    def __init__(
+        self, node: Any, topic: str, kinds: set[int], role: str | None, latched: bool
+    ) -> None:
+        self.topic, self.role = topic, role
+        self.subscription: Any = None
+        self.count = 0
+        self.wanted = True
+        self._node, self._kinds, self._latched = node, kinds, latched
+        self._depth = _IMAGE_QUEUE if kinds & {CAMERA, DEPTH} else _QUEUE
+        self._terms: tuple[str, bool, bool] | None = None  # type, reliable, latched
+        self._read: Callable[[Any], Message]
+        self._obstacle: Notice | None = None
+        self._offered: set[str] = set()
+        self._fault: tuple[int, Notice] | None = None
+
+    def refresh(self) -> None:
+        """Match the publishers: reliable only if all of them are, since it hears no other."""
+        publishers = self._node.get_publishers_info_by_topic(self.topic) if self.wanted else []
+        self._offered = {each.topic_type for each in publishers}
+        fitting = sorted(name for name in self._offered if self._fits(name))
+        if not self.wanted:
+            self._unsubscribe()
+        if not fitting:
+            return
+        name = self._terms[0] if self._terms and self._terms[0] in fitting else fitting[0]
+        profiles = [each.qos_profile for each in publishers if each.topic_type == name]
+        reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in profiles)
+        latched = self._latched and all(
+            qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in profiles
+        )
+        if (name, reliable, latched) != self._terms:
+            self._subscribe(name, reliable, latched)
+
+    def drain(self, into: list[Received]) -> None:
+        subscription = self.subscription
+        take, kind, raw = subscription.handle.take_message, subscription.msg_type, subscription.raw
+        for _ in range(self._depth):
+            try:
+                taken = take(kind, raw)
+                if taken is None:
+                    return
+                self.count += 1
+                received = taken[1]["received_timestamp"] or time.time_ns()
+                into.append((received, self.topic, self._read(taken[0])))
+            except Exception as error:  # no message may stop the node
+                self.complain(
+                    "bad_message", f"A message on {self.topic} is ignored: {error!s:.200}"
+                )
+        if self._depth == _QUEUE:
+            text = f"The queue of {self.topic} overflowed, so messages were lost. Lower its rate."
+            self.complain("too_fast", text)
+
+    def complain(self, code: str, text: str) -> None:
+        self._fault = time.monotonic_ns(), Notice(code, WARNING, self.topic, text)
+
+    def notices(self) -> Iterator[Notice]:
+        if self._fault and time.monotonic_ns() - self._fault[0] < _FAULT_SHOWN:
+            yield self._fault[1]
+        if self._obstacle and self.wanted and self._offered:
+            yield self._obstacle
+        elif self.role and not any(map(self._fits, self._offered)):
+            graph = self._node.get_topic_names_and_types()
+            others = [t for t, types in graph if t != self.topic and any(map(self._fits, types))]
+            fault = (
+                f"{self.topic} has the type {listing(self._offered)}, which cannot serve as {self.role}."
+                if self._offered
+                else f"Nothing publishes {self.topic}."
+            )
+            text = (
+                f"{fault}{suggestion(self.topic, others)} Start its publisher, or set "
+                f"`{self.role}` to one of these topics: {listing(others):.1000}."
+            )
+            yield Notice("wrong_topic", ERROR, self.topic, text)
+
+    def _fits(self, type_name: str) -> bool:
+        return carries(type_name, self._kinds) if self._kinds else type_name == CLOCK_TYPE
+
+    def _subscribe(self, type_name: str, reliable: bool, latched: bool) -> None:
+        self._unsubscribe()
+        self._terms, self._obstacle = (type_name, reliable, latched), None
+        package, *_, name = type_name.split("/")
+        qos = QoSProfile(
+            depth=self._depth,
+            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )
+        never = ReentrantCallbackGroup()
+        never.can_execute = lambda entity: False
+        reader = reader_for(type_name)
+        self._read = FROM_BYTES[type_name] if type_name in FROM_BYTES or not reader else reader.read
+        try:
+            self.subscription = self._node.create_subscription(
+                getattr(import_module(f"{package}.msg"), name),
+                self.topic,
+                lambda message: None,
+                qos,
+                callback_group=never,
+                raw=type_name in FROM_BYTES,
+            )
+        except Exception as error:  # a missing package, or one without its type support
+            text = (
+                f"{self.topic} has the type {type_name}, but the package {package} does not load "
+                f"({error!s:.100}). Install it or source its workspace, then restart the node."
+            )
+            self._obstacle = Notice("missing_package", ERROR, self.topic, text)
+
+    def _unsubscribe(self) -> None:
+        if self.subscription is not None:
+            self._node.destroy_subscription(self.subscription)
+        self.subscription = self._terms = None
+
+
+def drain(inboxes: list[Inbox]) -> list[Received]:
+    """Everything that is queued, in the order in which it came."""
+    received: list[Received] = []
+    for inbox in inboxes:
+        if inbox.subscription is not None:
+            inbox.drain(received)
+    received.sort(key=itemgetter(0))
+    return received
