@@ -1,4 +1,4 @@
-from glob import glob
+from pathlib import Path
 
 from setuptools import find_packages, setup
 
@@ -17,8 +17,8 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/ros_adds"]),
         ("share/ros_adds", ["package.xml"]),
-        ("share/ros_adds/launch", glob("launch/*.launch.py")),
-        ("share/ros_adds/config", glob("config/*")),
+        ("share/ros_adds/launch", [str(path) for path in Path("launch").glob("*.launch.py")]),
+        ("share/ros_adds/config", [str(path) for path in Path("config").iterdir()]),
         ("lib/ros_adds", ["scripts/monitor"]),
     ],
     install_requires=[

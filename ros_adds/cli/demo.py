@@ -22,8 +22,9 @@ def run(parser: Parser, arguments: list[str]) -> int:
             for name in ("adds", "threshold")
         )
         recall = latest.get("recall", 0.0)
+        gate = "open" if latest.get("ok") else "CLOSED"
         say(
             f"{seconds:4.1f}s  {scenario.phase(seconds - 0.2):9}  {adds}   {threshold}  "
-            f"{recall:4.2f} {'#' * round(20 * recall):20}  {'open' if latest.get('ok') else 'CLOSED'}"
+            f"{recall:4.2f} {'#' * round(20 * recall):20}  {gate}"
         )
     return 0

@@ -24,6 +24,10 @@ def say_summary(summary: dict[str, Any]) -> None:
     from ros_adds.io.summary import in_words
 
     say(*in_words(summary))
+    say_notices(summary)
+
+
+def say_notices(summary: dict[str, Any]) -> None:
     say(*(f"{notice['level']}: {notice['text']}" for notice in summary["notices"]))
     say(*(f"damaged input: {text}" for text in summary["damage"]))
 

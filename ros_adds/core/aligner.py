@@ -35,6 +35,7 @@ class Aligner:
         self.offset = nanoseconds(settings.time_offset)
         self.segment = 0
         self.count = 0
+        self.first: Estimate | None = None
         self.newest: Estimate | None = None  # the latest to arrive
         self.strays_in_a_row = 0  # estimates that lay far from all ground truth
         self.initial_silence: int | None = None
@@ -48,6 +49,7 @@ class Aligner:
         self._fallen: list[Estimate] = []  # from before a restart that is yet to be confirmed
         self._judged: OrderedDict[int, None] = OrderedDict()
         self._last_frame: str | None = self._frame
+        self._delay: int | None = None  # of the last estimate that brought a new stamp
         self._lag = 0
         self._rows: list[Row] = []
 
@@ -94,13 +96,14 @@ class Aligner:
 
     def _admit(self, stamp: int, found: list[Sighting], arrival: int | None, now: int) -> None:
         stamp = self.zero_stamps.mend(stamp, arrival)
-        if self.zero_stamps.in_a_row == 2 and self.zero_stamps.replaced:
-            self.cadence.restart()
+        if self.zero_stamps.in_a_row == 2 and stamp and self.cadence.last == self.offset:
+            self.cadence.restart()  # the first zero was no real stamp after all
         poses = [each for each in found if is_usable(each[3])]
         if len(poses) > 1:
             poses.sort(key=lambda each: -each[4])
         delay = None if arrival is None else arrival - stamp
         estimate = self.newest = Estimate(stamp + self.offset, stamp, poses, delay, now)
+        self.first = self.first or estimate
         self.count += 1
         newest, last = self.truth_newest, self.cadence.last
         stray = newest is not None and abs(estimate.time - newest) > self._max_latency + self._hold
@@ -113,6 +116,7 @@ class Aligner:
         elif stray and newest is not None and estimate.time < newest:
             estimate.verdict = NO_GROUND_TRUTH
         if not stray and (last is None or estimate.time > last):
+            self._delay = delay
             self._lag = self._current_lag()
         insort(self.pending, estimate, key=attrgetter("time"))
 
@@ -154,7 +158,7 @@ class Aligner:
 
     def _advance(self, estimate: Estimate) -> None:
         """Count the frames that were due before this one."""
-        time, newest, first = estimate.time, self.truth_newest, self._truth_first()
+        time, newest, first = estimate.time, self.truth_newest, self.truth_first
         if newest is None or first is None:
             if not self._bodies[0].fixed:
                 return
@@ -190,7 +194,7 @@ class Aligner:
         del self._fallen[:expired]
 
     def _count_silence(self, now: int, final: bool) -> None:
-        horizon, first = self.truth_newest, self._truth_first()
+        horizon, first = self.truth_newest, self.truth_first
         if horizon is not None:
             # Frames that are merely still on their way are not missed.
             horizon -= max(self._lag, self._current_lag())
@@ -213,12 +217,13 @@ class Aligner:
     def _current_lag(self) -> int:
         """How far the estimates trail the ground truth, going by their times of arrival."""
         truth_delay = self._bodies[0].delay
-        if self.newest is None or self.newest.delay is None or truth_delay is None:
+        if self._delay is None or truth_delay is None:
             return 0
-        lag = self.newest.delay - self.offset - truth_delay
+        lag = self._delay - self.offset - truth_delay
         return lag if 0 <= lag <= self._max_latency else 0
 
-    def _truth_first(self) -> int | None:
+    @property
+    def truth_first(self) -> int | None:
         return min(
             (b.history.first for b in self._bodies if b.history.first is not None), default=None
         )

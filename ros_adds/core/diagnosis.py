@@ -54,15 +54,22 @@ def listing(names: Iterable[str]) -> str:
     return ", ".join(sorted(names)) or "none"
 
 
-def two_clocks(subject: str, behind: int, offset: int) -> Notice:
-    """`behind` is how far the estimates trail the ground truth with `offset` already added."""
-    text = (
-        f"The stamps of {subject} lie {abs(behind) / SECOND:.3f} s "
-        f"{'before' if behind > 0 else 'after'} the ground truth's and never meet them, so the two "
-        f"use different clocks. Set `time_offset` to about {(behind + offset) / SECOND:.3f}, or "
-        "run `ros-adds calibrate`; if the estimator is really that late, raise `max_latency`."
-    )
-    return Notice("two_clocks", ERROR, subject, text)
+def _clock_difference(aligner: Aligner, recorded: bool) -> int | None:
+    """How far the estimates trail the ground truth, if that can only be a second clock."""
+    first, latest = aligner.first, aligner.newest
+    truth_first, truth_newest = aligner.truth_first, aligner.truth_newest
+    if first is None or latest is None or truth_first is None or truth_newest is None:
+        return None
+    if recorded:
+        early, late = sorted((first.time, latest.time))
+        is_apart = not aligner.segment and (late < truth_first or early > truth_newest)
+        return truth_first - first.time if is_apart else None
+    # A tracker that has stopped leaves its stamps behind too, so times of arrival are compared.
+    behind, delay = truth_newest - latest.time, aligner.targets[0].truth.body.delay
+    if delay is not None and latest.delay is not None:
+        behind = latest.delay - aligner.offset - delay
+    is_far = abs(behind) > aligner.targets[0].settings.max_latency * SECOND
+    return behind if is_far and aligner.strays_in_a_row >= 3 else None
 
 
 def _of_names(selector: Selector) -> Iterator[Notice]:
@@ -91,20 +98,23 @@ def _of_estimates(aligner: Aligner, evaluator: Evaluator) -> Iterator[Notice]:
     yield from _of_names(aligner.selector)
     if aligner.zero_stamps.replaced:
         yield _of_zero_stamps(subject)
-    latest, truth_newest = aligner.newest, aligner.truth_newest
-    if latest is None or truth_newest is None:
-        return
-    quiet = evaluator.now - latest.received
-    if aligner.strays_in_a_row >= 3 and not evaluator.recorded:
-        # A tracker that has stopped leaves its stamps behind too, and that is no second clock.
-        delay = aligner.targets[0].truth.body.delay
-        behind = truth_newest - latest.time
-        if delay is not None and latest.delay is not None:
-            behind = latest.delay - aligner.offset - delay
-        if abs(behind) > aligner.targets[0].settings.max_latency * SECOND:
-            yield two_clocks(subject, behind, aligner.offset)
+    if (behind := _clock_difference(aligner, evaluator.recorded)) is not None:
+        text = (
+            f"The stamps of {subject} lie {abs(behind) / SECOND:.3f} s "
+            f"{'before' if behind > 0 else 'after'} the ground truth's and never meet them, so the "
+            "two use different clocks. Set `time_offset` to about "
+            f"{(behind + aligner.offset) / SECOND:.3f}, or run `ros-adds calibrate`; if the "
+            "estimator is really that late, raise `max_latency`."
+        )
+        yield Notice("two_clocks", ERROR, subject, text)
+    is_quiet = aligner.newest is not None and evaluator.now - aligner.newest.received > 5 * SECOND
     learns = aligner.targets[0].settings.expected_rate is None
-    if learns and aligner.cadence.period is None and quiet > 5 * SECOND:
+    if (
+        learns
+        and is_quiet
+        and aligner.cadence.period is None
+        and aligner.initial_silence is not None
+    ):
         text = (
             f"{subject} sent only {aligner.count} estimates, too few to learn its rate, so its "
             "silence is not counted as missed frames. Set `expected_rate`."

@@ -4,6 +4,8 @@ A convex hull does not help with a sphere, where every vertex lies on it, so pai
 are discarded by an upper bound instead.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -33,7 +35,7 @@ def _farthest_pair(points: Floats, best: float) -> float:
     while len(levels[-1][0]) > 1:
         levels.append(enclose(*levels[-1], 2))
     leaves = points.reshape(-1, _LEAF, 3)
-    work = [(len(levels) - 1, np.zeros((1, 2), np.intp))]
+    work: list[tuple[int, NDArray[Any]]] = [(len(levels) - 1, np.zeros((1, 2), np.intp))]
     while work:
         level, pairs = work.pop()
         pairs = pairs[_squared_bound(*levels[level], pairs) > best * best * (1 + 1e-13)]
@@ -44,7 +46,9 @@ def _farthest_pair(points: Floats, best: float) -> float:
             continue
         firsts = leaves[pairs << level, 0]
         best = max(best, float(lengths(firsts[:, 0] - firsts[:, 1]).max()))
-        children = (2 * pairs[:, None] + [(0, 0), (0, 1), (1, 0), (1, 1)]).reshape(-1, 2)
+        children: NDArray[Any] = (2 * pairs[:, None] + [(0, 0), (0, 1), (1, 0), (1, 1)]).reshape(
+            -1, 2
+        )
         first, second = children.T
         children = children[(first <= second) & (second < len(levels[level - 1][0]))]
         work += [(level - 1, children[i : i + _BATCH]) for i in range(0, len(children), _BATCH)]

@@ -123,7 +123,7 @@ class Evaluator:
             self._settled += aligner.restart(self.now)
         self.segment += 1
         for tracker in self.wiring.trackers.values():
-            tracker.history.clear()
+            tracker.history.restart()
         for tree in self.wiring.trees:
             tree.clear()
         for camera in self.wiring.cameras.values():

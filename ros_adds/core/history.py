@@ -46,6 +46,13 @@ class History:
         self.stamps: list[int] = []
         self._samples: list[tuple[Pose, str]] = []
 
+    def restart(self) -> None:
+        """Forget all but a stamp that has just fallen back, which belongs to the new time."""
+        fallen = self._fallen
+        self.clear()
+        if fallen is not None:
+            self.add(*fallen)
+
     @property
     def just_begun(self) -> bool:
         return self.first is None or self._latest - self.first < SECOND
@@ -99,12 +106,14 @@ class History:
             del self.stamps[:count], self._samples[:count]
 
     def _fall(self, stamp: int, pose: Pose | None, frame: str) -> None:
-        fallen, self._fallen, self._steady = self._fallen, (stamp, pose, frame), False
-        if fallen is not None and fallen[0] != stamp:
-            self.before_restart()
-            self.clear()
-            self.add(*fallen)
-            self.add(stamp, pose, frame)
+        fallen = self._fallen
+        if fallen is None or fallen[0] == stamp:
+            self._fallen, self._steady = (stamp, pose, frame), False
+            return
+        self.before_restart()
+        self._fallen = fallen
+        self.restart()
+        self.add(stamp, pose, frame)
 
     def _advance(self, stamp: int) -> None:
         self._fallen = None

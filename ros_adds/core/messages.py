@@ -1,4 +1,4 @@
-"""What the evaluator is fed: messages reduced to plain tuples, which are quick to make and spool."""
+"""What the evaluator is fed: messages reduced to plain tuples, quick to make and to spool."""
 
 from typing import Any, NamedTuple
 

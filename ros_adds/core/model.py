@@ -66,17 +66,15 @@ class Model:
         """
         truths, estimates, single = _stacks(truth, estimate)
         rotations = estimates[:, :3, :3]
-        rigid = np.abs(rotations @ rotations.swapaxes(1, 2) - _IDENTITY[:3, :3]) < _RIGID
-        if rigid.all():
-            errors = self.relative_adds(np.linalg.solve(estimates, truths), jobs)
+        skew = np.abs(rotations @ rotations.swapaxes(1, 2) - _IDENTITY[:3, :3])
+        if skew.max(initial=0) < _RIGID:
+            errors = self.relative_adds(np.asarray(np.linalg.solve(estimates, truths), float), jobs)
         else:
-            rigid = rigid.all(axis=(1, 2))
+            rigid = skew.max(axis=(1, 2)) < _RIGID
             errors = np.empty(len(truths))
             errors[rigid] = self.adds(truths[rigid], estimates[rigid], jobs)
             for k in np.flatnonzero(~rigid):
-                targets, queries = placed(estimates[k], self.points), placed(truths[k], self.points)
-                search = build_search(self.search, targets, queries)
-                errors[k] = search.mean_distances(_IDENTITY[None])[0]
+                errors[k] = _adds_as_given(truths[k], estimates[k], self.points, self.search)
         return float(errors[0]) if single else errors
 
     def relative_adds(self, T_estimate_truth: Floats, jobs: int | None = 1) -> Floats:
@@ -188,9 +186,17 @@ def compute_add_s(
     ground_truth_pose: ArrayLike, predicted_pose: ArrayLike, model_points: ArrayLike
 ) -> float:
     """ADD-S of one 4x4 pose over Nx3 points. For many poses, build a `Model` once."""
-    if np.ndim(ground_truth_pose) != 2 or np.ndim(predicted_pose) != 2:
+    truths, estimates, single = _stacks(ground_truth_pose, predicted_pose)
+    if not single:
         raise InputError("compute_add_s takes two 4x4 poses; Model.adds takes stacks.")
-    return float(Model(model_points).adds(ground_truth_pose, predicted_pose))
+    points = checked_points(model_points)
+    return _adds_as_given(truths[0], estimates[0], points, choose_engine("auto"))
+
+
+def _adds_as_given(truth: Floats, estimate: Floats, points: Floats, engine: str) -> float:
+    """For any matrices, with a tree over the points as the estimate places them."""
+    search = build_search(engine, placed(estimate, points), placed(truth, points), once=True)
+    return float(search.mean_distances(_IDENTITY[None])[0])
 
 
 def checked_points(points: ArrayLike) -> Floats:

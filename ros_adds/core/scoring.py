@@ -12,7 +12,7 @@ from ros_adds.core.settings import IMAGE_METRICS, METRICS
 from ros_adds.core.target import Target
 from ros_adds.core.transforms import matrices
 
-_REFERENCE_WIDTH = 640  # MSPD is scaled to this image width, as in the BOP challenge
+MSPD_WIDTH = 640  # MSPD is scaled to this image width, as in the BOP challenge
 _IDENTITY = np.eye(4)[None]
 
 
@@ -56,6 +56,6 @@ def _image_errors(model: Model, row: Row, metrics: set[str]) -> Iterator[tuple[s
     if "projection" in metrics:
         yield METRICS["projection"], model.projection(truth, estimate, K)
     if "mspd" in metrics:
-        yield METRICS["mspd"], model.mspd(truth, estimate, K) * _REFERENCE_WIDTH / width
+        yield METRICS["mspd"], model.mspd(truth, estimate, K) * MSPD_WIDTH / width
     if "vsd" in metrics and depth is not None:
         yield METRICS["vsd"], float(model.vsd(truth, estimate, K, depth))

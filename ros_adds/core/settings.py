@@ -54,7 +54,7 @@ class Settings:
     model_units: str = _setting(
         "auto",
         values.choice("auto", *UNITS),
-        "m, cm, mm or in. With auto, a diameter up to 1.5 is metres and one from 50 is millimetres.",
+        "m, cm, mm or in. auto: a diameter up to 1.5 is metres, and one from 50 millimetres.",
     )
     model_samples: int | str = _setting(
         "auto",

@@ -35,6 +35,9 @@ class Truth:
         self._settings = settings
         self._tree = tree
 
+    def with_settings(self, settings: Settings) -> "Truth":
+        return Truth(settings, self.body, self.camera, self._tree)
+
     def at(self, stamp: int, frame: str | None) -> Pose | Lack:
         """The model's pose in `frame`; with None, in whatever frame the truth has."""
         settings = self._settings

@@ -51,7 +51,7 @@ class SurfaceDiscrepancy:
         horizon = np.where(measured > 0, measured + tolerance / to_distance, np.inf)
         true_visible = (true > 0) & (true <= horizon)
         estimate_visible = (estimated > 0) & ((estimated <= horizon) | true_visible)
-        either = np.count_nonzero(true_visible | estimate_visible)
+        either = int(np.count_nonzero(true_visible | estimate_visible))
         gaps = (np.abs(true - estimated) * to_distance)[true_visible & estimate_visible]
         return np.array([1 - np.count_nonzero(gaps < tau) / max(either, 1) for tau in taus])
 
@@ -62,7 +62,7 @@ class SurfaceDiscrepancy:
         if corners[:, 2].min() <= 0:
             return np.array([[0, 0], size])
         pixels = corners[:, :2] / corners[:, 2:]
-        return np.clip([pixels.min(axis=0) - 1, pixels.max(axis=0) + 1], 0, size).astype(np.intp)
+        return np.array(np.clip([pixels.min(axis=0) - 1, pixels.max(axis=0) + 1], 0, size), np.intp)
 
     def _render(self, pose: Floats, K: Floats, xs: NDArray[Any], ys: NDArray[Any]) -> Depths:
         """Depth along the optical axis, through pixel centres; 0 beside the object."""

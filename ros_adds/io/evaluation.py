@@ -8,19 +8,10 @@ from ros_adds.core.diagnosis import ERROR, diagnose, diagnose_errors
 from ros_adds.core.errors import InputError
 from ros_adds.core.evaluator import Evaluator
 from ros_adds.io.models import load_models
-from ros_adds.io.offline import check_clocks, judge
+from ros_adds.io.offline import judge
 from ros_adds.io.recording import Progress, Recording, resolve
 from ros_adds.io.report import ReportWriter
-from ros_adds.io.results import (
-    DRAWING,
-    FRAMES,
-    REPORT,
-    SUMMARY,
-    Columns,
-    csv_bytes,
-    staged,
-    write_json,
-)
+from ros_adds.io.results import Columns, ResultFolder
 from ros_adds.io.summary import Json, all_metrics, drawings, summarise
 
 
@@ -29,27 +20,23 @@ def evaluate(
     span: tuple[float, float], jobs: int | None, progress: Progress,
 ) -> tuple[Json, list[str]]:  # fmt: skip
     """Gives the summary, and what there is to say about the models."""
-    with ReportWriter(in_background=jobs != 1) as report, staged(out) as scratch:
+    with ReportWriter(in_background=jobs != 1) as report:
         models = load_models(config)
         evaluator = Evaluator(config, models, resolve, recorded=True)
         columns = Columns(all_metrics(evaluator))
         with (
+            ResultFolder(out, columns) as results,
             Recording(bags, evaluator, progress) as recording,
-            (scratch / FRAMES).open("wb") as file,
         ):
-            check_clocks(recording, evaluator)
-            file.write(csv_bytes([columns.names]))
             for rows in judge(recording, evaluator, *span, jobs):
-                file.write(csv_bytes(map(columns.cells, rows)))
-        notices = diagnose(evaluator) + diagnose_errors(evaluator)
-        summary = summarise(evaluator, recording.damage, notices)
-        summary |= {"inputs": list(map(str, bags)), "origins_ns": recording.origins()}
-        summary["span_s"] = [limit if abs(limit) < 1e10 else None for limit in span]
-        _require_verdict(summary)
-        write_json(scratch / SUMMARY, summary, indent=1)
-        write_json(scratch / DRAWING, drawings(evaluator))
-        progress("Drawing the report", None)
-        report.write({out.resolve().name: scratch}, scratch / REPORT)
+                results.add(map(columns.cells, rows))
+            notices = diagnose(evaluator) + diagnose_errors(evaluator)
+            summary = summarise(evaluator, recording.damage, notices)
+            summary |= {"inputs": list(map(str, bags)), "origins_ns": recording.origins()}
+            summary["span_s"] = [limit if abs(limit) < 1e10 else None for limit in span]
+            _require_verdict(summary)
+            progress("Drawing the report", None)
+            results.finish(summary, drawings(evaluator), report)
     return summary, list(dict.fromkeys(note for model in models.values() for note in model.notes))
 
 

@@ -98,7 +98,7 @@ def _camera_info(message: Any) -> Message:
 def _depth(message: Any) -> Message:
     if message.encoding not in _DEPTH_TYPES:
         raise InputError(f"depth must be 16UC1 or 32FC1, not {message.encoding!r:.40}.")
-    dtype = np.dtype(_DEPTH_TYPES[message.encoding]).newbyteorder("<>"[bool(message.is_bigendian)])
+    dtype = np.dtype((">" if message.is_bigendian else "<") + _DEPTH_TYPES[message.encoding])
     height, width, step = message.height, message.width, message.step
     if not 0 < width * dtype.itemsize <= step or not 0 < height * step <= len(message.data):
         raise InputError("a depth image's size does not match its data. Mend its publisher.")

@@ -64,7 +64,9 @@ def load_models(config: Config) -> dict[str, Model]:
     shared: dict[object, Model] = {}
     models = {}
     for name, s in config.objects.items():
-        key = (s.model or "", s.model_units, s.model_samples, s.search, s.symmetry)
+        if not s.model:  # `calibrate` does without
+            continue
+        key = (s.model, s.model_units, s.model_samples, s.search, s.symmetry)
         if key not in shared:
             shared[key] = Model.load(*key)
         models[name] = loaded = shared[key]

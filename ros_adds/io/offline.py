@@ -3,8 +3,6 @@
 import math
 from collections.abc import Iterator
 
-from ros_adds.core.diagnosis import two_clocks
-from ros_adds.core.errors import InputError
 from ros_adds.core.evaluator import Evaluator
 from ros_adds.core.pose import SECOND
 from ros_adds.core.rows import Row
@@ -12,19 +10,6 @@ from ros_adds.io.recording import Recording
 
 _BATCH = 2000
 _BATCH_WITH_IMAGES = 30
-
-
-def check_clocks(recording: Recording, evaluator: Evaluator) -> None:
-    """Refuse a recording in which no estimate lies in the time of its ground truth."""
-    complaints = []
-    for aligner in evaluator.aligners:
-        source, truth = aligner.selector.source, aligner.targets[0].truth.body.selector.source
-        estimates = recording.stamp_range(source.topic, aligner.offset)
-        truths = recording.stamp_range(truth.topic, 0)
-        if not estimates or not truths or (estimates[0] <= truths[1] and truths[0] <= estimates[1]):
-            return
-        complaints.append(two_clocks(str(source), truths[0] - estimates[0], aligner.offset).text)
-    raise InputError(complaints[0])
 
 
 def judge(
@@ -36,10 +21,9 @@ def judge(
     offsets = {t.name: aligner.offset for aligner in evaluator.aligners for t in aligner.targets}
     # Where the estimates were cut off, their silence says nothing about the estimator.
     cut_at = {
-        target.name: span[1]
+        target.name: last
         for aligner in evaluator.aligners
-        if recording.is_cut_off(topic := aligner.selector.source.topic)
-        and (span := recording.stamp_range(topic, aligner.offset))
+        if (last := recording.cut_off_at(aligner.selector.source.topic, aligner.offset))
         for target in aligner.targets
     }
 

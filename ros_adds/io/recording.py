@@ -65,16 +65,14 @@ class Recording(ExitStack):
         of_bags = [text for bag in self.bags for text in bag.damage.values()]
         return of_bags + [text for texts in self._file_damage.values() for text in texts]
 
-    def stamp_range(self, topic: str, offset: int) -> tuple[int, int] | None:
-        """On the ground truth's clock."""
-        lanes = [lane for lane in self._lanes if (lane.topic, lane.offset) == (topic, offset)]
-        blocks = [block for lane in lanes for block in lane.blocks]
-        return (min(b.key for b in blocks), max(b.last_key for b in blocks)) if blocks else None
-
-    def is_cut_off(self, topic: str) -> bool:
+    def cut_off_at(self, topic: str, offset: int) -> int | None:
+        """The topic's last stamp, on the ground truth's clock, if its input is damaged."""
         damaged = {index for index, bag in enumerate(self.bags) if bag.damage}
         damaged |= {origin for origin, texts in self._file_damage.items() if texts}
-        return any(lane.topic == topic and lane.origin in damaged for lane in self._lanes)
+        lanes = [lane for lane in self._lanes if (lane.topic, lane.offset) == (topic, offset)]
+        if not any(lane.origin in damaged for lane in lanes):
+            return None
+        return max(block.last_key for lane in lanes for block in lane.blocks)
 
     def origins(self) -> list[int]:
         """For each epoch, the stamp that lies at 0 s of the recording, as a player counts."""
@@ -162,8 +160,8 @@ class Recording(ExitStack):
         for origin, topic in enumerate(
             sorted(t for t in topics if t.startswith(_FILE)), len(self.bags)
         ):
-            self._file_damage[origin] = damage = []
-            rows = read_trajectory(Path(topic.removeprefix(_FILE)), damage)
+            self._file_damage[origin] = []
+            rows = read_trajectory(Path(topic.removeprefix(_FILE)), self._file_damage[origin])
             yield ((topic, message, None) for message in rows)
 
     def _schedule(self) -> None:
@@ -204,7 +202,7 @@ class Recording(ExitStack):
             yield epoch, key, block.topic, self._spool.read(block)
 
     def _depth_events(self, bag: Bag, topic: str) -> Iterator[Event]:
-        """Too large to spool, so read in a pass of their own and fed just before they are needed."""
+        """Too large to spool, so read in a pass of their own and fed just in time."""
         shift = self._evaluator.aligners[0].offset + self._evaluator.hold - SECOND // 2
         last_epoch, epoch, previous = self._reference.blocks[-1].epoch, 0, None
         for _, message, arrival in bag.messages({topic}):

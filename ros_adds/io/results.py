@@ -3,8 +3,8 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from ros_adds.core.errors import InputError
 from ros_adds.core.rows import JUDGED, Row
 from ros_adds.core.settings import METRICS
+from ros_adds.io.report import ReportWriter
 from ros_adds.io.summary import Json
 
 FRAMES, SUMMARY, DRAWING, REPORT = "frames.csv", "summary.json", "drawing.json", "report.html"
@@ -66,24 +67,36 @@ def write_whole(path: Path, text: str) -> None:
         partial.unlink(missing_ok=True)
 
 
-@contextmanager
-def staged(folder: Path) -> Iterator[Path]:
-    """A scratch folder whose files replace those in `folder` only if the block succeeds."""
-    if is_live_recording(folder):
-        raise InputError(f"{folder} holds a recording of the node. Choose another --out.")
-    existed = folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
-            yield Path(scratch)
-            for file in sorted(Path(scratch).iterdir()):
-                file.replace(folder / file.name)
-    finally:
-        if not existed and not any(folder.iterdir()):
-            folder.rmdir()
+class ResultFolder(ExitStack):
+    """Written in a scratch folder, whose files replace earlier results only in `finish`."""
 
+    def __init__(self, folder: Path, columns: Columns) -> None:
+        super().__init__()
+        summary = folder / SUMMARY
+        if summary.is_file() and b'"live": true' in summary.read_bytes():
+            raise InputError(
+                f"{folder} holds a recording of the node, which cannot be made again. Choose "
+                "another --out."
+            )
+        self._folder = folder
+        if not folder.exists():
+            folder.mkdir(parents=True)
+            self.callback(self._remove_if_empty)
+        self._scratch = Path(self.enter_context(TemporaryDirectory(prefix=".partial-", dir=folder)))
+        self._frames = self.enter_context((self._scratch / FRAMES).open("wb"))
+        self.add([columns.names])
 
-def is_live_recording(folder: Path) -> bool:
-    """A live run cannot be made again, so nothing replaces it."""
-    summary = folder / SUMMARY
-    return summary.is_file() and b'"live": true' in summary.read_bytes()
+    def add(self, rows: Iterable[Sequence[Any]]) -> None:
+        self._frames.write(csv_bytes(rows))
+
+    def finish(self, summary: Json, drawings: Json, report: ReportWriter) -> None:
+        self._frames.close()
+        write_json(self._scratch / SUMMARY, summary, indent=1)
+        write_json(self._scratch / DRAWING, drawings)
+        report.write({self._folder.resolve().name: self._scratch}, self._scratch / REPORT)
+        for name in (FRAMES, DRAWING, REPORT, SUMMARY):
+            (self._scratch / name).replace(self._folder / name)
+
+    def _remove_if_empty(self) -> None:
+        if not any(self._folder.iterdir()):
+            self._folder.rmdir()

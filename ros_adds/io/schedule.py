@@ -40,7 +40,7 @@ def follow(lane: Lane, reference: Lane, rewind: int) -> None:
 
 
 def follow_static(lane: Lane, reference: Lane) -> None:
-    """Static transforms have no stamps that matter, so they take effect where they were recorded."""
+    """Static transforms have no stamps that matter: they take effect where recorded."""
     for block in lane.blocks:
         beside = reference.blocks[0]
         if lane.origin == reference.origin:

@@ -67,7 +67,8 @@ class Spool:
 
     def read(self, block: Block) -> Iterator[Arrival]:
         self._file.seek(block.place[0])
-        return iter(marshal.loads(self._file.read(block.place[1])))
+        arrivals: list[Arrival] = marshal.loads(self._file.read(block.place[1]))
+        return iter(arrivals)
 
     def close(self) -> None:
         self._file.close()

@@ -30,18 +30,25 @@ def envelope(config: Json, damage: Sequence[str] = (), notices: Iterable[Notice]
     }
 
 
+def facts(model: Model, metric: str, thresholds: dict[str, float]) -> Json:
+    return {
+        "diameter_m": model.diameter,
+        "threshold_m": thresholds["adds"],
+        "points": len(model.points),
+        "metric": metric,
+        "thresholds": thresholds,
+    }
+
+
 def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Notice]) -> Json:
     objects = {}
     for aligner in evaluator.aligners:
         silence = None if aligner.initial_silence is None else aligner.initial_silence / SECOND
         for target in aligner.targets:
             metrics = target.settings.metrics
+            thresholds = {metric: target.threshold(metric) for metric in (*metrics, "adds")}
             objects[target.name] = {
-                "diameter_m": target.model.diameter,
-                "threshold_m": target.threshold_m,
-                "points": len(target.model.points),
-                "metric": metrics[0],
-                "thresholds": {m: target.threshold(m) for m in (*metrics, "adds")},
+                **facts(target.model, metrics[0], thresholds),
                 "initial_silence_s": silence,
                 **evaluator.totals[target.name].figures(metrics),
             }
@@ -112,8 +119,8 @@ def in_words(summary: Json) -> list[str]:
             lines.append(f"  recall by metric: {recalls}")
         if part["hidden_flips"]:
             lines.append(
-                f"  hidden flips: {part['hidden_flips']} frames pass ADD-S yet are turned over "
-                f"{FLIP_DEGREES:.0f}° wrongly"
+                f"  hidden flips: {part['hidden_flips']} (frames that pass ADD-S yet are turned "
+                f"wrongly by over {FLIP_DEGREES:.0f}°)"
             )
         if left_out := [f"{count} {status}" for status, count in part["skipped"].items() if count]:
             lines.append(f"  left out: {', '.join(left_out)}")

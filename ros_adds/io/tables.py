@@ -39,7 +39,7 @@ class Table:
                 is_comment = line.lstrip(' \t"').startswith(_COMMENT)
                 cells = [] if is_comment else self._split(line.partition("#")[0])
                 numbers = _count_numbers(cells)
-                if not width and (numbers < 3 or 2 * numbers <= len(cells)):
+                if not width and (numbers < 3 or len(cells) - numbers > 1):
                     above = [*above[-20:], line]
                 elif not cells or (self.header and _names(line) == self.header):
                     continue

@@ -1,7 +1,7 @@
 """The node: moves messages into the monitor, and its rows out."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +9,14 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_topic_name import validate_topic_name
 from std_srvs.srv import Trigger
 
-from ros_adds.core.diagnosis import ERROR, WARNING, Notice, diagnose, diagnose_errors
+from ros_adds.core.diagnosis import ERROR, Notice
 from ros_adds.core.errors import InputError
 from ros_adds.core.evaluator import Evaluator
 from ros_adds.core.messages import CAMERA, Source
 from ros_adds.core.monitor import Monitor
 from ros_adds.core.pose import SECOND
-from ros_adds.core.rows import OVERLOAD
 from ros_adds.core.scoring import warm_up
+from ros_adds.core.watch import Watch
 from ros_adds.io.live_record import LiveRecord
 from ros_adds.io.models import load_models
 from ros_adds.io.results import Columns
@@ -56,7 +56,11 @@ class MonitorNode:
         node.create_service(Trigger, "~/reset", self._reset)
         self._waiter = Waiter(node, len(self._inboxes))
         self._ticks = self._heard = 0
+        self._record: LiveRecord | None
+        self._watch: Watch
         self._begin_run()
+        places = (node.resolve_topic_name(prefix) for prefix in self._publishers.prefixes.values())
+        node.get_logger().info(f"Publishing under {', '.join(places)}")  # launch files wait for it
 
     def run(self, should_stop: Callable[[], bool]) -> Json:
         """Monitor until told to stop, then give the summary."""
@@ -78,7 +82,7 @@ class MonitorNode:
         self._end_run()
         self._publishers.await_delivery()
         self._waiter.close()
-        return summarise(self._evaluator, [], self._raised.values())
+        return summarise(self._evaluator, [], self._watch.raised)
 
     def _awaited(self) -> list[Any]:
         """Only estimates wake the node, unless one of them is waiting for something."""
@@ -121,54 +125,39 @@ class MonitorNode:
         if self._record:
             self._record.flush()
         if each_second:
-            if self._ticks % 30 == 0:
-                self._error_notices = diagnose_errors(self._evaluator)
-            self._diagnostics.report(self._notices(), steady, self._clock.ros_time())
+            notices = self._watch.look(self._faults(), at_errors=self._ticks % 30 == 0)
+            if self._ticks < _TICKS_FOR_DISCOVERY:
+                notices = []
+            self._diagnostics.report(notices, steady, self._clock.ros_time())
             if self._record:
-                self._record.save(list(self._raised.values()), with_drawing=self._ticks % 100 == 20)
+                self._record.save(self._watch.raised, with_drawing=self._ticks % 100 == 20)
 
-    def _notices(self) -> list[Notice]:
-        notices = [self._record.failure] if self._record and self._record.failure else []
-        if self._ticks >= _TICKS_FOR_DISCOVERY:
-            notices += [notice for inbox in self._inboxes for notice in inbox.notices()]
-            notices += diagnose(self._evaluator) + self._error_notices
-            if self._clock.simulated and not self._clock.simulated_time:
-                text = (
-                    "use_sim_time is set, but the clock stands at zero. Publish /clock, as "
-                    "`ros2 bag play --clock` does, or set `use_sim_time` to false."
-                )
-                notices.append(Notice("no_clock", ERROR, "/clock", text))
-        shed = sum(totals.counts[OVERLOAD] for totals in self._evaluator.totals.values())
-        if shed > self._shed:
+    def _faults(self) -> Iterator[Notice]:
+        """What only the node can see."""
+        for inbox in self._inboxes:
+            yield from inbox.notices()
+        if self._clock.simulated and not self._clock.simulated_time:
             text = (
-                f"Scoring cannot keep up, and {shed} frames were left out. Install numba, lower "
-                "`model_samples`, or ask for fewer `metrics`."
+                "use_sim_time is set, but the clock stands at zero. Publish /clock, as "
+                "`ros2 bag play --clock` does, or set `use_sim_time` to false."
             )
-            notices.append(Notice("overload", WARNING, "node", text))
-        self._shed = shed
-        # A publisher that was merely late or has gone says nothing about the results.
-        passing = ("wrong_topic", "wrong_name", "no_clock")
-        self._raised = {key: each for key, each in self._raised.items() if key[0] not in passing}
-        self._raised |= {(notice.code, notice.subject): notice for notice in notices}
-        return notices
+            yield Notice("no_clock", ERROR, "/clock", text)
+        if self._record and self._record.failure:
+            yield self._record.failure
 
     def _begin_run(self) -> None:
-        self._raised: dict[tuple[str, str], Notice] = {}
-        self._error_notices: list[Notice] = []
-        self._shed = 0
-        self._record: LiveRecord | None = None
+        self._watch = Watch(self._evaluator)
+        self._record = None
         if folder := self._evaluator.config.record:
             self._record = LiveRecord(Path(folder).expanduser(), self._evaluator, self._columns)
             if not self._record.failure:
                 self._node.get_logger().info(f"Recording to {self._record.folder}")
 
     def _end_run(self) -> None:
-        self._error_notices = diagnose_errors(self._evaluator)
-        self._notices()
+        self._watch.look(self._faults(), at_errors=True)
         if self._record:
-            self._record.save(list(self._raised.values()), with_drawing=True, last=True)
-            if failure := self._record.failure:
-                self._raised[failure.code, failure.subject] = failure
+            self._record.save(self._watch.raised, with_drawing=True, last=True)
+            self._watch.look(self._faults(), at_errors=False)
 
     def _reset(self, _request: Any, response: Any) -> Any:
         self._end_run()

@@ -71,6 +71,7 @@ class Publishers:
         self._targets = targets = monitor.evaluator.targets
         self._several = monitor.evaluator.config.several
         prefixes = topic_prefixes(targets) if self._several else dict.fromkeys(targets, "~")
+        self.prefixes = prefixes
         self._objects = {
             name: ObjectTopics(node, prefixes[name], targets[name]) for name in targets
         }

@@ -34,8 +34,9 @@ def running_node(name: str, arguments: Sequence[str] = ()) -> Iterator[Any]:
 @contextmanager
 def stop_request() -> Iterator[Callable[[], bool]]:
     """Whether a signal to stop has come. More of them, as `ros2 launch` sends, do no harm."""
-    stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    stops = tuple(s for s in stops if s != signal.SIGHUP or signal.getsignal(s) != signal.SIG_IGN)
+    stops = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        stops.append(signal.SIGHUP)
     received: list[int] = []
     for each in stops:
         signal.signal(each, lambda number, _frame: received.append(number))

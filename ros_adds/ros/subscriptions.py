@@ -96,7 +96,7 @@ class Inbox:
             graph = self._node.get_topic_names_and_types()
             others = [t for t, types in graph if t != self.topic and any(map(self._fits, types))]
             fault = (
-                f"{self.topic} has the type {listing(self._offered)}, which cannot serve as {self.role}."
+                f"{self.topic} is a {listing(self._offered)}, no use as {self.role}."
                 if self._offered
                 else f"Nothing publishes {self.topic}."
             )

@@ -23,12 +23,15 @@ def choose_engine(name: str) -> str:
     return name
 
 
-def build_search(engine: str, targets: Floats, queries: Floats) -> Search:
-    """Both sets are Nx3 and hold the same model, point for point, perhaps placed differently."""
+def build_search(engine: str, targets: Floats, queries: Floats, *, once: bool = False) -> Search:
+    """Both sets are Nx3 and hold the same model, point for point, perhaps placed differently.
+
+    For a tree that is used `once`, building is the cost, so the search takes full precision.
+    """
     if engine == "simd":
         from ros_adds.core.search.simd import SimdSearch
 
-        return SimdSearch(targets, queries)
+        return SimdSearch(targets, queries, always_double=once)
     from ros_adds.core.search.kdtree import Open3dSearch
 
     return Open3dSearch(targets, queries)

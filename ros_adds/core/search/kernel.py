@@ -80,7 +80,7 @@ def _search(
             for i in range(FANOUT):
                 bound = _to_box(boxes, child + i, x, y, z)
                 store(bounds, (slot + i) * WIDTH, bound)
-                wanted |= np.int64(any_less(bound, best)) << i
+                wanted |= any_less(bound, best) << i
             nearest, least = 0, bounds[uint64(slot * WIDTH)] + np.float32(np.inf)
             for i in range(FANOUT):
                 at = (slot + i) * WIDTH

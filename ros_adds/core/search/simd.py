@@ -16,14 +16,15 @@ _SINGLE_PRECISION_REACH = 2.0
 
 
 class SimdSearch:
-    def __init__(self, targets: Floats, queries: Floats) -> None:
+    def __init__(self, targets: Floats, queries: Floats, *, always_double: bool) -> None:
         order = kd_order(targets, WIDTH)
         targets, queries = targets[order], queries[order]
         self._count = len(order)
         self._centres = np.array([targets.mean(axis=0), queries.mean(axis=0)])
         targets = padded(targets - self._centres[0], kernel.LEAF)
         queries = padded(queries - self._centres[1], WIDTH)
-        self._radius = float(max(lengths(targets).max(), lengths(queries).max()))
+        radius = max(lengths(targets).max(), lengths(queries).max())
+        self._reach = -1.0 if always_double else float(_SINGLE_PRECISION_REACH - radius)
         boxes, self._first_leaf = _box_tree(targets)
         packets = queries.reshape(-1, WIDTH, 3).swapaxes(1, 2)
 
@@ -34,11 +35,10 @@ class SimdSearch:
         self._layout = layout
 
     def mean_distances(self, transforms: Floats) -> Floats:
-        means = np.empty(len(transforms))
+        means = np.full(len(transforms), -1.0)
         shared = (self._first_leaf, self._count, np.ascontiguousarray(transforms), self._centres)
-        reach = _SINGLE_PRECISION_REACH - self._radius
-        means.fill(-1.0)
-        if kernel.mean_distances(*self._layout(np.float32), *shared, reach, means):
+        reach = self._reach
+        if reach < 0 or kernel.mean_distances(*self._layout(np.float32), *shared, reach, means):
             kernel.mean_distances(*self._layout(np.float64), *shared, np.inf, means)
         return means
 

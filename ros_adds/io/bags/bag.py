@@ -71,7 +71,7 @@ class Bag(ExitStack):
             raise InputError(f"The bag {self.path} does not exist.")
         if not folder.is_dir():
             return [self.path]
-        # `ros2 bag play` leaves a decompressed copy beside a compressed file, perhaps a partial one.
+        # `ros2 bag play` leaves a plain copy, perhaps a partial one, beside a compressed file.
         files = {
             match[1]: file
             for file in sorted(folder.iterdir())

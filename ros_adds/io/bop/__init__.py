@@ -1,0 +1,1 @@
+"""Datasets and result files of the BOP benchmark, which are in millimetres."""

@@ -1,0 +1,1 @@
+"""What tests and benchmarks share: reference formulas, messages, bags and a live node."""

@@ -1,0 +1,133 @@
+"""ADD-S and the diameter, against brute force."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+
+from rig.geometry import blob, brute_adds, random_pose, transform
+from ros_adds import InputError, Model, compute_add_s
+
+ENGINES = ["open3d", "simd"]
+RNG = np.random.default_rng(1)
+SPHERE = RNG.normal(size=(3000, 3))
+SPHERE /= np.linalg.norm(SPHERE, axis=1, keepdims=True)
+SHAPES = {
+    "one point": np.array([[0.01, 0.02, 0.03]]),
+    "blob": blob(1500),
+    "flat": blob(300) * (1, 1, 0),
+    "line": blob(300) * (1, 0, 0),
+    "repeats": np.repeat(blob(9), range(1, 90, 10), axis=0),
+    "far from its origin": blob(500) + (100, -50, 20),
+    "tiny": blob(500) * 1e-4,
+    "thin": blob(500) * (5, 1e-5, 1e-3),
+    "millimetres": blob(500) * 1000,
+    "sphere": SPHERE * 0.1,
+    "half a sphere": np.abs(SPHERE) * (0, 0, 1) + SPHERE * (1, 1, 0),
+}
+
+
+def test_a_matrix_that_is_not_rigid_follows_the_formula():
+    estimate = [[0.999, 0, 0.035, 0.1], [0, 1, 0, 0.2], [-0.035, 0, 0.999, 0.3], [0, 0, 0, 1]]
+    points = np.vstack([np.zeros(3), np.eye(3)])
+    assert compute_add_s(np.eye(4), estimate, points) == pytest.approx(
+        0.36975011375197453, abs=1e-12
+    )
+
+
+def test_distances_run_from_the_truth_to_the_estimate():
+    points, shifted = [[0, 0, 0], [10, 0, 0], [100, 0, 0]], transform((90, 0, 0))
+    assert compute_add_s(np.eye(4), shifted, points) == pytest.approx(170 / 3)
+    assert compute_add_s(shifted, np.eye(4), points) == pytest.approx(100 / 3)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_agrees_with_brute_force_within_a_micrometre(engine, shape):
+    rng, points = np.random.default_rng(2), SHAPES[shape]
+    model = Model(points, search=engine)
+    for size in (0, 1e-4, 1e-2, 0.3, 1, 100):
+        truth = random_pose(rng, 100)
+        estimate = truth @ random_pose(rng, size, min(size, 2))
+        assert model.adds(truth, estimate) == pytest.approx(
+            brute_adds(truth, estimate, points), abs=1e-6
+        )
+
+
+@pytest.mark.parametrize("count", [2, 15, 16, 17, 31, 32, 33, 127, 128, 129, 513, 2049])
+def test_every_way_to_fill_the_tree(count):
+    rng, points = np.random.default_rng(count), blob(count, count)
+    truth, estimate = random_pose(rng, 0.02), random_pose(rng, 0.02)
+    assert Model(points).adds(truth, estimate) == pytest.approx(
+        brute_adds(truth, estimate, points), abs=1e-7
+    )
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_stack_may_mix_near_far_and_skewed_poses(engine):
+    rng, points = np.random.default_rng(3), blob(700)
+    truths = np.array([random_pose(rng) for _ in range(400)])
+    estimates = truths @ [random_pose(rng, 10.0 ** (k % 4 - 2)) for k in range(400)]
+    estimates[5, :3, :3] *= 1.01
+    estimates[6, :3, :3] = 0
+    truths[7, :3, 0] *= 0.9
+    errors = Model(points, search=engine).adds(truths, estimates)
+    chosen = [*range(12), *range(12, 400, 37)]
+    expected = [brute_adds(truths[k], estimates[k], points) for k in chosen]
+    np.testing.assert_allclose(errors[chosen], expected, rtol=0, atol=1e-6)
+    assert Model(points, search=engine).adds(truths[:0], estimates[:0]).shape == (0,)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_diameter_is_the_largest_distance(shape):
+    expected = pdist(SHAPES[shape]).max(initial=0)
+    assert Model(SHAPES[shape]).diameter == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_diameter_of_random_clouds(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(rng.integers(2, 600), 3))
+    points /= np.linalg.norm(points, ord=rng.choice([1, 2, 4]), axis=1, keepdims=True)
+    assert Model(points).diameter == pytest.approx(pdist(points).max(), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("truth", "points", "cause"),
+    [
+        (np.eye(4), np.empty((0, 3)), "at least one point"),
+        (np.eye(4), np.zeros((3, 5)), "Nx3"),
+        (np.eye(4), [[0, 0, np.nan]], "NaN"),
+        (np.eye(3), blob(), "4x4"),
+        (np.full((4, 4), np.nan), blob(), "NaN"),
+        (transform((1, 2, 3)).T, blob(), "transposed"),
+    ],
+)
+def test_bad_input_is_refused(truth, points, cause):
+    with pytest.raises(InputError, match=cause):
+        compute_add_s(truth, np.eye(4), points)
+
+
+def run_python(code, **environment):
+    command = [sys.executable, "-c", code]
+    return subprocess.check_output(command, text=True, env={**os.environ, **environment}).split()
+
+
+def test_scoring_needs_neither_ros_nor_numba():
+    code = """import sys; sys.modules["numba"] = sys.modules["rclpy"] = None
+import numpy, ros_adds, ros_adds.io.evaluation
+model = ros_adds.Model([[0, 0, 0]]); moved = numpy.eye(4); moved[0, 3] = 2
+print(model.search, model.adds(numpy.eye(4), moved))"""
+    assert run_python(code) == ["open3d", "2.0"]
+
+
+def test_the_kernel_is_vector_code_and_works_with_nowhere_to_cache():
+    code = """import numpy, ros_adds
+from ros_adds.core.search import kernel
+moved = numpy.eye(4); moved[0, 3] = 0.5
+print(ros_adds.Model([[0, 0, 0]], search="simd").adds(numpy.eye(4), moved))
+print("<16 x float>" in "".join(kernel._search.inspect_llvm().values()))"""
+    assert run_python(code, NUMBA_CACHE_LOCATOR_CLASSES="IPythonCacheLocator") == ["0.5", "True"]

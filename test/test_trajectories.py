@@ -1,0 +1,74 @@
+"""Trajectory files as people save them."""
+
+import pytest
+
+from ros_adds import InputError
+from ros_adds.io.trajectories import read_trajectory
+
+STAMPS = [1305031098_665900001, 1305031098_765900002]
+POSE = (1.5, -0.25, 3.0, 0.0, 0.6, 0.0, 0.8)
+
+
+def rows(pattern, stamps=("1305031098.665900001", "1305031098.765900002")):
+    return "".join(pattern.format(stamp) for stamp in stamps)
+
+
+CLEAN = rows("{} 1.5 -0.25 3 0 0.6 0 0.8\n")
+NANOSECONDS = rows("{},1.5,-0.25,3,0,0.6,0,0.8\n", STAMPS)
+SAME = {
+    "comments and a title": f"Run 3, 12 May 2026\n# made by hand\n\n{CLEAN}\n  \n# end",
+    "a header": "timestamp tx ty tz qx qy qz qw\n" + CLEAN,
+    "an unknown header": "Zeit a b c d e f g\n" + CLEAN,
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "commas": CLEAN.replace(" ", ", ") + ",,,,,,,\n",
+    "tabs": CLEAN.replace(" ", "\t"),
+    "quoted": '"' + CLEAN.replace(" ", '","').replace("\n", '"\n"')[:-1],
+    "decimal commas": CLEAN.replace(" ", ";").replace(".", ","),
+    "trailing comment": CLEAN.replace("\n", " # ok\n"),
+    "nanoseconds": NANOSECONDS,
+    "w first": "Time,X,Y,Z,QW,QX,QY,QZ\n" + rows("{},1.5,-0.25,3,0.8,0,0.6,0\n"),
+    "euroc": "#timestamp [ns], p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m], q_RS_w [], q_RS_x [], "
+    "q_RS_y [], q_RS_z [], v_RS_R_x [m s^-1]\n" + rows("{},1.5,-0.25,3,0.8,0,0.6,0,9\n", STAMPS),
+    "millimetres": "t x_mm y_mm z_mm qx qy qz qw\n" + rows("{} 1500 -250 3000 0 0.6 0 0.8\n"),
+}
+
+
+def read(tmp_path, text, damage=None):
+    (tmp_path / "poses.txt").write_bytes(text if isinstance(text, bytes) else text.encode())
+    messages = read_trajectory(tmp_path / "poses.txt", [] if damage is None else damage)
+    return [(stamp, sighting[3]) for _, stamp, (sighting,) in messages]
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_the_same_poses_to_the_nanosecond(tmp_path, form):
+    assert read(tmp_path, SAME[form]) == [(stamp, POSE) for stamp in STAMPS]
+
+
+def test_nanoseconds_that_start_at_zero(tmp_path):
+    stamps = [0, 100_000_000, 200_000_000]
+    assert [t for t, _ in read(tmp_path, rows("{} 0 0 0 0 0 0 1\n", stamps))] == stamps
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no rows"),
+        (CLEAN.encode("utf-16"), "UTF-8"),
+        (rows("{} 1 2 3 0 0 0\n"), "line 1"),
+        (CLEAN + "5 1 2 x 0 0 0 1\n" + CLEAN, "line 3"),
+        (CLEAN + "5,1,,3,0,0,0,1\n", "line 3"),
+        (rows("{} 1 0 0 0 0 1 0 0 0 0 1\n"), "12 columns"),
+        (rows("{} 0 0 0 0 0 0 1\n", [1305031098665, 1305031098765]), "neither seconds nor"),
+        (CLEAN + "nan 0 0 0 0 0 0 1\n", "not a time"),
+    ],
+)
+def test_what_is_unclear_is_refused(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, text)
+
+
+def test_a_last_line_that_was_cut_is_damage(tmp_path):
+    damage = []
+    assert len(read(tmp_path, CLEAN + "1305031098.8 1.5 -0.", damage)) == 2
+    assert "line 3" in damage[0]
