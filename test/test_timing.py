@@ -138,6 +138,12 @@ def test_a_long_silence_is_counted_as_it_passes_and_once(latency):
     assert [row.stamp for row in feed.having("missed")] == stamps(20, 4, 8)
 
 
+def test_a_straggler_in_a_silence_does_not_count_it_again():
+    feed = Feed().play(truth(0, 8), estimates(0, 2), estimates(2, 2.05, latency=3))
+    missed = [row.stamp for row in feed.having("missed")]
+    assert len(missed) == len(set(missed)) and feed.overall["scored"] == 41
+
+
 def test_one_skipped_frame_counts_only_with_an_expected_rate():
     events = truth(0, 4), estimates(0, 2), estimates(2.05, 4)
     assert Feed().play(*events).overall["missed"] == 0

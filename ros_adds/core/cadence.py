@@ -21,7 +21,7 @@ class Cadence:
 
     def restart(self) -> None:
         self.last: int | None = None
-        self._counted_to: int | None = None
+        self._counted_to = -(1 << 80)
 
     def begin(self, stamp: int) -> None:
         """With an expected rate, frames are due from this stamp on, even before the first."""
@@ -43,7 +43,7 @@ class Cadence:
                 due = self._due(stamp - self.period // 2, earliest)
             if self._learns and not learns_first:
                 self._learn(gap)
-        self.last, self._counted_to = stamp, None
+        self.last = stamp
         return due
 
     def overdue(self, horizon: int, miss_after: int, earliest: int) -> range:
@@ -58,7 +58,7 @@ class Cadence:
 
     def _due(self, until: int, earliest: int) -> range:
         assert self.last is not None and self.period
-        start = (self.last if self._counted_to is None else self._counted_to) + self.period
+        start = max(self.last, self._counted_to) + self.period
         start += max(0, (earliest - start) // self.period) * self.period
         due = range(start, until, self.period)
         if due:

@@ -63,9 +63,10 @@ def entries(calibration: Calibration, name: str, config: Config) -> Iterator[tup
 
 def validation(calibration: Calibration, model: Model | None) -> Iterator[str]:
     problem, fit = calibration.problem, calibration.fit
+    outliers = calibration.fitted - len(fit.inliers)
     yield (
-        f"Fitted on {calibration.fitted} estimates, of which {calibration.fitted - len(fit.inliers)} "
-        f"were outliers. Median error on {len(calibration.held_out)} that were held out:"
+        f"Fitted on {calibration.fitted} estimates, of which {outliers} were outliers. "
+        f"Median error on {len(calibration.held_out)} that were held out:"
     )
 
     def errors(solution: Solution) -> str:

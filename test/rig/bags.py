@@ -21,7 +21,7 @@ def write_mcap(path, sent, compression="NONE", **options):
                 definition, _ = known_types().generate_msgdef(type_name, ros_version=2)
                 schema = writer.register_schema(type_name, "ros2msg", definition.encode())
                 channels[topic] = writer.register_channel(topic, "cdr", schema)
-            data = fields if isinstance(fields, bytes) else serialised(type_name, fields)
+            data = serialised(type_name, fields)
             writer.add_message(channels[topic], arrival, data, arrival)
         writer.finish()
     return path

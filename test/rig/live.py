@@ -92,14 +92,10 @@ class Peer(ExitStack):
         return self.heard[topic]
 
     def publish(self, topic, type_name, fields):
-        data = fields if isinstance(fields, bytes) else serialised(type_name, fields)
-        self.publishers[topic].publish(data)
+        self.publishers[topic].publish(serialised(type_name, fields))
 
     def play(self, sent, rate=1.0):
-        sent = [
-            (*each[:3], each[3] if isinstance(each[3], bytes) else serialised(*each[2:]))
-            for each in sent
-        ]
+        sent = [(*each[:3], serialised(*each[2:])) for each in sent]
         began = time.monotonic()
         for arrival, *message in sent:
             if (wait := began + (arrival - sent[0][0]) / SECOND / rate - time.monotonic()) > 0:

@@ -47,6 +47,8 @@ def build(store, type_name, fields):
 
 
 def serialised(type_name, fields, little_endian=True):
+    if isinstance(fields, bytes):
+        return fields
     message = build(known_types(), type_name, fields)
     return bytes(known_types().serialize_cdr(message, type_name, little_endian=little_endian))
 

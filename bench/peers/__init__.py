@@ -1,0 +1,1 @@
+"""What a lab would write without ros_adds."""
