@@ -1,6 +1,7 @@
 """`eval` as a whole process, with its report, against a script."""
 
 import json
+import os
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -59,6 +60,7 @@ with TemporaryDirectory() as scratch:
         "10 minutes": short,
         "100 minutes": write_mcap(folder / "long.mcap", minutes(100)),
     }.items():
-        seconds, _, peak = evaluate(bag, memory=True)
+        os.sync()  # so that writing the bag is over
+        seconds, peak = usual(bag), evaluate(bag, memory=True)[2]
         rows.append([name, seconds, peak, (folder / "out" / "report.html").stat().st_size / 1e6])
     table("Growth of eval", ["MCAP bag", "seconds", "peak MB, both processes", "report MB"], rows)

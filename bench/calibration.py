@@ -38,7 +38,7 @@ def ours(case, folder):
 
 
 def opencv(case, estimates):
-    """The better of Shah's and Li's method. It solves A X = Z B: here body · model = camera · estimate."""
+    """The better of Shah's and Li's method, on body · model = camera · estimate."""
     parts = [
         list(np.ascontiguousarray(each))
         for poses in (case.bodies, estimates)

@@ -23,15 +23,14 @@ class BiasWatch:
         self._seen = 0
         self._stride = 1
 
-    def extend(self, rows: list[Row]) -> None:
-        for row in rows:
-            if self._seen % self._stride == 0:
-                self._pairs.append((self._previous or row, row))
-                if len(self._pairs) > 2 * _KEPT:
-                    self._pairs = deque(list(self._pairs)[::2])
-                    self._stride *= 2
-            self._previous = row
-            self._seen += 1
+    def add(self, row: Row) -> None:
+        if self._seen % self._stride == 0:
+            self._pairs.append((self._previous or row, row))
+            if len(self._pairs) > 2 * _KEPT:
+                self._pairs = deque(list(self._pairs)[::2])
+                self._stride *= 2
+        self._previous = row
+        self._seen += 1
 
     def findings(self, threshold: float) -> Iterator[tuple[str, str]]:
         """A code and a sentence for each pattern found."""

@@ -1,7 +1,6 @@
 """The one evaluator: stamped poses in, judged rows out. The node and `eval` both feed it."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
 
@@ -15,7 +14,6 @@ from ros_adds.core.model import Model
 from ros_adds.core.pose import SECOND, nanoseconds
 from ros_adds.core.rows import SCORED, Row
 from ros_adds.core.scoring import score
-from ros_adds.core.settings import METRICS
 from ros_adds.core.target import Target
 from ros_adds.core.totals import Totals
 from ros_adds.core.wiring import Resolver, Wiring
@@ -24,7 +22,7 @@ _EXACT_LIVE = 5000  # values in a column, past which a live run keeps a histogra
 
 
 class Evaluator:
-    """Call `add` for each message, `align` from time to time, and `score` on what that gives.
+    """Call `add` for each message, `align` now and then, then `score` and `count` its rows.
 
     `now` is a clock that only times waits: steady or simulated time live, and for a recording the
     stamp that reading has reached.
@@ -53,7 +51,7 @@ class Evaluator:
         for target in self.targets.values():
             history = target.truth.body.history
             history.before_restart = partial(self._on_fallback, history)
-            if not target.threshold() > 0:
+            if not target.threshold > 0:
                 raise InputError(f"The model of '{target.name}' is one point. Set `threshold_m`.")
         self.reset_totals()
 
@@ -71,7 +69,7 @@ class Evaluator:
         """Take new thresholds and windows."""
         self.config = config
         for name, target in self.targets.items():
-            target.settings = config.objects[name]
+            target.configure(config.objects[name])
 
     def add(self, topic: str, message: Message, arrival: int | None = None) -> None:
         for sink in self.wiring.sinks[topic]:
@@ -92,20 +90,19 @@ class Evaluator:
         return rows
 
     def score(self, rows: list[Row], jobs: int | None = 1) -> None:
-        """Fill in the rows' errors and count them in the totals."""
-        by_name = defaultdict(list)
+        """Fill in the rows' errors."""
+        by_name: dict[str, list[Row]] = {}
         for row in rows:
-            by_name[row.name].append(row)
+            if row.status == SCORED:
+                by_name.setdefault(row.name, []).append(row)
         for name, own in by_name.items():
-            target, totals = self.targets[name], self.totals[name]
-            if scored := [row for row in own if row.status == SCORED]:
-                score(target, scored, jobs)
-                self.biases[name].extend(scored)
-            thresholds = {
-                METRICS[m]: target.threshold(m) for m in ("adds", *target.settings.metrics)
-            }
-            for row in own:
-                totals.add(row, thresholds)
+            score(self.targets[name], own, jobs)
+
+    def count(self, row: Row) -> None:
+        """Take a row into the totals, once it has its errors."""
+        self.totals[row.name].add(row, self.targets[row.name].thresholds)
+        if row.status == SCORED:
+            self.biases[row.name].add(row)
 
     def expect_loops(self) -> None:
         """On simulated time, even a short fall of the stamps is a bag that starts again."""

@@ -1,12 +1,12 @@
 """Decides whether one object's estimates are good enough to grasp on."""
 
 import math
+from itertools import pairwise
 
 from ros_adds.core.aligner import Aligner
 from ros_adds.core.pose import SECOND, nanoseconds
 from ros_adds.core.recall import RollingWindow
-from ros_adds.core.rows import SCORED, Row
-from ros_adds.core.settings import METRICS
+from ros_adds.core.rows import Row
 from ros_adds.core.target import Target
 
 
@@ -15,7 +15,8 @@ class Gate:
 
     def __init__(self, target: Target, aligner: Aligner) -> None:
         self._target, self._aligner = target, aligner
-        self.window = RollingWindow(target.threshold(), target.settings.window)
+        self.window = RollingWindow(target.threshold, target.settings.window)
+        self._miss_after = nanoseconds(target.settings.miss_after)
         self._truth_count = 0
         self._truth_heard = -math.inf
         self.reconfigure()
@@ -23,7 +24,7 @@ class Gate:
 
     def reconfigure(self) -> None:
         settings = self._target.settings
-        self.window.configure(self._target.threshold(), settings.window, settings.window_frames)
+        self.window.configure(self._target.threshold, settings.window, settings.window_frames)
 
     def reset(self) -> None:
         self.window.clear()
@@ -37,7 +38,7 @@ class Gate:
         """Call this after feeding messages, with the time at which they came."""
         count = self._target.truth.body.valid_count
         if count != self._truth_count:
-            if steady - self._truth_heard > self._truth_patience():
+            if self._truth_stopped(steady):
                 self._streak = 0
             self._truth_count, self._truth_heard = count, steady
 
@@ -48,12 +49,12 @@ class Gate:
         if row.segment < self._segment:
             return
         settings = self._target.settings
-        error = row.errors[METRICS[settings.metrics[0]]] if row.status == SCORED else math.inf
+        error = row.errors.get(self._target.deciding, math.inf)
         self.window.add(row.stamp, error, row.errors.get("adds_m", math.inf))
         if row.silent:
             self._newest_error = math.inf
         elif row.stamp > self._newest_stamp:
-            if steady - self._frame_heard > self._frame_patience():
+            if self._frames_stopped(steady):
                 self._streak = 0
             truth_newest = self._target.truth.body.history.newest
             time = row.stamp + self._aligner.offset
@@ -67,14 +68,14 @@ class Gate:
     def objection(self, steady: int) -> str | None:
         """Why the gate is closed, or None if it is open."""
         settings, body = self._target.settings, self._target.truth.body
-        if not body.fixed and steady - self._truth_heard > self._truth_patience():
+        if not body.fixed and self._truth_stopped(steady):
             return "no valid ground truth is arriving"
         restarted = self._segment != self._aligner.segment
-        if restarted or steady - self._frame_heard > self._frame_patience():
+        if restarted or self._frames_stopped(steady):
             return "no new frame is being judged"
         if self._age > settings.max_age:
             return f"the newest frame was {self._age:.2f} s old, over max_age"
-        if not self._newest_error < self._target.threshold():
+        if not self._newest_error < self._target.threshold:
             return "the newest frame is not correct"
         if not self.window.recall >= settings.min_recall:
             return f"rolling recall {self.window.recall:.2f} is below min_recall"
@@ -82,11 +83,12 @@ class Gate:
             return f"only {self._streak} of min_frames frames are judged"
         return None
 
-    def _frame_patience(self) -> int:
-        return self._aligner.cadence.patience(nanoseconds(self._target.settings.miss_after))
+    def _frames_stopped(self, steady: int) -> bool:
+        return steady - self._frame_heard > self._aligner.cadence.patience(self._miss_after)
 
-    def _truth_patience(self) -> int:
-        stamps = self._target.truth.body.history.stamps[-4:]
-        gaps = sorted(after - before for before, after in zip(stamps, stamps[1:], strict=False))
-        period = gaps[0] if len(gaps) == 3 else 0
-        return max(nanoseconds(self._target.settings.miss_after), 3 * period)
+    def _truth_stopped(self, steady: int) -> bool:
+        silence = steady - self._truth_heard
+        if silence <= self._miss_after:
+            return False
+        gaps = [b - a for a, b in pairwise(self._target.truth.body.history.stamps[-4:])]
+        return len(gaps) < 3 or silence > 3 * min(gaps)

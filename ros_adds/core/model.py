@@ -24,9 +24,9 @@ from ros_adds.core.transforms import Floats, lengths, placed
 from ros_adds.core.vsd import SurfaceDiscrepancy
 
 # Closer to rigid than this, the prebuilt tree's relative error is under a millionth.
-_RIGID = 5e-7
+_RIGID = 1e-6
 _QUERIES_WORTH_A_THREAD = 100_000
-_IDENTITY = np.eye(4)
+_IDENTITY, _IDENTITY_3, _LAST_ROW = np.eye(4), np.eye(3), np.eye(4)[3]
 
 
 class Model:
@@ -66,13 +66,13 @@ class Model:
         """
         truths, estimates, single = _stacks(truth, estimate)
         rotations = estimates[:, :3, :3]
-        skew = np.abs(rotations @ rotations.swapaxes(1, 2) - _IDENTITY[:3, :3])
-        if skew.max(initial=0) < _RIGID:
-            errors = self.relative_adds(np.asarray(np.linalg.solve(estimates, truths), float), jobs)
+        skew = rotations @ rotations.swapaxes(1, 2) - _IDENTITY_3
+        if np.vdot(skew, skew) < _RIGID**2:
+            errors = self.relative_adds(_seen_from(estimates, truths), jobs)
         else:
-            rigid = skew.max(axis=(1, 2)) < _RIGID
+            rigid = lengths(skew.reshape(-1, 9)) < _RIGID
             errors = np.empty(len(truths))
-            errors[rigid] = self.adds(truths[rigid], estimates[rigid], jobs)
+            errors[rigid] = self.relative_adds(_seen_from(estimates[rigid], truths[rigid]), jobs)
             for k in np.flatnonzero(~rigid):
                 errors[k] = _adds_as_given(truths[k], estimates[k], self.points, self.search)
         return float(errors[0]) if single else errors
@@ -193,6 +193,10 @@ def compute_add_s(
     return _adds_as_given(truths[0], estimates[0], points, choose_engine("auto"))
 
 
+def _seen_from(estimates: Floats, truths: Floats) -> Floats:
+    return np.asarray(np.linalg.solve(estimates, truths), float)
+
+
 def _adds_as_given(truth: Floats, estimate: Floats, points: Floats, engine: str) -> float:
     """For any matrices, with a tree over the points as the estimate places them."""
     search = build_search(engine, placed(estimate, points), placed(truth, points), once=True)
@@ -221,12 +225,14 @@ def _stacks(truth: ArrayLike, estimate: ArrayLike) -> tuple[Floats, Floats, bool
             f"Poses must be two 4x4 matrices or two Kx4x4 stacks, not {truths.shape} and "
             f"{estimates.shape}."
         )
+    # Each check is one dot product, since a call on a single pose is mostly overhead.
     both = np.array([truths, estimates]).reshape(2, -1, 4, 4)
-    if not np.abs(both).max(initial=0) < 1e15:
+    if not np.vdot(both, both) < 1e30:
         raise InputError("A pose holds NaN or infinity. Leave that frame out or count it missed.")
-    if np.abs(both[:, :, 3] - _IDENTITY[3]).max(initial=0) > 1e-6:
-        raise InputError("A pose's last row must be 0 0 0 1. Is the matrix transposed?")
-    both[:, :, 3] = _IDENTITY[3]
+    if np.vdot(off := both[:, :, 3] - _LAST_ROW, off):
+        if np.abs(off).max() > 1e-6:
+            raise InputError("A pose's last row must be 0 0 0 1. Is the matrix transposed?")
+        both[:, :, 3] = _LAST_ROW
     return both[0], both[1], truths.ndim == 2
 
 

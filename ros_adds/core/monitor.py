@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 
 from ros_adds.core.config import Config
 from ros_adds.core.evaluator import Evaluator
@@ -37,10 +38,12 @@ class Monitor:
                 if newest[row.name] is not row:
                     row.status, row.view = OVERLOAD, None
 
-    def step(self) -> Row:
-        """Score the oldest row of the backlog and let its gate see it."""
+    def step(self, announce: Callable[[Row], None] = lambda row: None) -> Row:
+        """Score the backlog's oldest row. `announce` gets it before any bookkeeping is done."""
         row, heard, _ = self.backlog.popleft()
         self.evaluator.score([row])
+        announce(row)
+        self.evaluator.count(row)
         if row.status in JUDGED:
             self.gates[row.name].add(row, heard)
         return row

@@ -19,27 +19,30 @@ _IDENTITY = np.eye(4)[None]
 def score(target: Target, rows: list[Row], jobs: int | None = 1) -> None:
     """Fill in `errors` and `correct`."""
     model, metrics = target.model, target.settings.metrics
-    T_estimate_truth = matrices([relative(row.estimate, row.truth) for row in rows])
+    offsets = [relative(row.estimate, row.truth) for row in rows]
+    T_estimate_truth = matrices(offsets)
     adds = model.relative_adds(T_estimate_truth, jobs).tolist()
-    radians = model.symmetry.rotation_errors(T_estimate_truth, _IDENTITY).tolist()
+    if len(model.symmetry.transforms) > 1:
+        radians = model.symmetry.rotation_errors(T_estimate_truth, _IDENTITY).tolist()
+    else:  # live, numpy would take half as long over this as the search takes
+        radians = [2 * math.atan2(math.hypot(*each[3:6]), abs(each[6])) for each in offsets]
     for row, error, angle in zip(rows, adds, radians, strict=True):
         row.errors = {
             "adds_m": error,
             "translation_m": math.dist(row.truth[:3], row.estimate[:3]),
             "rotation_deg": math.degrees(angle),
         }
-    for metric in {"add", "mssd"}.intersection(metrics):
+    for metric in [each for each in metrics if each in ("add", "mssd")]:
         at_origin = np.broadcast_to(_IDENTITY, T_estimate_truth.shape)
         for row, error in zip(
             rows, getattr(model, metric)(T_estimate_truth, at_origin), strict=True
         ):
             row.errors[METRICS[metric]] = float(error)
-    column, threshold = METRICS[metrics[0]], target.threshold()
     for row in rows:
         if row.view is not None:
             row.errors.update(_image_errors(model, row, IMAGE_METRICS.intersection(metrics)))
             row.view = None  # frees the depth image
-        row.correct = row.errors[column] < threshold
+        row.correct = row.errors[target.deciding] < target.threshold
 
 
 def warm_up(target: Target) -> None:

@@ -1,27 +1,28 @@
 """One object under evaluation."""
 
-from dataclasses import dataclass
 
 from ros_adds.core.camera import Camera
 from ros_adds.core.model import Model
-from ros_adds.core.settings import Settings
+from ros_adds.core.settings import METRICS, Settings
 from ros_adds.core.truth import Truth
 
 _FIXED_THRESHOLDS = {"mspd": 5.0, "projection": 5.0, "vsd": 0.3}
 
 
-@dataclass(eq=False)
 class Target:
-    name: str
-    settings: Settings
-    model: Model
-    truth: Truth
-    camera: Camera | None
+    def __init__(
+        self, name: str, settings: Settings, model: Model, truth: Truth, camera: Camera | None
+    ) -> None:
+        self.name, self.model, self.truth, self.camera = name, model, truth, camera
+        self.configure(settings)
 
-    @property
-    def threshold_m(self) -> float:
-        return self.settings.threshold_m or self.settings.threshold_ratio * self.model.diameter
-
-    def threshold(self, metric: str | None = None) -> float:
-        """A metric's threshold in its own unit; by default that of the deciding metric."""
-        return _FIXED_THRESHOLDS.get(metric or self.settings.metrics[0], self.threshold_m)
+    def configure(self, settings: Settings) -> None:
+        self.settings = settings
+        self.threshold_m = settings.threshold_m or settings.threshold_ratio * self.model.diameter
+        # Each metric's threshold in its own unit, by its column.
+        self.thresholds = {
+            METRICS[metric]: _FIXED_THRESHOLDS.get(metric, self.threshold_m)
+            for metric in (*settings.metrics, "adds")
+        }
+        self.deciding = METRICS[settings.metrics[0]]
+        self.threshold = self.thresholds[self.deciding]

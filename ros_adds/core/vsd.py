@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ros_adds.core.mesh import Mesh
 from ros_adds.core.open3d_library import load_open3d
-from ros_adds.core.transforms import Floats, placed
+from ros_adds.core.transforms import Floats
 
 Depths = NDArray[np.float32]
 
@@ -20,7 +20,11 @@ class SurfaceDiscrepancy:
         open3d = load_open3d()
         low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
         self._centre = (low + high) / 2
-        self._corners = np.array(list(product(*zip(low, high, strict=True))))
+        corners = np.array(list(product(*zip(low, high, strict=True))))
+        # The vertices give a tighter window of rays than the box, while there are few of them.
+        self._outline = np.array(
+            (mesh.vertices if len(mesh.vertices) < 50_000 else corners).T, order="C"
+        )
         self._as_tensor = open3d.core.Tensor.from_numpy
         self._scene = open3d.t.geometry.RaycastingScene()
         self._scene.add_triangles(
@@ -58,11 +62,11 @@ class SurfaceDiscrepancy:
     def _window(self, pose: Floats, K: Floats, shape: tuple[int, ...]) -> NDArray[np.intp]:
         """The corners of a pixel rectangle that holds the object."""
         size = [shape[1], shape[0]]
-        corners = placed(pose, self._corners) @ K.T
-        if corners[:, 2].min() <= 0:
+        seen = K @ pose[:3, :3] @ self._outline + K @ pose[:3, 3:]
+        if seen[2].min() <= 0:
             return np.array([[0, 0], size])
-        pixels = corners[:, :2] / corners[:, 2:]
-        return np.array(np.clip([pixels.min(axis=0) - 1, pixels.max(axis=0) + 1], 0, size), np.intp)
+        pixels = seen[:2] / seen[2]
+        return np.array(np.clip([pixels.min(axis=1) - 1, pixels.max(axis=1) + 1], 0, size), np.intp)
 
     def _render(self, pose: Floats, K: Floats, xs: NDArray[Any], ys: NDArray[Any]) -> Depths:
         """Depth along the optical axis, through pixel centres; 0 beside the object."""

@@ -33,16 +33,20 @@ def judge(
             return False
         return start <= (time - origins[min(row.segment, len(origins) - 1)]) / SECOND <= end
 
+    def scored(rows: list[Row]) -> list[Row]:
+        evaluator.score(rows, jobs)
+        for row in rows:
+            evaluator.count(row)
+        return rows
+
     size = _BATCH_WITH_IMAGES if evaluator.wiring.cameras else _BATCH
     batch: list[Row] = []
     for rows in _aligned(recording, evaluator):
         batch += filter(wanted, rows)
         if len(batch) >= size:
-            evaluator.score(batch, jobs)
-            yield batch
+            yield scored(batch)
             batch = []
-    evaluator.score(batch, jobs)
-    yield batch
+    yield scored(batch)
 
 
 def _aligned(recording: Recording, evaluator: Evaluator) -> Iterator[list[Row]]:

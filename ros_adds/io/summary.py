@@ -46,7 +46,9 @@ def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Not
         silence = None if aligner.initial_silence is None else aligner.initial_silence / SECOND
         for target in aligner.targets:
             metrics = target.settings.metrics
-            thresholds = {metric: target.threshold(metric) for metric in (*metrics, "adds")}
+            thresholds = {
+                metric: target.thresholds[METRICS[metric]] for metric in (*metrics, "adds")
+            }
             objects[target.name] = {
                 **facts(target.model, metrics[0], thresholds),
                 "initial_silence_s": silence,

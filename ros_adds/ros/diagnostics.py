@@ -55,7 +55,7 @@ class Diagnostics:
                     "ok": int(objection is None),
                     "recall": gate.window.recall if len(gate.window) else None,
                     "auc": gate.window.auc if len(gate.window) else None,
-                    "threshold": target.threshold(),
+                    "threshold": target.threshold,
                     "estimate_rate_hz": self._rate((name, "estimate"), aligner.count, steady),
                     "ground_truth_rate_hz": self._rate((name, "truth"), truth_count, steady),
                     "latency_s": aligner.newest.latency if aligner.newest else None,

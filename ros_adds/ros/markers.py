@@ -8,7 +8,6 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ros_adds.core.rows import Row
-from ros_adds.core.settings import METRICS
 from ros_adds.core.target import Target
 from ros_adds.io.summary import drawn_points
 from ros_adds.ros.conversions import pose_message, stamp_message
@@ -22,7 +21,7 @@ class Markers:
 
     def of(self, row: Row) -> Any:
         truth, estimate = self._array.markers
-        share = row.errors[METRICS[self._target.settings.metrics[0]]] / self._target.threshold()
+        share = row.errors[self._target.deciding] / self._target.threshold
         estimate.color.r, estimate.color.g = (share, 0.8) if row.correct else (1.0, 0.0)
         for marker, pose in ((truth, row.truth), (estimate, row.estimate)):
             marker.header.frame_id, marker.header.stamp = row.frame, stamp_message(row.stamp)

@@ -108,7 +108,7 @@ class MonitorNode:
     def _score(self, until: int) -> None:
         self._monitor.shed(time.monotonic_ns())
         while self._monitor.backlog and time.monotonic_ns() < until:
-            row = self._monitor.step()
+            row = self._monitor.step(self._publishers.publish_errors)
             self._publishers.publish(row, time.monotonic_ns())
             if self._record:
                 self._record.add(row)

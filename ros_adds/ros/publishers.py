@@ -80,13 +80,16 @@ class Publishers:
             self._recall, self._auc = NumberTopic(node, "~/recall"), NumberTopic(node, "~/auc")
             self._gates.append(GateTopic(node, "~/ok"))
 
-    def publish(self, row: Row, steady: int) -> None:
-        topics, gate = self._objects[row.name], self._monitor.gates[row.name]
+    def publish_errors(self, row: Row) -> None:
         if row.status == SCORED:
+            topics = self._objects[row.name]
             for column, topic in topics.errors.items():
                 if column in row.errors:
                     topic.publish(row.errors[column])
-            topics.threshold.publish(self._targets[row.name].threshold())
+            topics.threshold.publish(self._targets[row.name].threshold)
+
+    def publish(self, row: Row, steady: int) -> None:
+        topics, gate = self._objects[row.name], self._monitor.gates[row.name]
         if row.status in JUDGED and len(gate.window):
             topics.recall.publish(gate.window.recall)
             topics.auc.publish(gate.window.auc)

@@ -35,7 +35,8 @@ class SimdSearch:
         self._layout = layout
 
     def mean_distances(self, transforms: Floats) -> Floats:
-        means = np.full(len(transforms), -1.0)
+        means = np.empty(len(transforms))
+        means.fill(-1.0)
         shared = (self._first_leaf, self._count, np.ascontiguousarray(transforms), self._centres)
         reach = self._reach
         if reach < 0 or kernel.mean_distances(*self._layout(np.float32), *shared, reach, means):
