@@ -72,6 +72,6 @@ def test_a_backlog_is_shed_down_to_the_newest_frame():
     feed = Feed()
     for arrival, topic, message in truth(0, 2) + estimates(0, 2):
         feed.evaluator.add(topic, message, arrival)
-    feed.monitor.align(0, 0, 0)
+    feed.monitor.align(0, 0)
     feed.monitor.shed(SECOND)
     assert [feed.monitor.step().status for _ in range(40)] == ["overload"] * 39 + ["scored"]

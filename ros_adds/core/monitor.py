@@ -21,12 +21,18 @@ class Monitor:
             for aligner in evaluator.aligners
             for target in aligner.targets
         }
+        self._heard = 0
         self.backlog: deque[tuple[Row, int, int]] = deque()  # with when heard and queued
 
-    def align(self, now: int, heard: int, steady: int, *, final: bool = False) -> None:
-        """Queue the rows that are settled. The newest message came at the steady time `heard`."""
+    def hear(self, heard: int) -> None:
+        """Call this after feeding messages, with the steady time at which the newest came."""
+        self._heard = max(self._heard, heard)
         for gate in self.gates.values():
-            gate.hear_truth(heard)
+            gate.hear_truth(self._heard)
+
+    def align(self, now: int, steady: int, *, final: bool = False) -> None:
+        """Queue the rows that are settled."""
+        heard = self._heard
         self.backlog.extend((row, heard, steady) for row in self.evaluator.align(now, final=final))
 
     def shed(self, steady: int) -> None:

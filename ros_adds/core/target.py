@@ -1,6 +1,5 @@
 """One object under evaluation."""
 
-
 from ros_adds.core.camera import Camera
 from ros_adds.core.model import Model
 from ros_adds.core.settings import METRICS, Settings

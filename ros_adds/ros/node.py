@@ -9,23 +9,23 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_topic_name import validate_topic_name
 from std_srvs.srv import Trigger
 
-from ros_adds.core.diagnosis import ERROR, Notice
+from ros_adds.core.diagnosis import Notice
 from ros_adds.core.errors import InputError
 from ros_adds.core.evaluator import Evaluator
-from ros_adds.core.messages import CAMERA, Source
+from ros_adds.core.messages import Source
 from ros_adds.core.monitor import Monitor
 from ros_adds.core.pose import SECOND
+from ros_adds.core.rows import Row
 from ros_adds.core.scoring import warm_up
 from ros_adds.core.watch import Watch
 from ros_adds.io.live_record import LiveRecord
 from ros_adds.io.models import load_models
 from ros_adds.io.results import Columns
 from ros_adds.io.summary import Json, all_metrics, summarise
-from ros_adds.ros.clock import NodeClock
 from ros_adds.ros.diagnostics import Diagnostics
+from ros_adds.ros.intake import Intake
 from ros_adds.ros.parameters import Parameters
 from ros_adds.ros.publishers import Publishers
-from ros_adds.ros.subscriptions import Inbox, drain
 from ros_adds.ros.waiting import Waiter
 
 _TICK = SECOND // 10
@@ -51,11 +51,10 @@ class MonitorNode:
             n for t in self._evaluator.targets.values() for n in t.model.notes
         ):
             node.get_logger().info(note)
-        self._clock = NodeClock(simulated=parameters.simulated)
-        self._inboxes = self._open_inboxes()
+        self._intake = Intake(node, self._monitor, simulated=parameters.simulated)
         node.create_service(Trigger, "~/reset", self._reset)
-        self._waiter = Waiter(node, len(self._inboxes))
-        self._ticks = self._heard = 0
+        self._waiter = Waiter(node, len(self._intake.inboxes))
+        self._ticks = 0
         self._record: LiveRecord | None
         self._watch: Watch
         self._begin_run()
@@ -69,14 +68,14 @@ class MonitorNode:
             while not should_stop():
                 busy = bool(self._monitor.backlog)
                 self._waiter.wait(self._awaited(), 0 if busy else next_tick - time.monotonic_ns())
-                self._take_messages()
+                self._intake.take()
                 self._score(time.monotonic_ns() + _SCORING_SLICE)
                 if (steady := time.monotonic_ns()) >= next_tick:
                     next_tick = max(next_tick + _TICK, steady)
                     self._tick(steady)
         finally:
             self._publishers.close_gates()
-        self._take_messages(final=True)
+        self._intake.take(final=True)
         while self._monitor.backlog:
             self._score(time.monotonic_ns() + _SCORING_SLICE)
         self._end_run()
@@ -87,61 +86,40 @@ class MonitorNode:
     def _awaited(self) -> list[Any]:
         """Only estimates wake the node, unless one of them is waiting for something."""
         waiting = any(aligner.pending for aligner in self._evaluator.aligners)
-        inboxes = self._inboxes if waiting else self._estimate_inboxes
+        inboxes = self._intake.inboxes if waiting else self._intake.of_estimates
         return [inbox.subscription for inbox in inboxes if inbox.subscription is not None]
-
-    def _take_messages(self, *, final: bool = False) -> None:
-        evaluator, clock = self._evaluator, self._clock
-        batch = drain(self._inboxes)
-        evaluator.now = clock.waited()
-        for received, topic, message in batch:
-            if topic != self._clock_topic:
-                evaluator.add(topic, message, clock.arrival(received))
-            elif clock.hear(message[1]):
-                evaluator.clock_jumped_back()
-            else:
-                evaluator.now = clock.waited()
-        if batch:  # by receipt, so that a backlog does not pass for news
-            self._heard = time.monotonic_ns() - max(time.time_ns() - batch[-1][0], 0)
-        self._monitor.align(clock.waited(), self._heard, time.monotonic_ns(), final=final)
 
     def _score(self, until: int) -> None:
         self._monitor.shed(time.monotonic_ns())
         while self._monitor.backlog and time.monotonic_ns() < until:
-            row = self._monitor.step(self._publishers.publish_errors)
+            row = self._monitor.step(self._announce)
             self._publishers.publish(row, time.monotonic_ns())
             if self._record:
                 self._record.add(row)
+        self._intake.catch_up()
+
+    def _announce(self, row: Row) -> None:
+        self._publishers.publish_errors(row)
+        self._intake.catch_up()  # the gate must know the newest ground truth
 
     def _tick(self, steady: int) -> None:
         self._ticks += 1
         self._publishers.update_gates(steady, repeat=self._ticks % 2 == 0)
         each_second = self._ticks % 10 == 0
-        for inbox in self._inboxes:
-            if inbox.role is None and inbox.topic == self._evaluator.wiring.tf:
-                inbox.wanted = self._evaluator.needs_tree
-            if each_second or inbox.subscription is None:
-                inbox.refresh()
+        self._intake.refresh(everything=each_second)
         if self._record:
             self._record.flush()
         if each_second:
             notices = self._watch.look(self._faults(), at_errors=self._ticks % 30 == 0)
             if self._ticks < _TICKS_FOR_DISCOVERY:
                 notices = []
-            self._diagnostics.report(notices, steady, self._clock.ros_time())
+            self._diagnostics.report(notices, steady, self._intake.clock.ros_time())
             if self._record:
                 self._record.save(self._watch.raised, with_drawing=self._ticks % 100 == 20)
 
     def _faults(self) -> Iterator[Notice]:
         """What only the node can see."""
-        for inbox in self._inboxes:
-            yield from inbox.notices()
-        if self._clock.simulated and not self._clock.simulated_time:
-            text = (
-                "use_sim_time is set, but the clock stands at zero. Publish /clock, as "
-                "`ros2 bag play --clock` does, or set `use_sim_time` to false."
-            )
-            yield Notice("no_clock", ERROR, "/clock", text)
+        yield from self._intake.notices()
         if self._record and self._record.failure:
             yield self._record.failure
 
@@ -166,24 +144,6 @@ class MonitorNode:
         self._begin_run()
         response.success, response.message = True, "The window and the totals start anew."
         return response
-
-    def _open_inboxes(self) -> list[Inbox]:
-        wiring = self._evaluator.wiring
-        inboxes = [
-            Inbox(
-                self._node, t, kinds, wiring.roles.get(t), t == wiring.tf_static or CAMERA in kinds
-            )
-            for t, kinds in wiring.kinds.items()
-        ]
-        estimates = {aligner.selector.source.topic for aligner in self._evaluator.aligners}
-        self._estimate_inboxes = [inbox for inbox in inboxes if inbox.topic in estimates]
-        # Estimates are drained first, so that all truth that came before them is drained too.
-        inboxes.sort(key=lambda inbox: inbox.topic not in estimates)
-        self._clock_topic = self._resolve("/clock").topic if self._clock.simulated else None
-        if self._clock_topic:
-            self._evaluator.expect_loops()
-            inboxes.append(Inbox(self._node, self._clock_topic, set(), None, False))
-        return inboxes
 
     def _resolve(self, text: str) -> Source:
         source = Source.parse(text)

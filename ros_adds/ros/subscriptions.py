@@ -7,7 +7,6 @@ the middleware's queue until an estimate needs them.
 import time
 from collections.abc import Callable, Iterator
 from importlib import import_module
-from operator import itemgetter
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -142,13 +141,3 @@ class Inbox:
         if self.subscription is not None:
             self._node.destroy_subscription(self.subscription)
         self.subscription = self._terms = None
-
-
-def drain(inboxes: list[Inbox]) -> list[Received]:
-    """Everything that is queued, in the order in which it came."""
-    received: list[Received] = []
-    for inbox in inboxes:
-        if inbox.subscription is not None:
-            inbox.drain(received)
-    received.sort(key=itemgetter(0))
-    return received

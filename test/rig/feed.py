@@ -51,7 +51,8 @@ class Feed:
         return {each.code for each in diagnose(self.evaluator) + diagnose_errors(self.evaluator)}
 
     def _settle(self, final):
-        self.monitor.align(self.now, self.now, self.now, final=final)
+        self.monitor.hear(self.now)
+        self.monitor.align(self.now, self.now, final=final)
         while self.monitor.backlog:
             self.rows.append(self.monitor.step())
         gates = self.monitor.gates.values()

@@ -1,0 +1,101 @@
+"""Feeds the monitor from all its topics, in the order in which the messages came."""
+
+import time
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any
+
+from ros_adds.core.diagnosis import ERROR, Notice
+from ros_adds.core.messages import CAMERA
+from ros_adds.core.monitor import Monitor
+from ros_adds.ros.clock import NodeClock
+from ros_adds.ros.subscriptions import Inbox, Received
+
+
+class Intake:
+    def __init__(self, node: Any, monitor: Monitor, *, simulated: bool) -> None:
+        self.clock = NodeClock(simulated=simulated)
+        self._monitor, self._evaluator = monitor, monitor.evaluator
+        wiring = self._evaluator.wiring
+        self._aligners = {each.selector.source.topic: each for each in self._evaluator.aligners}
+        self.inboxes = [
+            Inbox(
+                node,
+                topic,
+                kinds,
+                wiring.roles.get(topic),
+                topic == wiring.tf_static or CAMERA in kinds,
+            )
+            for topic, kinds in wiring.kinds.items()
+        ]
+        self._clock_topic = wiring.resolve("/clock").topic if simulated else None
+        if self._clock_topic:
+            self._evaluator.expect_loops()
+            self.inboxes.append(Inbox(node, self._clock_topic, set(), None, False))
+        self.of_estimates = [inbox for inbox in self.inboxes if inbox.topic in self._aligners]
+        self._others = [inbox for inbox in self.inboxes if inbox.topic not in self._aligners]
+        self._is_behind = False
+
+    def take(self, *, final: bool = False) -> None:
+        """Feed what is queued and align it.
+
+        One estimate whose ground truth is already known goes ahead of the other queues, which
+        gets its error out sooner. Call `catch_up` before anything else is decided.
+        """
+        batch = _drain(self.of_estimates)  # first, so that all that came before it is drained too
+        self._is_behind = len(batch) == 1 and not final and self._is_answerable(batch[0])
+        self._feed(batch if self._is_behind else batch + _drain(self._others))
+        self._monitor.align(self._evaluator.now, time.monotonic_ns(), final=final)
+
+    def catch_up(self) -> None:
+        if self._is_behind:
+            self._is_behind = False
+            self._feed(_drain(self._others))
+
+    def refresh(self, *, everything: bool) -> None:
+        """Look for publishers: of the topics that have none yet, or of all."""
+        for inbox in self.inboxes:
+            if inbox.role is None and inbox.topic == self._evaluator.wiring.tf:
+                inbox.wanted = self._evaluator.needs_tree
+            if everything or inbox.subscription is None:
+                inbox.refresh()
+
+    def notices(self) -> Iterator[Notice]:
+        for inbox in self.inboxes:
+            yield from inbox.notices()
+        if self.clock.simulated and not self.clock.simulated_time:
+            text = (
+                "use_sim_time is set, but the clock stands at zero. Publish /clock, as "
+                "`ros2 bag play --clock` does, or set `use_sim_time` to false."
+            )
+            yield Notice("no_clock", ERROR, "/clock", text)
+
+    def _is_answerable(self, received: Received) -> bool:
+        _, topic, (_, stamp, _) = received
+        aligner = self._aligners[topic]
+        last, newest = aligner.cadence.last, aligner.truth_newest
+        if self.clock.simulated or last is None or newest is None:
+            return False
+        return last < stamp + aligner.offset <= newest
+
+    def _feed(self, batch: list[Received]) -> None:
+        evaluator, clock = self._evaluator, self.clock
+        batch.sort(key=itemgetter(0))
+        evaluator.now = clock.waited()
+        for received, topic, message in batch:
+            if topic != self._clock_topic:
+                evaluator.add(topic, message, clock.arrival(received))
+            elif clock.hear(message[1]):
+                evaluator.clock_jumped_back()
+            else:
+                evaluator.now = clock.waited()
+        if batch:  # by receipt, so that a backlog does not pass for news
+            self._monitor.hear(time.monotonic_ns() - max(time.time_ns() - batch[-1][0], 0))
+
+
+def _drain(inboxes: list[Inbox]) -> list[Received]:
+    received: list[Received] = []
+    for inbox in inboxes:
+        if inbox.subscription is not None:
+            inbox.drain(received)
+    return received
