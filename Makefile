@@ -34,7 +34,7 @@ endurance: .venv/.bench
 	mkdir -p .venv/share/ament_index/resource_index/packages .venv/share/ros_adds .venv/lib/ros_adds
 	cp resource/ros_adds .venv/share/ament_index/resource_index/packages/
 	rm -rf .venv/share/ros_adds/*
-	ln -s ../../../launch ../../../config ../../../package.xml .venv/share/ros_adds/
+	cp -rs "$(CURDIR)/launch" "$(CURDIR)/config" "$(CURDIR)/package.xml" .venv/share/ros_adds/
 	cp scripts/monitor .venv/lib/ros_adds/
 	touch $@
 

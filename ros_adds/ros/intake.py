@@ -63,7 +63,9 @@ class Intake:
     def notices(self) -> Iterator[Notice]:
         for inbox in self.inboxes:
             yield from inbox.notices()
-        if self.clock.simulated and not self.clock.simulated_time:
+        # A player has its /clock publisher before it starts, and is given until it does.
+        is_starting = self.inboxes[-1].subscription and not any(i.count for i in self.inboxes)
+        if self.clock.simulated and not self.clock.simulated_time and not is_starting:
             text = (
                 "use_sim_time is set, but the clock stands at zero. Publish /clock, as "
                 "`ros2 bag play --clock` does, or set `use_sim_time` to false."

@@ -22,6 +22,7 @@ from ros_adds.io.wire import CLOCK_TYPE, FROM_BYTES
 
 _QUEUE = limits.MESSAGE_RATE // 2
 _IMAGE_QUEUE = 30
+_DISCOVERY = 5 * SECOND // 2  # a publisher may take this long to show up
 _FAULT_SHOWN = 10 * SECOND
 
 # Wall time of receipt, topic, message.
@@ -44,6 +45,7 @@ class Inbox:
         self._read: Callable[[Any], Message]
         self._obstacle: Notice | None = None
         self._offered: set[str] = set()
+        self._last_offered = time.monotonic_ns()
         self._fault: tuple[int, Notice] | None = None
 
     def refresh(self) -> None:
@@ -55,6 +57,7 @@ class Inbox:
             self._unsubscribe()
         if not fitting:
             return
+        self._last_offered = time.monotonic_ns()
         name = self._terms[0] if self._terms and self._terms[0] in fitting else fitting[0]
         profiles = [each.qos_profile for each in publishers if each.topic_type == name]
         reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in profiles)
@@ -91,9 +94,13 @@ class Inbox:
             yield self._fault[1]
         if self._obstacle and self.wanted and self._offered:
             yield self._obstacle
-        elif self.role and not any(map(self._fits, self._offered)):
+        elif self.role and time.monotonic_ns() - self._last_offered > _DISCOVERY:
             graph = self._node.get_topic_names_and_types()
-            others = [t for t, types in graph if t != self.topic and any(map(self._fits, types))]
+            others = [
+                t
+                for t, types in graph
+                if any(map(self._fits, types)) and self._node.count_publishers(t)
+            ]
             fault = (
                 f"{self.topic} is a {listing(self._offered)}, no use as {self.role}."
                 if self._offered
