@@ -26,10 +26,10 @@ bench: .venv/.bench
 endurance: .venv/.bench
 	$(BIN)/python -m bench.endurance
 
-.venv/.package: setup.py requirements/ros.txt
+.venv/.package: setup.py requirements/ros.txt requirements/libraries.txt
 	$(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) .venv
 	touch .venv/COLCON_IGNORE
-	$(PIP) --use-pep517 -e '.[fast]' $(if $(ROS_DISTRO),,-r requirements/ros.txt)
+	$(PIP) --use-pep517 -e '.[fast]' $(if $(ROS_DISTRO),,-r requirements/ros.txt -c requirements/libraries.txt)
 	@# An editable install has no share or lib folder, where ros2 launch and ros2 run look.
 	mkdir -p .venv/share/ament_index/resource_index/packages .venv/share/ros_adds .venv/lib/ros_adds
 	cp resource/ros_adds .venv/share/ament_index/resource_index/packages/

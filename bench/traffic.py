@@ -12,8 +12,11 @@ POSE = "geometry_msgs/msg/PoseStamped"
 _NOISE = random.Random(0)
 
 
-def pose_bytes(stamp, pose):
-    return b"\0\1\0\0" + struct.pack("<iII12s7d", *divmod(stamp, SECOND), 6, b"world", *pose)
+def pose_bytes(stamp, pose, frame="world"):
+    """For a frame name of 4 to 11 letters."""
+    return b"\0\1\0\0" + struct.pack(
+        "<iII12s7d", *divmod(stamp, SECOND), len(frame) + 1, frame.encode(), *pose
+    )
 
 
 def truth_at(stamp):

@@ -116,6 +116,6 @@ def test_result_files(three_boxes, tmp_path):
         "each method by itself"
         in run("bop", three_boxes, clean, saved, "--out", tmp_path / "out").err
     )
-    saved.write_text(clean.read_text() + "1,0,1,0.5,1 0 0,0 0 0,1\n")
+    saved.write_text(clean.read_text() + "1,0,1,,1 0 0 0 1 0 0 0 1,0 0 9,1\n")
     assert "line 3" in run("bop", three_boxes, saved, "--out", tmp_path / "out").err
     assert "test_targets_bop19.json" in run("bop", tmp_path, clean, "--out", tmp_path / "out").err

@@ -27,6 +27,8 @@ SAME = {
     "decimal commas": CLEAN.replace(" ", ";").replace(".", ","),
     "trailing comment": CLEAN.replace("\n", " # ok\n"),
     "nanoseconds": NANOSECONDS,
+    "mixed separators": CLEAN.replace(" 1.5", "\t\t1.5"),
+    "a column of text": "t,frame,x,y,z,qx,qy,qz,qw\n" + rows('{},"a, b",1.5,-0.25,3,0,0.6,0,0.8\n'),
     "w first": "Time,X,Y,Z,QW,QX,QY,QZ\n" + rows("{},1.5,-0.25,3,0.8,0,0.6,0\n"),
     "euroc": "#timestamp [ns], p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m], q_RS_w [], q_RS_x [], "
     "q_RS_y [], q_RS_z [], v_RS_R_x [m s^-1]\n" + rows("{},1.5,-0.25,3,0.8,0,0.6,0,9\n", STAMPS),
@@ -60,6 +62,7 @@ def test_nanoseconds_that_start_at_zero(tmp_path):
         (CLEAN + "5,1,,3,0,0,0,1\n", "line 3"),
         (rows("{} 1 0 0 0 0 1 0 0 0 0 1\n"), "12 columns"),
         (rows("{} 0 0 0 0 0 0 1\n", [1305031098665, 1305031098765]), "neither seconds nor"),
+        (CLEAN + "#DIV/0!,0,0,0,0,0,0,1\n", "line 3"),
         (CLEAN + "nan 0 0 0 0 0 0 1\n", "not a time"),
     ],
 )

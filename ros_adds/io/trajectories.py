@@ -11,7 +11,7 @@ from ros_adds.core.errors import InputError
 from ros_adds.core.messages import POSES, Message
 from ros_adds.core.pose import SECOND
 from ros_adds.core.settings import UNITS
-from ros_adds.io.tables import Table, split_unit
+from ros_adds.io.tables import Table, is_number, split_unit
 
 _EXPECTED = "eight numbers: stamp x y z qx qy qz qw"
 _TIME_UNITS = {"s": SECOND, "ms": 1_000_000, "us": 1000, "µs": 1000, "ns": 1}
@@ -30,7 +30,7 @@ def read_trajectory(path: Path, damage: list[str]) -> Iterator[Message]:
     table = Table(path, 8, _EXPECTED)
     rows = iter(table)
     first = list(islice(rows, 100))
-    (time, *columns), time_unit, length_unit = _layout(table, len(first[0]), path)
+    (time, *columns), time_unit, length_unit = _layout(table, first[0], path)
     tick = _TIME_UNITS.get(time_unit) or _guess_tick([float(row[time]) for row in first], path)
     scale = UNITS.get(length_unit, 1.0)
     for row in chain(first, rows):
@@ -43,14 +43,19 @@ def read_trajectory(path: Path, damage: list[str]) -> Iterator[Message]:
         damage.append(f"{path} ends in the middle of line {table.line_number}.")
 
 
-def _layout(table: Table, width: int, path: Path) -> tuple[list[int], str, str]:
+def _layout(table: Table, first: list[str], path: Path) -> tuple[list[int], str, str]:
     """Where the eight values stand, and the units of time and length that the header gives."""
+    width = len(first)
     names, units = zip(*map(split_unit, table.header or [""] * width), strict=True)
     found = [[i for i, name in enumerate(names) if re.fullmatch(each, name)] for each in _COLUMNS]
     if all(found):
         # `rostopic echo -p` puts the record time first and the header's stamp later.
         columns = [found[0][-1], *(places[0] for places in found[1:])]
-    elif width == 8 and all(place in places for place, places in enumerate(found) if places):
+    elif (
+        width == 8
+        and all(map(is_number, first))
+        and all(place in places for place, places in enumerate(found) if places)
+    ):
         columns = list(range(8))
     else:
         raise InputError(

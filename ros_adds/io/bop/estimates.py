@@ -10,10 +10,11 @@ import numpy as np
 
 from ros_adds.core.errors import InputError
 from ros_adds.core.transforms import Floats
+from ros_adds.io.tables import cells_of, lines_of
 
 Key = tuple[int, int, int]  # scene, image, object
 
-_COLUMNS = ["scene_id", "im_id", "obj_id", "score", "r", "t"]
+_COLUMNS = ["sceneid", "imid", "objid", "score", "r", "t"]
 
 
 def bop_pose(rotation: Any, millimetres: Any) -> Floats:
@@ -43,31 +44,25 @@ def read_estimates(paths: Sequence[Path]) -> dict[Key, list[Floats]]:
 
 
 def _rows(path: Path) -> Iterator[tuple[Key, float, Floats]]:
-    began = False
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        for number, line in enumerate(file, 1):
-            # Where another mark separates the cells, a comma between digits is a decimal one.
-            if re.search(r"[;\t]", line) and not re.match(r'\s*"?\d+"?\s*,', line):
-                line = line.replace(",", ".")
-            cells = re.findall(r"[^\s,;|\"'\[\]]+", line.lower().replace("−", "-"))
-            is_title = not began and not (len(cells) > 9 or "scene_id" in cells)
-            if not cells or cells[:6] == _COLUMNS or cells[0].startswith("#") or is_title:
-                continue
+    places, began = list(range(len(_COLUMNS))), False
+    for number, line in lines_of(path):
+        cells = cells_of(line)
+        names = [re.sub(r"[^a-z]", "", cell.lower()) for cell in cells]
+        if set(_COLUMNS) <= set(names):
+            places = [names.index(name) for name in _COLUMNS]
+        elif cells and (began or len(cells) >= len(_COLUMNS)):  # else a title
             try:
-                values = [float(cell) for cell in cells]
-                if (
-                    len(values) not in (16, 17)
-                    or any(v % 1 for v in values[:3])
-                    or np.isnan(values[3])
-                ):
+                scene, image, item, score, rotation, shift = (cells[place] for place in places)
+                key = int(scene), int(image), int(item)
+                pose = bop_pose(np.array(rotation.split(), float), np.array(shift.split(), float))
+                if np.isnan(float(score)):
                     raise ValueError
-            except ValueError:
+            except (ValueError, IndexError):
                 raise InputError(
                     f"{path}, line {number}: expected scene_id,im_id,obj_id,score,R,t,time with "
                     f"nine numbers in R and three in t, but found {line.strip()!r:.100}."
                 ) from None
             began = True
-            key = (int(values[0]), int(values[1]), int(values[2]))
-            yield key, values[3], bop_pose(values[4:13], values[13:16])
+            yield key, float(score), pose
     if not began:
-        raise InputError(f"{path} holds no estimates in the BOP format, as UTF-8 text.")
+        raise InputError(f"{path} holds no estimates in the BOP format.")
