@@ -61,7 +61,9 @@ def against_peers(folder):
         "ros_adds": ours,
         "ros_adds, search open3d": [*ours, "--search", "open3d"],
     }
-    found = {name: run(command, pair(DURATION)) for name, command in commands.items()}
+    sent = pair(DURATION // 2)
+    rounds = [[run(command, sent) for command in commands.values()] for _ in range(3)]
+    found = dict(zip(commands, np.median(rounds, axis=0), strict=True))
     rows = [
         [name, cpu, found["textbook"][0] / cpu, ms, ms / found["echo only"][1]]
         for name, (cpu, ms) in found.items()

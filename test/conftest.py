@@ -8,10 +8,17 @@ from rig.geometry import DATA, blob
 from rig.results import Results, run, write_settings
 
 
+def pytest_sessionfinish(session):
+    """In CI nothing may be skipped for want of data or a package."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("CI") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
 @pytest.fixture
 def data():
     if not DATA.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the real data is not in {DATA}")
+        pytest.skip(f"the real data is not in {DATA}")
     return DATA
 
 

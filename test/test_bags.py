@@ -1,5 +1,6 @@
 """Containers as they really are."""
 
+import shlex
 import shutil
 import sqlite3
 import struct
@@ -169,8 +170,6 @@ def test_info_opens_every_real_bag(data):
 
 
 def test_the_command_that_info_suggests_runs(tmp_path, model_file):
-    import shlex
-
     name = "my $mug's"
     sent = merged(
         stream("/bodies", stamps(100, 0, 2), lambda t: m.rigid_bodies(t, {name: pose_at(t)})),

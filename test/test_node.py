@@ -5,6 +5,7 @@ import signal
 import subprocess
 
 import pytest
+import trimesh
 from rcl_interfaces.msg import Parameter, ParameterValue
 from test_eval import assert_published_figures, dope_messages, figures
 
@@ -229,8 +230,6 @@ def test_rubbish_never_stops_the_node_or_becomes_a_score(monitor):
 
 
 def test_overload_sheds_old_frames_and_scores_the_newest(monitor, tmp_path):
-    import trimesh
-
     trimesh.creation.icosphere(2, 0.1).export(tmp_path / "ball.ply")
     times = stamps(500, 0, 2)
     sent = merged(stream("/ground_truth", times), stream("/estimate", times))

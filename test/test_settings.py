@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from rig.results import run, write_settings
+from rig.bags import write_mcap
+from rig.messages import healthy
+from rig.results import Results, run, write_settings
 from ros_adds import InputError
 from ros_adds.core.config import Config
 from ros_adds.core.settings import RULES
@@ -106,10 +108,6 @@ def test_a_bad_file_is_named(tmp_path, text, cause):
 
 
 def test_later_files_and_flags_win(tmp_path, model_file):
-    from rig.bags import write_mcap
-    from rig.messages import healthy
-    from rig.results import Results
-
     first = write_settings(
         tmp_path / "1.yaml", {"objects": ["a"], "window": 1, "max_gap": 1, "max_age": 1}
     )

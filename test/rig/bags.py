@@ -3,17 +3,19 @@
 import sqlite3
 from contextlib import closing
 
-from mcap.writer import CompressionType, Writer
+import pytest
 from rosbags import rosbag1, rosbag2
 
 from rig.messages import build, ros1_types, serialised
 from ros_adds.io.bags.decoding import known_types
 
+mcap = pytest.importorskip("mcap.writer")  # it has no rosdep key, so `colcon test` may lack it
+
 
 def write_mcap(path, sent, compression="NONE", **options):
     """`sent` may hold bytes in place of a message's fields."""
     with path.open("wb") as file:
-        writer = Writer(file, compression=CompressionType[compression], **options)
+        writer = mcap.Writer(file, compression=mcap.CompressionType[compression], **options)
         writer.start("ros2")
         channels = {}
         for arrival, topic, type_name, fields in sent:

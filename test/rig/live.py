@@ -7,9 +7,9 @@ import subprocess
 import time
 from collections import defaultdict
 from contextlib import ExitStack
-from importlib import import_module
 from tempfile import TemporaryFile
 
+import pytest
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -26,7 +26,7 @@ PATIENCE = 60
 
 def message_class(type_name):
     package, kind, name = type_name.split("/")
-    return getattr(import_module(f"{package}.{kind}"), name)
+    return getattr(pytest.importorskip(f"{package}.{kind}"), name)
 
 
 class Peer(ExitStack):
