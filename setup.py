@@ -38,7 +38,8 @@ setup(
         "rosbags>=0.11.11",
         "scipy",
         "transforms3d",
-        "trimesh>=4",
+        'trimesh>=4; python_version >= "3.11"',
+        'trimesh>=4,<5; python_version < "3.11"',  # 5 does not load with Humble's numpy 1.21
     ],
     extras_require={
         "fast": ["numba>=0.57"],

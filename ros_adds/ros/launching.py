@@ -1,5 +1,6 @@
 """What the launch files share."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ _OWN_ARGUMENTS = {
     "plot": ("false", "Show error, threshold and recall in rqt_plot."),
     "use_sim_time": ("", "Follow /clock."),
 }
+_WINDOWS = (("adds", "threshold"), ("recall",))  # on one axis, recall would squash the error flat
 _READY = "Publishing under "  # the node logs this once its topics exist
 
 
@@ -58,9 +60,13 @@ def once_ready(node: Any, given: dict[str, str], *actions: Any) -> Any:
         if not (found and waiting):
             return None
         place = places.split()[0].rstrip(",")
-        curves = [f"{place}/{topic}/data" for topic in ("adds", "threshold", "recall")]
-        plot = ExecuteProcess(cmd=["ros2", "run", "rqt_plot", "rqt_plot", *curves], output="screen")
         waiting.clear()
-        return [*actions, *([plot] if values.boolean(given["plot"]) else [])]
+        plots = [_plot(place, topics) for topics in _WINDOWS if values.boolean(given["plot"])]
+        return [*actions, *plots]
 
     return RegisterEventHandler(OnProcessIO(target_action=node, on_stdout=on_log, on_stderr=on_log))
+
+
+def _plot(place: str, topics: tuple[str, ...]) -> Any:
+    curves = [f"{place}/{topic}/data" for topic in topics]
+    return ExecuteProcess(cmd=[sys.executable, "-m", "ros_adds.ros.plot", *curves], output="screen")
