@@ -20,25 +20,19 @@ class McapFile(MappedFile):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._schemas: dict[int, tuple[str, str]] = {}
-        self._channels: dict[int, Channel] = {}
         self._chunk_channels: dict[int, set[int]] = {}  # by the chunk's position
         self._topics: Collection[str] = ()
         self._footer = len(self.data) - len(MAGIC) - _FOOTER_BYTES
         self._whole = self._footer > 0 and self.data[-len(MAGIC) :] == MAGIC
 
-    def channels(self) -> Iterator[Channel]:
+    def _read_index(self) -> None:
         try:
             summary = unpack_from("<Q", self.data, self._footer + 9)[0] if self._whole else 0
             if summary:
                 list(self._walk(self.data, summary, self._footer))
-        except (DamageError, KeyError):  # then the messages themselves have to tell
+        except (DamageError, KeyError):
             self._channels.clear()
             self._chunk_channels.clear()
-        try:
-            if not self._channels:
-                list(self.records(()))
-        finally:
-            yield from self._channels.values()
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         self._topics = topics

@@ -17,20 +17,14 @@ _TIME = Struct("<II").unpack
 class Ros1File(MappedFile):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._channels: dict[bytes, Channel] = {}
         self._index_entries = 0
 
-    def channels(self) -> Iterator[Channel]:
+    def _read_index(self) -> None:
         try:
             index, _ = self._index()
             list(self._walk(self.data, index, ()) if 0 < index < len(self.data) else ())
         except DamageError:
             self._channels.clear()
-        try:
-            if not self._channels:
-                list(self.records(()))
-        finally:
-            yield from self._channels.values()
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         self._index_entries = 0

@@ -2,6 +2,7 @@
 
 import bz2
 import mmap
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -56,7 +57,7 @@ def decompress(method: str, data: bytes, size: int = limits.BAG_RECORD_BYTES) ->
     return bytes(_DECOMPRESSORS[method]().decompress(data, max_length=size))
 
 
-class MappedFile:
+class MappedFile(ABC):
     """A file in memory, of which only what is looked at is read: images are stepped over."""
 
     def __init__(self, path: Path) -> None:
@@ -64,6 +65,22 @@ class MappedFile:
         with path.open("rb") as file:
             self.data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self._released = 0
+        self._channels: dict[Any, Channel] = {}
+
+    def channels(self) -> Iterator[Channel]:
+        self._read_index()
+        try:
+            if not self._channels:  # then the messages themselves have to tell
+                list(self.records(()))
+        finally:
+            yield from self._channels.values()
+
+    @abstractmethod
+    def records(self, topics: Collection[str]) -> Iterator[Record]: ...
+
+    @abstractmethod
+    def _read_index(self) -> None:
+        """Fill `_channels` from the file's end, if that is whole."""
 
     def passed(self, position: int) -> None:
         """Give back the pages that have been read, so that memory does not grow with the file."""
