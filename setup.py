@@ -11,7 +11,7 @@ setup(
     version="0.1.0",
     description="Scores a pose estimator against motion capture with ADD-S, live and from bags.",
     license="Apache-2.0",
-    python_requires=">=3.10",
+    python_requires=">=3.10,<3.14",
     packages=find_packages(include=["ros_adds*"]),
     package_data={"ros_adds": ["py.typed", "io/definitions/*/msg/*.msg", "io/report/*.html"]},
     data_files=[

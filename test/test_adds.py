@@ -1,6 +1,5 @@
 """ADD-S and the diameter, against brute force."""
 
-import os
 import subprocess
 import sys
 
@@ -111,9 +110,8 @@ def test_bad_input_is_refused(truth, points, cause):
         compute_add_s(truth, np.eye(4), points)
 
 
-def run_python(code, **environment):
-    command = [sys.executable, "-c", code]
-    return subprocess.check_output(command, text=True, env={**os.environ, **environment}).split()
+def run_python(code):
+    return subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
 
 def test_scoring_needs_neither_ros_nor_numba():
@@ -125,9 +123,10 @@ print(model.search, model.adds(numpy.eye(4), moved))"""
 
 
 def test_the_kernel_is_vector_code_and_works_with_nowhere_to_cache():
-    code = """import numpy, ros_adds
+    code = """import numpy, ros_adds, numba.core.caching
+numba.core.caching.CacheImpl._locator_classes = []
 from ros_adds.core.search import kernel
 moved = numpy.eye(4); moved[0, 3] = 0.5
 print(ros_adds.Model([[0, 0, 0]], search="simd").adds(numpy.eye(4), moved))
 print("<16 x float>" in "".join(kernel._search.inspect_llvm().values()))"""
-    assert run_python(code, NUMBA_CACHE_LOCATOR_CLASSES="IPythonCacheLocator") == ["0.5", "True"]
+    assert run_python(code) == ["0.5", "True"]

@@ -154,7 +154,7 @@ def test_one_skipped_frame_counts_only_with_an_expected_rate():
 def test_silence_before_the_first_estimate(expected_rate, missed):
     feed = Feed(expected_rate=expected_rate).play(truth(0, 5), estimates(3, 5))
     assert feed.overall["missed"] == missed
-    assert feed.evaluator.aligners[0].initial_silence == 3 * SECOND
+    assert feed.evaluator.aligners[0].silences.initial == 3 * SECOND
 
 
 def test_a_slow_estimator_is_not_silent_between_its_frames():

@@ -1,23 +1,23 @@
-"""Holds one source's estimates until their ground truth is known, and counts its silences."""
+"""Holds one source's estimates until their ground truth is known, then makes their rows."""
 
 from bisect import insort
 from collections import OrderedDict
 from operator import attrgetter
 
 from ros_adds.core import limits
-from ros_adds.core.cadence import Cadence
 from ros_adds.core.messages import POSES, Message, Sighting, Source
 from ros_adds.core.pairing import Estimate, pair
 from ros_adds.core.pose import SECOND, Pose, is_usable, nanoseconds
 from ros_adds.core.rows import MISSED, NO_GROUND_TRUTH, UNMATCHED, Row
 from ros_adds.core.selector import Selector
+from ros_adds.core.silences import Silences
 from ros_adds.core.stamps import ZeroStamps
 from ros_adds.core.target import Target
 from ros_adds.core.truth import Lack
 
 _WAIT_FOR_PATH = 2 * SECOND  # enough to discover /tf_static
 _WAIT_FOR_IMAGE = SECOND // 2
-_LONGEST_KEEP = 600 * SECOND
+_WAIT_FOR_OTHER_INSTANCES = SECOND // 4
 
 
 class Aligner:
@@ -31,32 +31,23 @@ class Aligner:
         self.targets = targets
         self.selector = Selector(source)
         self.zero_stamps = ZeroStamps()
-        self.cadence = Cadence(settings.expected_rate)
+        self.silences = Silences(targets, hold)
+        self.cadence = self.silences.cadence
         self.offset = nanoseconds(settings.time_offset)
         self.segment = 0
         self.count = 0
         self.first: Estimate | None = None
         self.newest: Estimate | None = None  # the latest to arrive
         self.strays_in_a_row = 0  # estimates that lay far from all ground truth
-        self.initial_silence: int | None = None
         self.pending: list[Estimate] = []
         self._hold = hold
         self._max_latency = nanoseconds(settings.max_latency)
-        self._miss_after = nanoseconds(settings.miss_after)
         self._frame = settings.estimate_frame
-        self._bodies = [target.truth.body for target in targets]
-        self._spans = self._bodies[0].history.spans
+        self._spans = targets[0].truth.body.history.spans
         self._fallen: list[Estimate] = []  # from before a restart that is yet to be confirmed
         self._judged: OrderedDict[int, None] = OrderedDict()
         self._last_frame: str | None = self._frame
-        self._delay: int | None = None  # of the last estimate that brought a new stamp
-        self._lag = 0
         self._rows: list[Row] = []
-
-    @property
-    def truth_newest(self) -> int | None:
-        stamps = [body.history.newest for body in self._bodies]
-        return stamps[0] if len(stamps) == 1 else max(filter(None, stamps), default=None)
 
     def add(self, message: Message, arrival: int | None, now: int) -> None:
         kind, stamp, sightings = message
@@ -105,7 +96,7 @@ class Aligner:
         estimate = self.newest = Estimate(stamp + self.offset, stamp, poses, delay, now)
         self.first = self.first or estimate
         self.count += 1
-        newest, last = self.truth_newest, self.cadence.last
+        newest, last = self.silences.truth_newest, self.cadence.last
         stray = newest is not None and abs(estimate.time - newest) > self._max_latency + self._hold
         self.strays_in_a_row = self.strays_in_a_row + 1 if stray else 0
         if self.selector.ambiguous:
@@ -116,8 +107,7 @@ class Aligner:
         elif stray and newest is not None and estimate.time < newest:
             estimate.verdict = NO_GROUND_TRUTH
         if not stray and (last is None or estimate.time > last):
-            self._delay = delay
-            self._lag = self._current_lag()
+            self.silences.hear(estimate)
         insort(self.pending, estimate, key=attrgetter("time"))
 
     def _judge(self, estimate: Estimate, now: int, forced: bool) -> bool:
@@ -150,37 +140,22 @@ class Aligner:
         if "sample" in awaited:
             # One instance whose tracker has gone silent must not hold up the others.
             others_ready = len(awaited) < len(truths)
-            return waited < (_WAIT_FOR_IMAGE // 2 if others_ready else self._max_latency)
+            return waited < (_WAIT_FOR_OTHER_INSTANCES if others_ready else self._max_latency)
         if "path" in awaited:
             return waited < _WAIT_FOR_PATH
         camera = self.targets[0].camera
         return camera is not None and waited < _WAIT_FOR_IMAGE and camera.is_behind(estimate.stamp)
 
     def _advance(self, estimate: Estimate) -> None:
-        """Count the frames that were due before this one."""
-        time, newest, first = estimate.time, self.truth_newest, self.truth_first
-        if newest is None or first is None:
-            if not self._bodies[0].fixed:
-                return
-        elif not first - self._max_latency <= time <= newest + self._max_latency:
+        """Count the frames that were due before this one, and remember its stamp."""
+        is_unstamped = not estimate.stamp and self.zero_stamps.replaced
+        if is_unstamped or (due := self.silences.before(estimate.time)) is None:
             return
-        if not estimate.stamp and self.zero_stamps.replaced:
-            return
-        if first is not None:
-            self.cadence.begin(min(first, time))
-            if self.initial_silence is None:
-                self.initial_silence = max(time - first, 0)
-        self._miss(self.cadence.advance(time, self._earliest(time)))
-        self._judged[time] = None
-        while next(iter(self._judged)) < time - self._spans.rewind or (
-            len(self._judged) > limits.MESSAGE_RATE
-        ):
-            self._judged.popitem(last=False)
-        # A slow estimator's silence is noticed late, and the truth must still be there by then.
-        needed = self._max_latency + self._hold + self.cadence.patience(self._miss_after) + SECOND
-        if needed > self._spans.keep:
-            for body in self._bodies:
-                body.history.spans.keep = max(body.history.spans.keep, min(needed, _LONGEST_KEEP))
+        self._miss(due)
+        judged, oldest = self._judged, estimate.time - self._spans.rewind
+        judged[estimate.time] = None
+        while next(iter(judged)) < oldest or len(judged) > limits.MESSAGE_RATE:
+            judged.popitem(last=False)
 
     def _expire(self, now: int, final: bool) -> None:
         """Give up on strays, which the queue's head would never reach."""
@@ -194,44 +169,16 @@ class Aligner:
         del self._fallen[:expired]
 
     def _count_silence(self, now: int, final: bool) -> None:
-        horizon, first = self.truth_newest, self.truth_first
-        if horizon is not None:
-            # Frames that are merely still on their way are not missed.
-            horizon -= max(self._lag, self._current_lag())
-        elif self._bodies[0].fixed and self.newest is not None:
-            horizon = self.newest.time + now - self.newest.received
-        if horizon is None or self.selector.ambiguous:
-            return
-        if self.newest is not None and self.strays_in_a_row > 1:
-            # The estimator is not silent: it is on another clock, or later than max_latency.
-            if self.newest.verdict or self.initial_silence is None:
-                return
-        elif first is not None and self.newest is None:
-            self.cadence.begin(first)
-        if self._hold and not final:
-            horizon = min(horizon, now - self._hold)
-        if self.pending:
-            horizon = min(horizon, self.pending[0].time)
-        self._miss(self.cadence.overdue(horizon, self._miss_after, self._earliest(horizon)))
-
-    def _current_lag(self) -> int:
-        """How far the estimates trail the ground truth, going by their times of arrival."""
-        truth_delay = self._bodies[0].delay
-        if self._delay is None or truth_delay is None:
-            return 0
-        lag = self._delay - self.offset - truth_delay
-        return lag if 0 <= lag <= self._max_latency else 0
-
-    @property
-    def truth_first(self) -> int | None:
-        return min(
-            (b.history.first for b in self._bodies if b.history.first is not None), default=None
+        # An estimator that is on another clock, or later than max_latency, is not silent.
+        is_astray = (
+            self.newest is not None
+            and self.strays_in_a_row > 1
+            and (self.newest.verdict or self.silences.initial is None)
         )
-
-    def _earliest(self, time: int) -> int:
-        """No frame can be missed before this: there is no ground truth left to tell."""
-        oldest = min((b.history.stamps[0] for b in self._bodies if b.history.stamps), default=0)
-        return max(oldest, time - _LONGEST_KEEP)
+        if not (is_astray or self.selector.ambiguous):
+            ends = [estimate.time for estimate in self.pending[:1]]
+            ends += [now - self._hold] if self._hold and not final else []
+            self._miss(self.silences.so_far(self.newest, now, ends))
 
     def _miss(self, due: range) -> None:
         for time in due:

@@ -57,7 +57,7 @@ def listing(names: Iterable[str]) -> str:
 def _clock_difference(aligner: Aligner, recorded: bool) -> int | None:
     """How far the estimates trail the ground truth, if that can only be a second clock."""
     first, latest = aligner.first, aligner.newest
-    truth_first, truth_newest = aligner.truth_first, aligner.truth_newest
+    truth_first, truth_newest = aligner.silences.truth_first, aligner.silences.truth_newest
     if first is None or latest is None or truth_first is None or truth_newest is None:
         return None
     if recorded:
@@ -113,7 +113,7 @@ def _of_estimates(aligner: Aligner, evaluator: Evaluator) -> Iterator[Notice]:
         learns
         and is_quiet
         and aligner.cadence.period is None
-        and aligner.initial_silence is not None
+        and aligner.silences.initial is not None
     ):
         text = (
             f"{subject} sent only {aligner.count} estimates, too few to learn its rate, so its "

@@ -112,7 +112,7 @@ class Evaluator:
     def clock_jumped_back(self) -> None:
         cause, self._restarted_by = self._restarted_by, None
         # A player's clock may run, and jump back, before its first message.
-        has_begun = any(a.newest or a.truth_newest is not None for a in self.aligners)
+        has_begun = any(a.newest or a.silences.truth_newest is not None for a in self.aligners)
         if has_begun and (cause is None or not cause.just_begun):  # else the stamps told us already
             self.restart()
 

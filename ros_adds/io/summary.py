@@ -43,7 +43,7 @@ def facts(model: Model, metric: str, thresholds: dict[str, float]) -> Json:
 def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Notice]) -> Json:
     objects = {}
     for aligner in evaluator.aligners:
-        silence = None if aligner.initial_silence is None else aligner.initial_silence / SECOND
+        silence = None if aligner.silences.initial is None else aligner.silences.initial / SECOND
         for target in aligner.targets:
             metrics = target.settings.metrics
             thresholds = {

@@ -75,7 +75,7 @@ class Intake:
     def _is_answerable(self, received: Received) -> bool:
         _, topic, (_, stamp, _) = received
         aligner = self._aligners[topic]
-        last, newest = aligner.cadence.last, aligner.truth_newest
+        last, newest = aligner.cadence.last, aligner.silences.truth_newest
         if self.clock.simulated or last is None or newest is None:
             return False
         return last < stamp + aligner.offset <= newest
