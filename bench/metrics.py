@@ -1,4 +1,4 @@
-"""The further metrics, on one core."""
+"""The further metrics: VSD on all cores, as it runs by default, and the others on one."""
 
 import numpy as np
 
@@ -6,7 +6,6 @@ from bench.measure import on_one_core, race, table
 from rig.geometry import DATA, K, displaced, place, project, random_pose, transform
 from ros_adds import Model
 
-on_one_core()
 rng, rows = np.random.default_rng(0), []
 
 
@@ -21,6 +20,19 @@ def plain_loop(model, put, reduce, truth, estimate):
     return min(reduce(np.linalg.norm(each - estimated, axis=1)) for each in equivalents)
 
 
+drill, wall, rows = (
+    Model.load(DATA / "models" / "ycb_power_drill.obj"),
+    np.full((480, 640), 2000, np.uint16),
+    [],
+)
+for distance in (1.0, 0.5, 0.3):
+    pairs = poses(distance, 2, 0.003)
+    (seconds,) = race(lambda: [drill.vsd(*each, K, wall) for each in pairs])  # noqa: B023
+    rows.append([distance, len(pairs) / seconds])
+table("VSD of the drill at 640×480", ["distance, m", "frames a second"], rows)
+
+on_one_core()
+rows = []
 for name in ("ycb_tomato_soup_can.xyz", "ycb_chef_can.ply"):
     model = Model.load(DATA / "models" / name, symmetry="z")
     for quality, size in {"good": (2, 0.003), "lost": (120, 0.15)}.items():
@@ -43,14 +55,3 @@ table(
     ["model", "estimate", "MSSD", "MSPD", "projection"],
     rows,
 )
-
-drill, wall, rows = (
-    Model.load(DATA / "models" / "ycb_power_drill.obj"),
-    np.full((480, 640), 2000, np.uint16),
-    [],
-)
-for distance in (1.0, 0.5, 0.3):
-    pairs = poses(distance, 2, 0.003)
-    (seconds,) = race(lambda: [drill.vsd(*each, K, wall) for each in pairs])  # noqa: B023
-    rows.append([distance, len(pairs) / seconds])
-table("VSD of the drill at 640×480", ["distance, m", "frames a second"], rows)
