@@ -78,7 +78,9 @@ class Books:
     def close_phase(self, name, events, open_at):
         """`open_at` holds the seconds into the phase at which the gate was seen open."""
         self.sent += sum(event[1] == "/estimate" for event in events)
-        self.wrongly_open += sum(name not in HARMLESS and seconds > 1.5 for seconds in open_at)
+        if late := [seconds for seconds in open_at if name not in HARMLESS and seconds > 1.5]:
+            self.wrongly_open += len(late)
+            print(f"phase {self._phases}, {name}: open at {late} s", flush=True)
         self.healthy += name == "healthy"
         self.reopened += name == "healthy" and max(open_at, default=0) > PHASE - 1
         self._phases += 1

@@ -17,8 +17,8 @@ _PHASES = ((3.0, "tracking"), (6.0, "drifting"), (9.0, "recovered"), (11.0, "sil
 def mug() -> Floats:
     """Points on a mug of 8 by 10 cm, in metres."""
     around = np.linspace(0, 2 * np.pi, 60, endpoint=False)
-    rings = [(0.04, height) for height in np.linspace(-0.05, 0.05, 25)]
-    rings += [(radius, -0.05) for radius in np.linspace(0.004, 0.036, 8)]
+    rings = [(0.04, height) for height in np.linspace(-0.05, 0.05, 25).tolist()]
+    rings += [(radius, -0.05) for radius in np.linspace(0.004, 0.036, 8).tolist()]
     body = [(r * np.cos(a), r * np.sin(a), z) for r, z in rings for a in around]
     handle = [
         (0.04 + (0.03 + 0.005 * np.cos(b)) * np.sin(a), 0.005 * np.sin(b),
