@@ -29,6 +29,7 @@ TROUBLES = ["silent", "no mocap", "frozen", "hidden", "wrong", "rubbish", "repub
 TROUBLES += ["other frame", "jump back", "wild stamps", "jump ahead", "restart"]
 HARMLESS = {"healthy", "jump back", "wild stamps", "jump ahead", "restart"}
 MOST_GROWTH_MB = 5
+DOMAIN = 101  # outside those of the tests, which may run meanwhile
 _TO_NOW = time.time_ns() - EPOCH
 
 
@@ -126,7 +127,7 @@ def simulated(hours, absent=None):
 def live(minutes):
     from rig.live import Peer
 
-    with TemporaryDirectory() as folder, Peer() as peer:
+    with TemporaryDirectory() as folder, Peer(DOMAIN) as peer:
         model = DATA / "models" / "ycb_power_drill.obj"
         books = Books(
             psutil.Process(peer.start("--model", model, "--window", 1, "--record", folder).pid)

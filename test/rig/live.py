@@ -32,9 +32,9 @@ def message_class(type_name):
 class Peer(ExitStack):
     """Publishes and listens in a domain of its own, and ends the processes that it started."""
 
-    def __init__(self):
+    def __init__(self, domain=None):
         super().__init__()
-        domain = next(_DOMAINS)
+        domain = domain or next(_DOMAINS)
         self.environment = {**os.environ, "ROS_DOMAIN_ID": str(domain)}
         self.context = rclpy.Context()
         quiet = SignalHandlerOptions.NO
