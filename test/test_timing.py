@@ -22,6 +22,7 @@ from rig.geometry import (
     transform,
 )
 from rig.messages import NAN, ZEROS
+from ros_adds.core.messages import LINKS
 
 AT_REST = (0.1, 0.2, 0.8, 0.0, 0.0, 0.0, 1.0)
 
@@ -142,6 +143,22 @@ def test_a_straggler_in_a_silence_does_not_count_it_again():
     feed = Feed().play(truth(0, 8), estimates(0, 2), estimates(2, 2.05, latency=3))
     missed = [row.stamp for row in feed.having("missed")]
     assert len(missed) == len(set(missed)) and feed.overall["scored"] == 41
+
+
+def test_a_silence_is_counted_in_full_behind_a_slow_link():
+    identity = (0.0,) * 6 + (1.0,)
+    mount = [
+        (t, "/tf", (LINKS, t, [("lens", "world", t, identity, 0.0)])) for t in stamps(1, 0, 11)
+    ]
+    feed = Feed().play(
+        truth(), mount, estimates(0, 2, frame="lens"), estimates(8, 10, frame="lens")
+    )
+    assert counts(feed.finish()) == (80, 80, 120)
+
+
+def test_a_stray_frame_name_does_not_hide_the_silence_after_it():
+    events = estimates(0, 2), estimates(2, 2.05, frame="typo"), estimates(8, 10)
+    assert counts(Feed().play(truth(), *events).finish()) == (80, 80, 119)
 
 
 def test_one_skipped_frame_counts_only_with_an_expected_rate():

@@ -1,7 +1,7 @@
 """Holds one source's estimates until their ground truth is known, then makes their rows."""
 
 from bisect import insort
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from operator import attrgetter
 
 from ros_adds.core import limits
@@ -47,6 +47,7 @@ class Aligner:
         self._fallen: list[Estimate] = []  # from before a restart that is yet to be confirmed
         self._judged: OrderedDict[int, None] = OrderedDict()
         self._last_frame: str | None = self._frame
+        self._due: deque[tuple[int, Target, int]] = deque()  # time, whose, and since when known
         self._rows: list[Row] = []
 
     def add(self, message: Message, arrival: int | None, now: int) -> None:
@@ -120,9 +121,10 @@ class Aligner:
         truths = [self._truths(target, estimate.time, frames) for target in self.targets]
         if not forced and self._is_worth_waiting(estimate, truths, now):
             return False
-        if frames:
+        # Silences are judged in this frame, so one stray frame name must not replace a good one.
+        if frames and (self._last_frame is None or truths[0][0] is not Lack.PATH):
             self._last_frame = frames[0]
-        self._advance(estimate)
+        self._advance(estimate, now)
         self._rows += pair(estimate, self.segment, self.targets, frames, truths)
         return True
 
@@ -146,12 +148,12 @@ class Aligner:
         camera = self.targets[0].camera
         return camera is not None and waited < _WAIT_FOR_IMAGE and camera.is_behind(estimate.stamp)
 
-    def _advance(self, estimate: Estimate) -> None:
+    def _advance(self, estimate: Estimate, now: int) -> None:
         """Count the frames that were due before this one, and remember its stamp."""
         is_unstamped = not estimate.stamp and self.zero_stamps.replaced
         if is_unstamped or (due := self.silences.before(estimate.time)) is None:
             return
-        self._miss(due)
+        self._miss(due, now)
         judged, oldest = self._judged, estimate.time - self._spans.rewind
         judged[estimate.time] = None
         while next(iter(judged)) < oldest or len(judged) > limits.MESSAGE_RATE:
@@ -178,15 +180,29 @@ class Aligner:
         if not (is_astray or self.selector.ambiguous):
             ends = [estimate.time for estimate in self.pending[:1]]
             ends += [now - self._hold] if self._hold and not final else []
-            self._miss(self.silences.so_far(self.newest, now, ends))
+            self._miss(self.silences.so_far(self.newest, now, ends), now)
+        self._settle_due(now, final=final)
 
-    def _miss(self, due: range) -> None:
-        for time in due:
-            self._rows += [
-                Row(time - self.offset, self.segment, target.name, MISSED, silent=True)
-                for target in self.targets
-                if not isinstance(target.truth.at(time, self._last_frame), Lack)
-            ]
+    def _miss(self, due: range, now: int) -> None:
+        if due:
+            self._due.extend((time, target, now) for time in due for target in self.targets)
+            self._settle_due(now, final=False)
+
+    def _settle_due(self, now: int, *, final: bool) -> None:
+        """A due frame is missed if it had ground truth, which a slow link may be yet to show."""
+        while self._due:
+            time, target, since = self._due[0]
+            truth = target.truth.at(time, self._last_frame)
+            if not isinstance(truth, Lack):
+                row = Row(time - self.offset, self.segment, target.name, MISSED, silent=True)
+                self._rows.append(row)
+            elif (
+                truth.awaits == "sample"
+                and not final
+                and now - since + self._hold < self._max_latency
+            ):
+                return
+            self._due.popleft()
 
     def _leave_out(self, estimate: Estimate, status: str) -> None:
         targets = self.targets if status != UNMATCHED else self.targets[:1]
