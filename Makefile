@@ -18,7 +18,7 @@ lint: .venv/.tools
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q -n 2
 
 bench: .venv/.bench
 	$(BIN)/python -m bench

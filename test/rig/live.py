@@ -20,7 +20,8 @@ from rig.messages import serialised
 from rig.results import COMMAND
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-_DOMAINS = (20 + (os.getpid() * 7 + step) % 80 for step in itertools.count())
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 4
+_DOMAINS = (20 + 20 * _WORKER + (os.getpid() + step) % 20 for step in itertools.count())
 PATIENCE = 60
 
 
