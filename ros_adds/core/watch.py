@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from ros_adds.core.diagnosis import WARNING, Notice, diagnose, diagnose_errors
 from ros_adds.core.evaluator import Evaluator
 from ros_adds.core.rows import OVERLOAD
@@ -16,6 +18,7 @@ class Watch:
         self._raised: dict[tuple[str, str], Notice] = {}
         self._of_errors: list[Notice] = []
         self._shed = 0
+        np.median([0.0])  # its first call imports for 60 ms, which must not hold up a frame
 
     @property
     def raised(self) -> list[Notice]:
