@@ -18,7 +18,7 @@ class Watch:
         self._raised: dict[tuple[str, str], Notice] = {}
         self._of_errors: list[Notice] = []
         self._shed = 0
-        np.median([0.0])  # its first call imports for 60 ms, which must not hold up a frame
+        np.median([0.0])  # its first call imports for 10 ms, which must not hold up a frame
 
     @property
     def raised(self) -> list[Notice]:
