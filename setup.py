@@ -13,7 +13,9 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10,<3.14",
     packages=find_packages(include=["ros_adds*"]),
-    package_data={"ros_adds": ["py.typed", "io/definitions/*/msg/*.msg", "io/report/*.html"]},
+    package_data={
+        "ros_adds": ["py.typed", "formats/messages/definitions/*/msg/*.msg", "report/*.html"]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/ros_adds"]),
         ("share/ros_adds", ["package.xml"]),

@@ -19,10 +19,10 @@ from rig import messages as m
 from rig.feed import Feed
 from rig.geometry import DATA, EPOCH, SECOND
 from rig.results import Results
-from ros_adds.core.messages import LINKS, POSES
-from ros_adds.core.pose import IDENTITY
-from ros_adds.core.watch import Watch
-from ros_adds.io.summary import summarise
+from ros_adds.formats.results.summary import summarise
+from ros_adds.geometry.pose import IDENTITY
+from ros_adds.live.notices import Watch
+from ros_adds.streams.messages import LINKS, POSES
 
 PHASE = 4  # seconds; a healthy phase follows each of these
 TROUBLES = ["silent", "no mocap", "frozen", "hidden", "wrong", "rubbish", "republished", "stale"]

@@ -5,8 +5,8 @@ import struct
 
 from rig.geometry import SECOND, seconds, stamps
 from rig.messages import Sent, merged
-from ros_adds.core.pose import compose, normalised
-from ros_adds.core.scenario import true_pose
+from ros_adds.geometry.pose import compose, normalised
+from ros_adds.ros.demo.scenario import true_pose
 
 POSE = "geometry_msgs/msg/PoseStamped"
 _NOISE = random.Random(0)

@@ -18,8 +18,8 @@ from launch.actions import (
 )
 
 from launch import LaunchDescription
-from ros_adds.core import scenario
 from ros_adds.ros import launching
+from ros_adds.ros.demo import scenario
 
 NAMESPACE = "/adds_demo"
 
@@ -34,7 +34,7 @@ def start(context: Any) -> list[Any]:
     simulator = [
         sys.executable,
         "-m",
-        "ros_adds.ros.simulator",
+        "ros_adds.ros.demo.simulator",
         "--ros-args",
         "-r",
         f"__ns:={NAMESPACE}",

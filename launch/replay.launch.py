@@ -14,8 +14,8 @@ from launch.actions import (
 )
 
 from launch import LaunchDescription
-from ros_adds.core import values
 from ros_adds.ros import launching
+from ros_adds.settings import values
 
 
 def start(context: Any) -> list[Any]:

@@ -3,14 +3,18 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ros_adds.core.errors import InputError
-    from ros_adds.core.model import compute_add_s
-    from ros_adds.io.models import Model
+    from ros_adds.errors import InputError
+    from ros_adds.formats.meshes.models import Model
+    from ros_adds.metrics.model import compute_add_s
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "Model", "compute_add_s"]
 
-_HOMES = {"InputError": "core.errors", "Model": "io.models", "compute_add_s": "core.model"}
+_HOMES = {
+    "InputError": "errors",
+    "Model": "formats.meshes.models",
+    "compute_add_s": "metrics.model",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy
 
-DEFINITIONS = Path(__file__).resolve().parents[1] / "ros_adds" / "io" / "definitions"
+DEFINITIONS = Path(__file__).resolve().parents[1] / "ros_adds" / "formats/messages/definitions"
 PREFIX = Path(sys.prefix)
 
 MANIFEST = """<package format="3">

@@ -116,7 +116,7 @@ def run_python(code):
 
 def test_scoring_needs_neither_ros_nor_numba():
     code = """import sys; sys.modules["numba"] = sys.modules["rclpy"] = None
-import numpy, ros_adds, ros_adds.io.evaluation
+import numpy, ros_adds, ros_adds.workflows.evaluate
 model = ros_adds.Model([[0, 0, 0]]); moved = numpy.eye(4); moved[0, 3] = 2
 print(model.search, model.adds(numpy.eye(4), moved))"""
     assert run_python(code) == ["open3d", "2.0"]
@@ -125,7 +125,7 @@ print(model.search, model.adds(numpy.eye(4), moved))"""
 def test_the_kernel_is_vector_code_and_works_with_nowhere_to_cache():
     code = """import numpy, ros_adds, numba.core.caching
 numba.core.caching.CacheImpl._locator_classes = []
-from ros_adds.core.search import kernel
+from ros_adds.metrics.search import kernel
 moved = numpy.eye(4); moved[0, 3] = 0.5
 print(ros_adds.Model([[0, 0, 0]], search="simd").adds(numpy.eye(4), moved))
 print("<16 x float>" in "".join(kernel._search.inspect_llvm().values()))"""

@@ -14,10 +14,10 @@ from rig.geometry import EPOCH, SECOND, pose_at, stamps
 from rig.messages import POSE_TYPES, healthy, merged, stream
 from rig.results import run
 from ros_adds import InputError
-from ros_adds.io.bags.bag import Bag
-from ros_adds.io.bags.decoding import known_types
-from ros_adds.io.messages import reader_for
-from ros_adds.io.wire import FROM_BYTES
+from ros_adds.formats.bags.bag import Bag
+from ros_adds.formats.bags.decoding import known_types
+from ros_adds.formats.messages.readers import reader_for
+from ros_adds.formats.messages.wire import FROM_BYTES
 
 TOPICS = {"/estimate", "/ground_truth"}
 

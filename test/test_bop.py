@@ -10,8 +10,8 @@ from PIL import Image
 from rig.geometry import K
 from rig.results import Results, run
 from ros_adds import Model
-from ros_adds.io.bop.dataset import Dataset
-from ros_adds.io.bop.estimates import read_estimates
+from ros_adds.formats.bop.dataset import Dataset
+from ros_adds.formats.bop.estimates import read_estimates
 
 
 def test_megapose_gets_its_published_scores(data, tmp_path):

@@ -9,11 +9,11 @@ from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import Rotation, Slerp
 
 from rig.geometry import SECOND, matrix_of, random_pose, seven
-from ros_adds.core import limits
-from ros_adds.core.frames import FrameTree
-from ros_adds.core.history import Absent, Spans
-from ros_adds.core.messages import LINKS
-from ros_adds.io.bags.bag import Bag
+from ros_adds import limits
+from ros_adds.formats.bags.bag import Bag
+from ros_adds.streams.messages import LINKS
+from ros_adds.streams.pose_buffer import Absent, Spans
+from ros_adds.streams.tf_tree import FrameTree
 
 A, B = (1.0, 0, 0, 0, 0, 0, 1), (2.0, 0, 0, 0, 0, 0, 1)
 

@@ -6,7 +6,7 @@ from test_timing import estimates, truth
 from rig.feed import Feed, poses
 from rig.geometry import EPOCH, SECOND, seconds, stamps
 from rig.messages import OTHER, ZEROS
-from ros_adds.core.config import Config
+from ros_adds.settings.config import Config
 
 
 def open_times(feed):

@@ -15,12 +15,12 @@ from rig.geometry import EPOCH, SECOND, pose_at, stamps
 from rig.messages import NAN, OTHER, ZEROS, healthy, merged, stream
 from rig.results import COMMAND
 from ros_adds import InputError, Model
-from ros_adds.core.config import Config
-from ros_adds.core.messages import LINKS, POSES
-from ros_adds.io.bop.estimates import read_estimates
-from ros_adds.io.models_info import read_symmetry
-from ros_adds.io.settings_files import read_settings
-from ros_adds.io.trajectories import read_trajectory
+from ros_adds.formats.bop.estimates import read_estimates
+from ros_adds.formats.bop.models_info import read_symmetry
+from ros_adds.formats.settings_files import read_settings
+from ros_adds.formats.trajectories import read_trajectory
+from ros_adds.settings.config import Config
+from ros_adds.streams.messages import LINKS, POSES
 
 PLY = "ply\nformat ascii 1.0\nelement vertex 4000000000\nproperty float x\nend_header\n"
 

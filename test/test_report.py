@@ -12,7 +12,7 @@ from rig.bags import write_mcap
 from rig.geometry import SECOND, pose_at, stamps
 from rig.messages import OTHER, merged, stream
 from rig.results import run
-from ros_adds.io.report.charts import Line, thinned
+from ros_adds.report.charts import Line, thinned
 
 
 class Page(HTMLParser):

@@ -8,9 +8,9 @@ from rig.bags import write_mcap
 from rig.messages import healthy
 from rig.results import Results, run, write_settings
 from ros_adds import InputError
-from ros_adds.core.config import Config
-from ros_adds.core.settings import RULES
-from ros_adds.io.settings_files import is_ros_parameter, read_settings
+from ros_adds.formats.settings_files import is_ros_parameter, read_settings
+from ros_adds.settings.config import Config
+from ros_adds.settings.schema import RULES
 
 ROOT = Path(__file__).parents[1]
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from rig.geometry import SECOND
-from ros_adds.core.distribution import Distribution
-from ros_adds.core.recall import RollingWindow
+from ros_adds.live.window import RollingWindow
+from ros_adds.metrics.distribution import Distribution
 
 
 def distribution(values, **options):

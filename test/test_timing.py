@@ -22,7 +22,7 @@ from rig.geometry import (
     transform,
 )
 from rig.messages import NAN, ZEROS
-from ros_adds.core.messages import LINKS
+from ros_adds.streams.messages import LINKS
 
 AT_REST = (0.1, 0.2, 0.8, 0.0, 0.0, 0.0, 1.0)
 

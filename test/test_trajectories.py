@@ -3,7 +3,7 @@
 import pytest
 
 from ros_adds import InputError
-from ros_adds.io.trajectories import read_trajectory
+from ros_adds.formats.trajectories import read_trajectory
 
 STAMPS = [1305031098_665900001, 1305031098_765900002]
 POSE = (1.5, -0.25, 3.0, 0.0, 0.6, 0.0, 0.8)

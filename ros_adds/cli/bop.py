@@ -25,9 +25,9 @@ def run(parser: Parser, arguments: list[str]) -> int:
     add("--vsd-tolerance", type=number(0, 1), metavar="M",
         help="VSD's visibility tolerance (default: 0.015, or 0.005 for ITODD)")  # fmt: skip
     options = parser.parse_intermixed_args(arguments)
-    from ros_adds.io.bop.dataset import Dataset
-    from ros_adds.io.bop.evaluation import evaluate_bop
-    from ros_adds.io.summary import share
+    from ros_adds.formats.bop.dataset import Dataset
+    from ros_adds.formats.results.summary import share
+    from ros_adds.workflows.bop import evaluate_bop
 
     dataset = Dataset(options.dataset, options.split, options.targets)
     usual = 0.005 if options.dataset.resolve().name.lower() == "itodd" else 0.015

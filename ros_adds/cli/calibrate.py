@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ros_adds.cli.flags import Parser, parse_with_settings
 from ros_adds.cli.output import progress_bar, say
-from ros_adds.core.config import Config
+from ros_adds.settings.config import Config
 
 
 def run(parser: Parser, arguments: list[str]) -> int:
@@ -13,10 +13,10 @@ def run(parser: Parser, arguments: list[str]) -> int:
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.yaml")
     options, in_files, in_flags = parse_with_settings(parser, arguments)
     config = Config(in_files | in_flags, needs_model=False)
-    from ros_adds.core.calibration.solve import calibrate
-    from ros_adds.io import calibration_file
-    from ros_adds.io.calibration_input import read_problems
-    from ros_adds.io.models import load_models
+    from ros_adds.calibration.solve import calibrate
+    from ros_adds.formats import calibration_file
+    from ros_adds.formats.meshes.models import load_models
+    from ros_adds.workflows.calibrate import read_problems
 
     calibration_file.check_replaceable(options.out)
     models = load_models(config)

@@ -7,8 +7,8 @@ from ros_adds.cli.output import say
 def run(parser: Parser, arguments: list[str]) -> int:
     parser.parse_args(arguments)
     import ros_adds.ros.session  # noqa: F401 (explains a missing ROS)
-    from ros_adds.core import scenario
-    from ros_adds.ros.demo import run_demo
+    from ros_adds.ros.demo import scenario
+    from ros_adds.ros.demo.runner import run_demo
 
     say(
         f"A mug is tracked at {scenario.MOCAP_RATE} Hz. Its estimator runs at "

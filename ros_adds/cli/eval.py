@@ -8,8 +8,8 @@ from typing import Any
 
 from ros_adds.cli.flags import Parser, number, parse_with_settings
 from ros_adds.cli.output import progress_bar, say, say_summary
-from ros_adds.core.config import Config
-from ros_adds.core.errors import InputError
+from ros_adds.errors import InputError
+from ros_adds.settings.config import Config
 
 
 def run(parser: Parser, arguments: list[str]) -> int:
@@ -33,7 +33,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
     if options.start >= options.end:
         raise InputError("--end must lie after --start.")
     config = Config(in_files | in_flags)
-    from ros_adds.io.evaluation import evaluate
+    from ros_adds.workflows.evaluate import evaluate
 
     with progress_bar() as progress:
         span = (options.start, options.end)

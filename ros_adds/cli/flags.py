@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ros_adds.core import values
-from ros_adds.core.errors import InputError, suggestion
-from ros_adds.core.settings import OBJECT_RULES, RULES
+from ros_adds.errors import InputError, suggestion
+from ros_adds.settings import values
+from ros_adds.settings.schema import OBJECT_RULES, RULES
 
 
 class Parser(argparse.ArgumentParser):
@@ -63,7 +63,7 @@ def parse_with_settings(
             help=rule.description + default,
         )
     options = parser.parse_intermixed_args(arguments)
-    from ros_adds.io.settings_files import is_ros_parameter, read_settings
+    from ros_adds.formats.settings_files import is_ros_parameter, read_settings
 
     given = {k.removeprefix("setting "): v for k, v in vars(options).items() if " " in k}
     in_files = {k: v for path in options.config for k, v in read_settings(path).items()}

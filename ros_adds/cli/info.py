@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 from ros_adds.cli.flags import Parser
 from ros_adds.cli.output import say
-from ros_adds.core.pose import SECOND
-from ros_adds.core.settings import UNITS, Settings
+from ros_adds.geometry.pose import SECOND
+from ros_adds.settings.schema import UNITS, Settings
 
 if TYPE_CHECKING:
-    from ros_adds.io.survey import Survey
+    from ros_adds.workflows.info import Survey
 
 
 def run(parser: Parser, arguments: list[str]) -> int:
     parser.add_argument("path", metavar="PATH", help="a bag, a trajectory file or a model")
     parser.add_argument("--model-units", default="auto", choices=["auto", *UNITS])
     options = parser.parse_args(arguments)
-    from ros_adds.io.meshes import SUFFIXES
-    from ros_adds.io.survey import Survey
+    from ros_adds.formats.meshes.readers import SUFFIXES
+    from ros_adds.workflows.info import Survey
 
     if options.path.lower().endswith(SUFFIXES):
         _say_model(options.path, options.model_units)
@@ -30,7 +30,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
 
 
 def _say_model(path: str, units: str) -> None:
-    from ros_adds.io.models import Model
+    from ros_adds.formats.meshes.models import Model
 
     model = Model.load(path, units)
     assert model.mesh is not None

@@ -8,7 +8,7 @@ from importlib import import_module
 
 from ros_adds import __version__
 from ros_adds.cli.flags import Parser
-from ros_adds.core.errors import InputError
+from ros_adds.errors import InputError
 
 COMMANDS = {
     "demo": "run the node beside a simulated estimator and mocap",

@@ -11,7 +11,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
     from ros_adds.ros.session import running_node, stop_request
 
     with stop_request() as should_stop:
-        from ros_adds.io.settings_files import NODE_NAME
+        from ros_adds.formats.settings_files import NODE_NAME
         from ros_adds.ros.node import MonitorNode
         from ros_adds.ros.parameters import read_parameters, split_arguments
 

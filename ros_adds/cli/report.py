@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ros_adds.cli.flags import Parser
 from ros_adds.cli.output import say
-from ros_adds.core.errors import InputError
+from ros_adds.errors import InputError
 
 
 def run(parser: Parser, arguments: list[str]) -> int:
@@ -13,7 +13,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
     options = parser.parse_args(arguments)
     if options.out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out must be a file that ends in .html, not {options.out}.")
-    from ros_adds.io.report.page import write_page
+    from ros_adds.report.page import write_page
 
     folders = list(dict.fromkeys(folder.resolve() for folder in options.folders))
     names = [folder.name for folder in folders]

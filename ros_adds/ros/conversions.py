@@ -7,7 +7,7 @@ from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Pose as PoseMessage
 
-from ros_adds.core.pose import SECOND, Pose
+from ros_adds.geometry.pose import SECOND, Pose
 
 
 def stamp_message(stamp: int) -> Any:

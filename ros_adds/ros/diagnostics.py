@@ -5,10 +5,10 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
-from ros_adds.core.diagnosis import ERROR, NOTE, WARNING, Notice
-from ros_adds.core.monitor import Monitor
-from ros_adds.core.pose import SECOND
-from ros_adds.core.rows import JUDGED, SKIPPED
+from ros_adds.evaluation.diagnosis import ERROR, NOTE, WARNING, Notice
+from ros_adds.evaluation.rows import JUDGED, SKIPPED
+from ros_adds.geometry.pose import SECOND
+from ros_adds.live.monitor import Monitor
 from ros_adds.ros.conversions import status, status_array
 
 _LEVELS = {NOTE: DiagnosticStatus.OK, WARNING: DiagnosticStatus.WARN, ERROR: DiagnosticStatus.ERROR}

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
-from ros_adds.core.diagnosis import ERROR, Notice
-from ros_adds.core.messages import CAMERA
-from ros_adds.core.monitor import Monitor
+from ros_adds.evaluation.diagnosis import ERROR, Notice
+from ros_adds.live.monitor import Monitor
 from ros_adds.ros.clock import NodeClock
 from ros_adds.ros.subscriptions import Inbox, Received
+from ros_adds.streams.messages import CAMERA
 
 
 class Intake:

@@ -8,8 +8,8 @@ from launch.actions import DeclareLaunchArgument, ExecuteProcess, RegisterEventH
 from launch.event_handlers import OnProcessIO
 from launch_ros.actions import Node
 
-from ros_adds.core import values
-from ros_adds.core.settings import RULES
+from ros_adds.settings import values
+from ros_adds.settings.schema import RULES
 
 _OWN_ARGUMENTS = {
     "params_file": ("", "A ROS parameters file. Other arguments override it."),

@@ -7,9 +7,9 @@ from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ros_adds.core.rows import Row
-from ros_adds.core.target import Target
-from ros_adds.io.summary import drawn_points
+from ros_adds.evaluation.rows import Row
+from ros_adds.evaluation.target import Target
+from ros_adds.formats.results.summary import drawn_points
 from ros_adds.ros.conversions import pose_message, stamp_message
 
 

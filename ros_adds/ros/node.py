@@ -9,24 +9,24 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_topic_name import validate_topic_name
 from std_srvs.srv import Trigger
 
-from ros_adds.core.diagnosis import Notice
-from ros_adds.core.errors import InputError
-from ros_adds.core.evaluator import Evaluator
-from ros_adds.core.messages import Source
-from ros_adds.core.monitor import Monitor
-from ros_adds.core.pose import SECOND
-from ros_adds.core.rows import Row
-from ros_adds.core.scoring import warm_up
-from ros_adds.core.watch import Watch
-from ros_adds.io.live_record import LiveRecord
-from ros_adds.io.models import load_models
-from ros_adds.io.results import Columns
-from ros_adds.io.summary import Json, all_metrics, summarise
+from ros_adds.errors import InputError
+from ros_adds.evaluation.diagnosis import Notice
+from ros_adds.evaluation.evaluator import Evaluator
+from ros_adds.evaluation.rows import Row
+from ros_adds.evaluation.scoring import warm_up
+from ros_adds.formats.meshes.models import load_models
+from ros_adds.formats.results.folder import Columns
+from ros_adds.formats.results.live_record import LiveRecord
+from ros_adds.formats.results.summary import Json, all_metrics, summarise
+from ros_adds.geometry.pose import SECOND
+from ros_adds.live.monitor import Monitor
+from ros_adds.live.notices import Watch
 from ros_adds.ros.diagnostics import Diagnostics
 from ros_adds.ros.intake import Intake
 from ros_adds.ros.parameters import Parameters
 from ros_adds.ros.publishers import Publishers
 from ros_adds.ros.waiting import Waiter
+from ros_adds.streams.messages import Source
 
 _TICK = SECOND // 10
 _SCORING_SLICE = SECOND // 20  # then the queues and the gate get their turn

@@ -7,11 +7,11 @@ from typing import Any
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
 from rclpy.parameter import Parameter
 
-from ros_adds.core import values
-from ros_adds.core.config import Config, rule_of
-from ros_adds.core.errors import InputError
-from ros_adds.core.settings import OBJECT_RULES, RULES
-from ros_adds.io.settings_files import is_ros_parameter, parse_yaml, read_settings
+from ros_adds.errors import InputError
+from ros_adds.formats.settings_files import is_ros_parameter, parse_yaml, read_settings
+from ros_adds.settings import values
+from ros_adds.settings.config import Config, rule_of
+from ros_adds.settings.schema import OBJECT_RULES, RULES
 
 _PARAMETER_FLAGS = ("-p", "--param", "--params-file")
 

@@ -11,15 +11,15 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Bool, Float64
 from visualization_msgs.msg import MarkerArray
 
-from ros_adds.core.errors import InputError
-from ros_adds.core.monitor import Monitor
-from ros_adds.core.pose import SECOND
-from ros_adds.core.rows import JUDGED, SCORED, Row
-from ros_adds.core.settings import METRICS
-from ros_adds.core.target import Target
-from ros_adds.io.results import Columns
+from ros_adds.errors import InputError
+from ros_adds.evaluation.rows import JUDGED, SCORED, Row
+from ros_adds.evaluation.target import Target
+from ros_adds.formats.results.folder import Columns
+from ros_adds.geometry.pose import SECOND
+from ros_adds.live.monitor import Monitor
 from ros_adds.ros.conversions import status, status_array
 from ros_adds.ros.markers import Markers
+from ros_adds.settings.schema import METRICS
 
 _QUEUE = 2000
 _MARKER_PERIOD = SECOND // 15

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ros_adds.core.errors import InputError
+from ros_adds.errors import InputError
 
 try:
     import rclpy

@@ -12,13 +12,13 @@ from typing import Any
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from ros_adds.core import limits
-from ros_adds.core.diagnosis import ERROR, WARNING, Notice, listing
-from ros_adds.core.errors import suggestion
-from ros_adds.core.messages import CAMERA, DEPTH, Message
-from ros_adds.core.pose import SECOND
-from ros_adds.io.messages import carries, reader_for
-from ros_adds.io.wire import CLOCK_TYPE, FROM_BYTES
+from ros_adds import limits
+from ros_adds.errors import suggestion
+from ros_adds.evaluation.diagnosis import ERROR, WARNING, Notice, listing
+from ros_adds.formats.messages.readers import carries, reader_for
+from ros_adds.formats.messages.wire import CLOCK_TYPE, FROM_BYTES
+from ros_adds.geometry.pose import SECOND
+from ros_adds.streams.messages import CAMERA, DEPTH, Message
 
 _QUEUE = limits.MESSAGE_RATE // 2
 _IMAGE_QUEUE = 30

@@ -1,13 +1,13 @@
 """Drives the evaluator as the node does, without ROS and on made-up time."""
 
 from rig.geometry import SECOND, blob, pose_at
-from ros_adds.core.config import Config
-from ros_adds.core.diagnosis import diagnose, diagnose_errors
-from ros_adds.core.evaluator import Evaluator
-from ros_adds.core.messages import POSES
-from ros_adds.core.model import Model
-from ros_adds.core.monitor import Monitor
-from ros_adds.io.summary import summarise
+from ros_adds.evaluation.diagnosis import diagnose, diagnose_errors
+from ros_adds.evaluation.evaluator import Evaluator
+from ros_adds.formats.results.summary import summarise
+from ros_adds.live.monitor import Monitor
+from ros_adds.metrics.model import Model
+from ros_adds.settings.config import Config
+from ros_adds.streams.messages import POSES
 
 
 def poses(topic, times, make=pose_at, latency=0.0, frame="world"):

@@ -1,0 +1,62 @@
+"""Refuses a recording that cannot determine an unknown, and says what to record instead."""
+
+import numpy as np
+
+from ros_adds.calibration.fit import PLACES, Fit
+from ros_adds.calibration.problem import Problem
+from ros_adds.errors import InputError
+from ros_adds.geometry.matrices import Floats, lengths
+
+LEAST_FRAMES = 30
+GOOD_MOTION = (
+    "Record 30 s in which the object moves by 20 cm or more, at changing speed, and turns by 30° "
+    "or more about each of two axes."
+)
+_LEAST_TRAVEL = 0.005
+_LEAST_TURN = np.radians(1.5)
+_LOOSEST = {"s": 0.02, "m": 0.05, "rad": np.radians(5)}
+
+
+def check_motion(bodies: Floats, free: tuple[str, ...]) -> None:
+    travel, turn, tilt = _spreads(bodies)
+    both = {"camera_offset", "object_offset"} <= set(free)
+    if travel < _LEAST_TRAVEL and turn < _LEAST_TURN and (both or "time_offset" in free):
+        fault = "stands still, which determines neither the clock offset nor both transforms"
+    elif both and turn < _LEAST_TURN:
+        fault = "only translates, so a shift of the camera cannot be told from one of the model"
+    elif both and tilt < _LEAST_TURN:
+        fault = "rotates about one axis only, so the offsets along that axis are undetermined"
+    else:
+        return
+    raise InputError(
+        f"Relative to the camera, the object {fault}. {GOOD_MOTION} Or give the values that you "
+        "know, which are then held fixed."
+    )
+
+
+def check_fit(problem: Problem, fit: Fit) -> None:
+    if len(fit.inliers) < LEAST_FRAMES / 2:
+        raise InputError(f"Too few estimates agree with the ground truth. {GOOD_MOTION}")
+    check_motion(problem.body.at(fit.inliers.times + fit.solution.shift), problem.free)
+    moved, turned = map(np.median, problem.errors(fit.inliers, fit.solution))
+    travel, turn, _ = _spreads(fit.inliers.poses)
+    if moved > max(0.5 * travel, 0.02) or turned > max(0.5 * turn, np.radians(8)):
+        raise InputError(
+            f"No calibration makes the two streams agree: {moved * 1e3:.0f} mm and "
+            f"{np.degrees(turned):.0f}° remain. Check that both follow the same object, in metres, "
+            "and that a moving camera is named in `camera_pose`. For an object that looks the same "
+            "when turned, calibrate with a fiducial."
+        )
+    for name in problem.free:
+        units = ["s"] if name == "time_offset" else ["m"] * 3 + ["rad"] * 3
+        if not all(fit.deviations[PLACES[name]] <= [_LOOSEST[unit] for unit in units]):
+            raise InputError(f"This motion leaves `{name}` undetermined. {GOOD_MOTION}")
+
+
+def _spreads(poses: Floats) -> tuple[float, float, float]:
+    """Root mean squares: of the travel, and of the swing of the least and the most steady axis."""
+    positions = poses[:, :3, 3]
+    travel = np.sqrt(np.mean(lengths(positions - positions.mean(axis=0)) ** 2))
+    steadiness = np.linalg.svd(poses[:, :3, :3].mean(axis=0), compute_uv=False)
+    tilt, _, turn = np.sqrt(2 * np.maximum(1 - steadiness, 0))
+    return float(travel), float(turn), float(tilt)

@@ -1,1 +1,0 @@
-"""Geometry, timing and scoring. It knows no file, ROS message or clock."""

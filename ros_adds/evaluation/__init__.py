@@ -1,0 +1,1 @@
+"""Pairs estimates with ground truth, scores them and keeps the totals."""

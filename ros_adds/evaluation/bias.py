@@ -1,0 +1,100 @@
+"""Tells errors that look like a fault of the set-up from those of an estimator."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from ros_adds.evaluation.rows import Row
+from ros_adds.geometry.matrices import Floats, angle_between, lengths, matrices
+from ros_adds.geometry.pose import SECOND
+
+_KEPT = 300
+_NEEDED = 30
+_CALIBRATE = "Run `ros-adds calibrate` on a recording to find"
+
+
+class BiasWatch:
+    """Keeps the latest pairs of consecutive frames, or pairs spread over a whole recording."""
+
+    def __init__(self, *, whole_run: bool) -> None:
+        self._pairs: deque[tuple[Row, Row]] = deque(maxlen=None if whole_run else _KEPT)
+        self._previous: Row | None = None
+        self._seen = 0
+        self._stride = 1
+
+    def add(self, row: Row) -> None:
+        if self._seen % self._stride == 0:
+            self._pairs.append((self._previous or row, row))
+            if len(self._pairs) > 2 * _KEPT:
+                self._pairs = deque(list(self._pairs)[::2])
+                self._stride *= 2
+        self._previous = row
+        self._seen += 1
+
+    def findings(self, threshold: float) -> Iterator[tuple[str, str]]:
+        """A code and a sentence for each pattern found."""
+        if len(self._pairs) < 5:
+            return
+        truths = matrices(row.truth for _, row in self._pairs)
+        estimates = matrices(row.estimate for _, row in self._pairs)
+        if units := _units(truths, estimates):
+            yield "units", units
+        elif len(self._pairs) >= _NEEDED:
+            if lag := self._lag(estimates[:, :3, 3] - truths[:, :3, 3], threshold):
+                yield "time_offset", lag
+            elif offset := _constant_offset(truths, estimates, threshold):
+                yield "constant_offset", offset
+
+    def _lag(self, errors: Floats, threshold: float) -> str | None:
+        seconds = np.array([(row.stamp - before.stamp) / SECOND for before, row in self._pairs])
+        steps = np.array([np.subtract(row.truth[:3], was.truth[:3]) for was, row in self._pairs])
+        sizes = lengths(errors)
+        usable = (seconds > 0) & (seconds < 0.5) & (sizes <= np.quantile(sizes, 0.9))
+        if usable.sum() < _NEEDED / 2:
+            return None
+        velocities = steps[usable] / seconds[usable, None]
+        velocities -= velocities.mean(axis=0)
+        errors = errors[usable] - errors[usable].mean(axis=0)
+        lag = np.sum(velocities * errors) / max(np.sum(velocities**2), 1e-12)
+        explained = lag**2 * np.sum(velocities**2)
+        if explained < 0.6 * np.sum(errors**2) or explained / len(errors) < (threshold / 10) ** 2:
+            return None
+        return (
+            f"The error grows with the object's speed, as if the stamps were {abs(lag) * 1e3:.0f} "
+            f"ms {'late' if lag < 0 else 'early'}. {_CALIBRATE} `time_offset`."
+        )
+
+
+def _units(truths: Floats, estimates: Floats) -> str | None:
+    true, estimated = (float(np.median(lengths(each[:, :3, 3]))) for each in (truths, estimates))
+    far, near = max(true, estimated), min(true, estimated)
+    if far < 20 or far < 100 * near:
+        return None
+    return (
+        f"The {'ground truth' if true > estimated else 'estimate'} seems to be in millimetres: it "
+        f"puts the object {far:.0f} away where the other stream says {near:.3g}. Publish metres."
+    )
+
+
+def _constant_offset(truths: Floats, estimates: Floats, threshold: float) -> str | None:
+    inverses = np.linalg.inv(truths)
+    places = (
+        ("body", "object_offset", inverses @ estimates),
+        ("camera", "camera_offset", estimates @ inverses),
+    )
+    shift = np.median(lengths(estimates[:, :3, 3] - truths[:, :3, 3]))
+    angle = np.median(angle_between(estimates, truths))
+    for frame, setting, offsets in places:
+        offset = np.median(offsets, axis=0)
+        mended = truths @ offset if frame == "body" else offset @ truths
+        shift_left = np.quantile(lengths(estimates[:, :3, 3] - mended[:, :3, 3]), 0.75)
+        angle_left = np.quantile(angle_between(estimates, mended), 0.75)
+        shifted = shift > threshold / 2 and shift_left < 0.4 * shift
+        turned = angle > np.radians(10) and angle_left < 0.3 * angle
+        if shifted or turned:
+            return (
+                f"The error, {shift * 1e3:.0f} mm and {np.degrees(angle):.0f}°, hardly varies in "
+                f"the {frame}'s frame, as if the set-up were not aligned. {_CALIBRATE} `{setting}`."
+            )
+    return None

@@ -1,0 +1,120 @@
+"""The BOP challenge's scoring of 6D localisation (Hodaň et al. 2020), in metres."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ros_adds.evaluation.rows import MISSED, SCORED, UNMATCHED, Row
+from ros_adds.evaluation.scoring import MSPD_WIDTH
+from ros_adds.evaluation.totals import Totals
+from ros_adds.geometry.matrices import Floats, lengths, pose_of
+from ros_adds.metrics.model import Model
+
+STEPS = np.arange(1, 11) * 0.05  # of the diameter for MSSD and τ, and of the pixels for VSD
+_PIXEL_STEPS = np.arange(1, 11) * 5.0
+_PASS = 0.1  # of the diameter, for ADD(-S)
+
+
+@dataclass
+class Case:
+    """One object in one image: its target instances, and the estimates by falling score."""
+
+    scene: int
+    image: int
+    truths: Floats
+    estimates: Floats
+    K: Floats
+    width: int
+    depth: NDArray[Any] | None
+
+
+class ObjectScore:
+    """ADD(-S) is ADD-S for an object with declared symmetries, and ADD for any other."""
+
+    def __init__(self, name: str, model: Model, vsd_tolerance: float) -> None:
+        self.name, self.model, self._vsd_tolerance = name, model, vsd_tolerance
+        self.metric = "adds" if len(model.symmetry.transforms) > 1 else "add"
+        self.threshold = _PASS * model.diameter
+        self.thresholds = {"adds": self.threshold, "add": self.threshold}
+        self.totals = Totals()
+        # Targets, and matches at each threshold of each average recall.
+        self.tally: Counter[str] = Counter()
+
+    def judge(self, case: Case) -> list[Row]:
+        """A row for each target, and for each estimate beyond the number of targets."""
+        count = len(case.truths)
+        estimates = case.estimates[:count]
+        errors, vsd_by_tau = self._errors(case, estimates)
+        tally, diameter = self.tally, self.model.diameter
+        tally["targets"] += count
+        for index, (step, pixels) in enumerate(zip(STEPS, _PIXEL_STEPS, strict=True)):
+            tally[f"mssd {index}"] += len(greedy(errors["mssd_m"], step * diameter))
+            tally[f"mspd {index}"] += len(greedy(errors["mspd_px"], pixels))
+        if vsd_by_tau is not None:
+            for index, (each, step) in enumerate(product(vsd_by_tau, STEPS)):
+                tally[f"vsd {index}"] += len(greedy(each, step))
+        elif len(estimates):
+            tally["without_depth"] += 1
+        rows = list(self._rows(case, estimates, errors))
+        for row in rows:
+            self.totals.add(row, {f"{m}_m": value for m, value in self.thresholds.items()})
+        return rows
+
+    def _errors(self, case: Case, estimates: Floats) -> tuple[dict[str, Floats], Floats | None]:
+        """Tables of estimates by targets: for each column, and VSD for each τ."""
+        model, shape = self.model, (len(estimates), len(case.truths))
+        pairs = np.tile(case.truths, (shape[0], 1, 1)), estimates.repeat(shape[1], axis=0)
+        errors = {
+            "adds_m": model.adds(*pairs),
+            "translation_m": lengths(pairs[0][:, :3, 3] - pairs[1][:, :3, 3]),
+            "rotation_deg": model.rotation_error(*pairs),
+            "add_m": model.add(*pairs),
+            "mssd_m": model.mssd(*pairs),
+            "mspd_px": model.mspd(*pairs, case.K) * MSPD_WIDTH / case.width,
+        }
+        by_tau = None
+        if case.depth is not None:
+            taus = np.append(STEPS * model.diameter, 0.02)
+            vsd = model.vsd(*pairs, case.K, case.depth, taus, self._vsd_tolerance)
+            errors["vsd"], by_tau = vsd[:, -1], vsd[:, :-1].T.reshape(len(STEPS), *shape)
+        return {column: values.reshape(shape) for column, values in errors.items()}, by_tau
+
+    def _rows(self, case: Case, estimates: Floats, errors: dict[str, Floats]) -> Iterator[Row]:
+        deciding = errors[f"{self.metric}_m"]
+        # Estimates that pass take their targets first, as in BOP; the others take what is left.
+        matched = greedy(deciding, np.inf, greedy(deciding, self.threshold))
+        for target, truth in enumerate(case.truths):
+            row = Row(case.image, case.scene, self.name, MISSED)
+            if (estimate := matched.get(target)) is not None:
+                row.status, row.correct = SCORED, bool(deciding[estimate, target] < self.threshold)
+                row.errors = {key: float(table[estimate, target]) for key, table in errors.items()}
+                row.truth, row.estimate = pose_of(truth), pose_of(estimates[estimate])
+            yield row
+        for _ in case.estimates[len(estimates) :]:
+            yield Row(case.image, case.scene, self.name, UNMATCHED)
+
+
+def greedy(errors: Floats, threshold: float, start: dict[int, int] | None = None) -> dict[int, int]:
+    """Target to estimate: by falling score, each takes its best free target under the limit."""
+    matched = dict(start or {})
+    for estimate, own in enumerate(errors.tolist()):
+        free = [(error, target) for target, error in enumerate(own) if target not in matched]
+        if estimate not in matched.values() and free and min(free)[0] < threshold:
+            matched[min(free)[1]] = estimate
+    return matched
+
+
+def average_recalls(tally: Counter[str]) -> dict[str, float | None]:
+    def average(metric: str, thresholds: int) -> float:
+        matches = np.array([tally[f"{metric} {index}"] for index in range(thresholds)])
+        return float(np.mean(matches / max(tally["targets"], 1)))
+
+    mssd, mspd = average("mssd", len(STEPS)), average("mspd", len(_PIXEL_STEPS))
+    vsd = None if tally["without_depth"] else average("vsd", len(STEPS) ** 2)
+    overall = None if vsd is None else (mssd + mspd + vsd) / 3
+    return {"ar_mssd": mssd, "ar_mspd": mspd, "ar_vsd": vsd, "ar": overall}

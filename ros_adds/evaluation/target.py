@@ -1,0 +1,27 @@
+"""One object under evaluation."""
+
+from ros_adds.metrics.model import Model
+from ros_adds.settings.schema import METRICS, Settings
+from ros_adds.streams.camera import Camera
+from ros_adds.streams.lookup import Truth
+
+_FIXED_THRESHOLDS = {"mspd": 5.0, "projection": 5.0, "vsd": 0.3}
+
+
+class Target:
+    def __init__(
+        self, name: str, settings: Settings, model: Model, truth: Truth, camera: Camera | None
+    ) -> None:
+        self.name, self.model, self.truth, self.camera = name, model, truth, camera
+        self.configure(settings)
+
+    def configure(self, settings: Settings) -> None:
+        self.settings = settings
+        self.threshold_m = settings.threshold_m or settings.threshold_ratio * self.model.diameter
+        # Each metric's threshold in its own unit, by its column.
+        self.thresholds = {
+            METRICS[metric]: _FIXED_THRESHOLDS.get(metric, self.threshold_m)
+            for metric in (*settings.metrics, "adds")
+        }
+        self.deciding = METRICS[settings.metrics[0]]
+        self.threshold = self.thresholds[self.deciding]

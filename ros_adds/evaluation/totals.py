@@ -1,0 +1,94 @@
+"""The figures of a whole run, as they stand in summary.json."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ros_adds.evaluation.rows import MISSED, SCORED, SKIPPED, UNMATCHED, Row
+from ros_adds.metrics.distribution import Distribution
+from ros_adds.settings.schema import METRICS
+
+FLIP_DEGREES = 30.0
+_EXAMPLES_PER_OCTAVE = 16
+
+
+class Totals:
+    def __init__(self, exact_up_to: float = math.inf) -> None:
+        self.counts: Counter[str] = Counter()
+        self.columns: dict[str, Distribution] = defaultdict(lambda: Distribution(exact_up_to))
+        self.worst: Row | None = None
+        self._examples: dict[int, Row] = {}
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Totals"]) -> "Totals":
+        whole = cls()
+        for part in parts:
+            whole.counts += part.counts
+        for column in {column for part in parts for column in part.columns}:
+            present = (part.columns[column] for part in parts if column in part.columns)
+            whole.columns[column] = Distribution.pooled(present)
+        return whole
+
+    def add(self, row: Row, thresholds: Mapping[str, float]) -> None:
+        """`thresholds` is by column, and always holds that of ADD-S."""
+        counts, columns, errors = self.counts, self.columns, row.errors
+        counts[row.status] += 1
+        if row.latency is not None:
+            columns["latency_s"].add(row.latency)
+        if row.status == MISSED:
+            counts.update(f"missed {column}" for column in thresholds)
+        if row.status != SCORED:
+            return
+        for column, error in errors.items():
+            columns[column].add(error)
+        for column, threshold in thresholds.items():
+            counts[column] += errors.get(column, math.inf) < threshold
+        adds, degrees = errors["adds_m"], errors["rotation_deg"]
+        counts["correct"] += row.correct
+        counts["2cm"] += adds < 0.02
+        counts["5cm_5deg"] += errors["translation_m"] < 0.05 and degrees < 5
+        if degrees > FLIP_DEGREES and adds < thresholds["adds_m"]:
+            counts["hidden_flips"] += 1
+        if self.worst is None or adds > self.worst.errors["adds_m"]:
+            self.worst = row
+        self._examples[int(_EXAMPLES_PER_OCTAVE * math.log2(min(max(adds, 1e-6), 1e3)))] = row
+
+    def typical(self) -> Row | None:
+        """A frame whose ADD-S is within 5% of the median."""
+        median = self.columns["adds_m"].statistics()["median"] or 0.0
+        examples = self._examples.values()
+        return min(examples, key=lambda row: abs(row.errors["adds_m"] - median), default=None)
+
+    def figures(self, metrics: Sequence[str]) -> dict[str, Any]:
+        counts, adds = self.counts, self.columns["adds_m"]
+        missed = counts[MISSED]
+        judged = counts[SCORED] + missed
+        rows = judged + sum(counts[status] for status in SKIPPED if status != UNMATCHED)
+        further = {metric: METRICS[metric] for metric in ("adds", *metrics)}
+        listed = ["adds_m", "translation_m", "rotation_deg", "latency_s", *further.values()]
+        return {
+            "scored": counts[SCORED],
+            "missed": missed,
+            "correct": counts["correct"],
+            "skipped": {status: counts[status] for status in SKIPPED},
+            "coverage": _share(judged, rows),
+            "recall": _share(counts["correct"], judged),
+            "auc": adds.auc(missed),
+            "auc_posecnn": adds.auc_posecnn(missed),
+            "recall_2cm": _share(counts["2cm"], judged),
+            "recall_5cm_5deg": _share(counts["5cm_5deg"], judged),
+            "hidden_flips": counts["hidden_flips"],
+            "recalls": {metric: self._recall(column) for metric, column in further.items()},
+            **{column: self.columns[column].statistics() for column in dict.fromkeys(listed)},
+        }
+
+    def _recall(self, column: str) -> float | None:
+        measured = self.columns[column].count
+        if self.counts[SCORED] and not measured:
+            return None
+        return _share(self.counts[column], measured + self.counts[f"missed {column}"])
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

@@ -1,0 +1,119 @@
+"""One bag: a folder of storage files, or a single one."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from backports import zstd
+
+from ros_adds.errors import InputError
+from ros_adds.formats.bags import mcap, ros1, sqlite
+from ros_adds.formats.bags.decoding import decoder
+from ros_adds.formats.bags.storage import Channel, Storage, decompress
+from ros_adds.streams.messages import Message
+
+_FORMATS: dict[bytes, Callable[[Path], Storage]] = {
+    mcap.MAGIC: mcap.McapFile,
+    sqlite.MAGIC: sqlite.SqliteFile,
+    ros1.MAGIC: ros1.Ros1File,
+}
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_STORAGE_NAME = re.compile(r"(.+\.(?:mcap|db3|bag))(\.zstd|\.active)?", re.IGNORECASE)
+
+
+class Bag(ExitStack):
+    """Gives all that can be read. What cannot is described in `damage`."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.path = path
+        self.damage: dict[str, str] = {}  # by file or topic
+        self.channels: dict[str, Channel] = {}
+        self._storages: dict[Path, Storage] = {}
+        for file in self._files():
+            with self._noting_damage(file):
+                self._storages[file] = storage = self._open(file)
+                for channel in storage.channels():
+                    self.channels.setdefault(channel.topic, channel)
+        if not self.channels:
+            self.close()
+            cause = " ".join(self.damage.values()) or f"{path} holds no topics."
+            raise InputError(f"Nothing can be read: {cause} Give an MCAP, SQLite or ROS 1 bag.")
+
+    @property
+    def start(self) -> int | None:
+        return min((s.start for s in self._storages.values() if s.start is not None), default=None)
+
+    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, Message, int]]:
+        """Topic, message and record time, in the order written."""
+        for file, storage in self._storages.items():
+            with self._noting_damage(file):
+                for channel, time, data in storage.records(topics):
+                    try:
+                        if data[:4] == _ZSTD_MAGIC:
+                            data = decompress("zstd", data)
+                        message = decoder(channel)(data)
+                    except InputError as error:
+                        raise InputError(f"{channel.topic} in {self.path}: {error}") from error
+                    except Exception as error:  # one bad message spoils no other
+                        self.damage[channel.topic] = (
+                            f"Messages on {channel.topic} in {file} are not valid "
+                            f"{channel.type_name} ({error!s:.100})."
+                        )
+                        continue
+                    yield channel.topic, message, time
+
+    def _files(self) -> list[Path]:
+        folder = self.path.parent if self.path.name == "metadata.yaml" else self.path
+        if not self.path.exists():
+            raise InputError(f"The bag {self.path} does not exist.")
+        if not folder.is_dir():
+            return [self.path]
+        # `ros2 bag play` leaves a plain copy, perhaps a partial one, beside a compressed file.
+        files = {
+            match[1]: file
+            for file in sorted(folder.iterdir())
+            if (match := _STORAGE_NAME.fullmatch(file.name)) and not file.name.startswith(".")
+        }
+        if not files:
+            raise InputError(
+                f"{folder} holds no .mcap, .db3 or .bag file. Give a bag's own folder."
+            )
+        metadata = folder / "metadata.yaml"
+        listed = metadata.read_text(errors="replace") if metadata.is_file() else ""
+        pattern = r"(?m)^\s*- (?:path: )?\"?(?:.*/)?([^\"\n]+\.(?:mcap|db3))"
+        expected = set(re.findall(pattern, listed))
+        if len(expected) > len(files):  # files that were only renamed are no loss
+            missing = ", ".join(sorted(expected - files.keys()))
+            self.damage[metadata.name] = f"{folder} lacks {missing}, which its metadata lists."
+        return sorted(files.values(), key=_natural_order)
+
+    def _open(self, file: Path) -> Storage:
+        with file.open("rb") as stream:
+            head = stream.read(16)
+        if head.startswith(_ZSTD_MAGIC) and file.name != "decompressed":
+            plain = Path(self.enter_context(TemporaryDirectory()), "decompressed")
+            with self._noting_damage(file), zstd.open(file) as source, plain.open("wb") as target:
+                while block := source.read1(1 << 20):
+                    target.write(block)
+            return self._open(plain)
+        for magic, storage in _FORMATS.items():
+            if head.startswith(magic):
+                return self.enter_context(closing(storage(file)))
+        raise ValueError("it does not start like a bag")
+
+    @contextmanager
+    def _noting_damage(self, file: Path) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:  # damaged bytes fail in any way that the parsers can
+            cause = "its structure is broken" if isinstance(error, LookupError) else error
+            self.damage.setdefault(str(file), f"{file} cannot be read to its end: {cause}.")
+
+
+def _natural_order(file: Path) -> list[str]:
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", file.name)]

@@ -1,0 +1,114 @@
+"""The MCAP container (mcap.dev/spec), read front to back so that it needs no intact end."""
+
+import zlib
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from struct import Struct, iter_unpack, unpack_from
+from typing import Any
+
+from ros_adds.formats.bags.storage import (
+    Channel,
+    DamageError,
+    MappedFile,
+    Record,
+    absolute,
+    decompress,
+)
+
+MAGIC = b"\x89MCAP0\r\n"
+_SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _CHUNK_INDEX = 3, 4, 5, 6, 8
+_FOOTER_BYTES = 29
+_RECORD = Struct("<BQ").unpack_from
+_MESSAGE_HEAD = Struct("<H4xQ").unpack_from
+_CUT = "it is cut off"
+
+
+class McapFile(MappedFile):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._schemas: dict[int, tuple[str, str]] = {}
+        self._chunk_channels: dict[int, set[int]] = {}  # by the chunk's position
+        self._topics: Collection[str] = ()
+        self._footer = len(self.data) - len(MAGIC) - _FOOTER_BYTES
+        self._whole = self._footer > 0 and self.data[-len(MAGIC) :] == MAGIC
+
+    def _read_index(self) -> None:
+        try:
+            summary = unpack_from("<Q", self.data, self._footer + 9)[0] if self._whole else 0
+            if summary:
+                list(self._walk(self.data, summary, self._footer))
+        except (DamageError, KeyError):
+            self._channels.clear()
+            self._chunk_channels.clear()
+
+    def records(self, topics: Collection[str]) -> Iterator[Record]:
+        self._topics = topics
+        yield from self._walk(
+            self.data, len(MAGIC), self._footer if self._whole else len(self.data)
+        )
+        if not self._whole:
+            raise DamageError(_CUT)
+
+    def _walk(self, data: Any, at: int, end: int) -> Iterator[Record]:
+        channels, topics, size = self._channels, self._topics, min(end, len(data))
+        while at + 9 <= size:
+            opcode, length = _RECORD(data, at)
+            body, at = at + 9, at + 9 + length
+            if opcode == _MESSAGE and at <= size and length >= 22:
+                number, time = _MESSAGE_HEAD(data, body)
+                channel = channels[number]
+                if channel.topic in topics:
+                    yield channel, time, data[body + 22 : at]
+                if self.start is None:
+                    self.start = time
+                if not at & 0xFF and data is self.data:
+                    self.passed(at)
+            elif opcode == _CHUNK and data is self.data:
+                yield from self._chunk(body, at)
+                self.passed(at)
+            elif at > size or opcode in (0, _MESSAGE):
+                break
+            elif opcode in (_SCHEMA, _CHANNEL, _CHUNK_INDEX):
+                self._note(opcode, data[body:at])
+        if at != end or end > size:
+            raise DamageError(_CUT)
+
+    def _chunk(self, body: int, end: int) -> Iterator[Record]:
+        start, _, size, checksum = unpack_from("<QQQI", self.data, body)
+        if start and (self.start is None or start < self.start):
+            self.start = start
+        inside = self._chunk_channels.get(body - 9)
+        if inside and not any(self._channels[number].topic in self._topics for number in inside):
+            return
+        method, at = _text(self.data, body + 28)
+        if not method and not checksum:
+            yield from self._walk(self.data, at + 8, end)
+            return
+        content = self.data[at + 8 : end]
+        if method:
+            content = decompress(method, content, size)
+        if checksum and end <= len(self.data) and zlib.crc32(content) != checksum:
+            raise DamageError("a chunk fails its checksum")
+        yield from self._walk(content, 0, size)
+
+    def _note(self, opcode: int, record: bytes) -> None:
+        if opcode == _CHUNK_INDEX:
+            position, _, length = unpack_from("<QQI", record, 16)
+            offsets = iter_unpack("<HQ", record[36 : 36 + length])
+            self._chunk_channels[position] = {number for number, _ in offsets}
+        elif opcode == _SCHEMA:
+            name, at = _text(record, 2)
+            definition, _ = _text(record, _text(record, at)[1])
+            self._schemas[unpack_from("<H", record)[0]] = name, definition
+        else:
+            number, schema = unpack_from("<HH", record)
+            topic, at = _text(record, 4)
+            name, definition = self._schemas[schema] if schema else ("", "")
+            self._channels[number] = Channel(
+                absolute(topic), name, _text(record, at)[0], definition
+            )
+
+
+def _text(data: Any, at: int) -> tuple[str, int]:
+    end = at + 4 + unpack_from("<I", data, at)[0]
+    return data[at + 4 : end].decode(errors="replace"), end

@@ -1,0 +1,117 @@
+"""Loads a model from a file: its unit, the points to score, and its symmetry."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+from ros_adds.errors import InputError
+from ros_adds.formats.bop.models_info import read_symmetry
+from ros_adds.formats.meshes.readers import read_mesh
+from ros_adds.geometry.diameter import diameter
+from ros_adds.geometry.mesh import Mesh
+from ros_adds.geometry.symmetry import Symmetry
+from ros_adds.metrics import model
+from ros_adds.settings import values
+from ros_adds.settings.config import Config
+from ros_adds.settings.schema import UNITS
+
+_FEW_VERTICES = 1000
+_DEFAULT_SAMPLES = 5000
+
+
+class Model(model.Model):
+    """A model that can also be read from a file."""
+
+    unit = "as given"
+
+    @classmethod
+    def load(
+        cls, path: str | os.PathLike[str], units: str = "auto", samples: int | str = "auto",
+        search: str = "auto", symmetry: Symmetry | str | Sequence[str] | None = None,
+    ) -> "Model":  # fmt: skip
+        """Read a mesh or point file, or a `package://` URI, into metres."""
+        chosen = Config({"model": os.fspath(path), "model_units": units, "model_samples": samples})
+        (settings,) = chosen.objects.values()
+        file = locate(os.fspath(path))
+        mesh, declared = read_mesh(file)
+        size = diameter(mesh.vertices)
+        unit, scale, reason = _choose_unit(file, size, settings.model_units, declared)
+        mesh = Mesh(mesh.vertices * scale, mesh.faces)
+        count = _sample_count(file, mesh, settings.model_samples)
+        if not isinstance(symmetry, Symmetry) and not values.is_none(symmetry):
+            symmetry = values.words(symmetry)
+            if ".json" in symmetry[0].lower():
+                file_name, _, object_id = symmetry[0].rpartition(":")
+                symmetry = read_symmetry(locate(file_name or object_id), object_id)
+        loaded = cls(mesh.sample(count) if count else mesh.vertices, search, symmetry or None, mesh)
+        loaded.unit, loaded.diameter = unit, size * scale
+        loaded.notes.insert(
+            0,
+            f"{file.name}: {len(loaded.points):,} {'surface samples' if count else 'vertices'}, "
+            f"diameter {loaded.diameter:.5f} m, unit {unit} ({reason}).",
+        )
+        has_surface = not count and mesh.areas.sum() > 0
+        if has_surface and (bare := mesh.share_in_large_faces(loaded.diameter / 5)) > 0.3:
+            loaded.warnings.append(
+                f"{bare:.0%} of the surface of {file.name} is large bare faces, so its vertices "
+                "crowd on details, which outweigh the rest. Set `model_samples` to 5000."
+            )
+        return loaded
+
+
+def load_models(config: Config) -> dict[str, Model]:
+    """Each object's model; objects that are set up alike share one."""
+    shared: dict[object, Model] = {}
+    models = {}
+    for name, s in config.objects.items():
+        if not s.model:  # `calibrate` does without
+            continue
+        key = (s.model, s.model_units, s.model_samples, s.search, s.symmetry)
+        if key not in shared:
+            shared[key] = Model.load(*key)
+        models[name] = loaded = shared[key]
+        if "vsd" in s.metrics and (loaded.mesh is None or not len(loaded.mesh.faces)):
+            raise InputError(f"The metric vsd renders a surface, and {s.model} has no faces.")
+    return models
+
+
+def locate(uri: str) -> Path:
+    """A path, or a file in a package of the sourced ROS workspaces."""
+    if uri.startswith("file://"):
+        return Path(unquote(uri.removeprefix("file://")))
+    if not uri.startswith("package://"):
+        return Path(os.path.expanduser(uri))  # noqa: PTH111 (Path.expanduser raises for ~unknown)
+    package, _, inside = uri.removeprefix("package://").partition("/")
+    for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
+        if (share := Path(prefix, "share", package)).is_dir():
+            return share / inside
+    raise InputError(
+        f"The package '{package}' of {uri} is not found. Source its workspace, or give a path."
+    )
+
+
+def _choose_unit(
+    file: Path, size: float, wanted: str, declared: float | None
+) -> tuple[str, float, str]:
+    if wanted != "auto":
+        return wanted, UNITS[wanted], "as set"
+    if declared:
+        name = next((name for name, scale in UNITS.items() if scale == declared), f"{declared} m")
+        return name, declared, "as the file says"
+    if 1.5 < size < 50:
+        raise InputError(
+            f"The model {file} measures {size:.4g} across, which could be metres, centimetres, "
+            "millimetres or inches. Set `model_units` to m, cm, mm or in."
+        )
+    unit = "m" if size <= 1.5 else "mm"
+    return unit, UNITS[unit], "going by its size"
+
+
+def _sample_count(file: Path, mesh: Mesh, wanted: int | str) -> int:
+    if wanted == "auto":
+        coarse = len(mesh.vertices) < _FEW_VERTICES and mesh.areas.sum() > 0
+        return _DEFAULT_SAMPLES if coarse else 0
+    if wanted and not mesh.areas.sum() > 0:
+        raise InputError(f"{file} has no surface to sample. Set `model_samples` to 0 or auto.")
+    return int(wanted)

@@ -1,0 +1,119 @@
+"""Reads mesh and point files."""
+
+import logging
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ros_adds import limits
+from ros_adds.errors import InputError
+from ros_adds.formats.tables import Table, split_unit
+from ros_adds.geometry.matrices import Floats, placed
+from ros_adds.geometry.mesh import Mesh
+from ros_adds.metrics.model import checked_points
+from ros_adds.metrics.open3d_library import load_open3d
+from ros_adds.settings.schema import UNITS
+
+SUFFIXES = (".ply", ".obj", ".stl", ".dae", ".glb", ".off", ".pcd", ".xyz")
+_NO_FACES = np.empty((0, 3), np.intp)
+_HEAD_BYTES = 1 << 16
+
+
+def read_mesh(path: Path) -> tuple[Mesh, float | None]:
+    """The distinct vertices with their faces, and metres per unit if the file says."""
+    suffix = path.suffix.lower()
+    if not path.is_file():
+        raise InputError(f"The model file {path} does not exist. Check `model`.")
+    if suffix not in SUFFIXES:
+        raise InputError(f"The model {path} must be one of {' '.join(SUFFIXES)}. Convert it.")
+    if path.stat().st_size > limits.MODEL_FILE_BYTES:
+        raise InputError(
+            f"The model {path} is over {limits.MODEL_FILE_BYTES:,} bytes. Decimate it."
+        )
+    try:
+        declared = _declared_counts(path, suffix)
+        read = {".xyz": _read_xyz, ".pcd": _read_pcd}.get(suffix, _read_scene)
+        vertices, faces, unit = read(path)
+        if not len(vertices):
+            raise ValueError("it holds no points")
+        if len(vertices) < declared[0] or len(faces) < declared[1]:
+            raise ValueError("it holds less than its header says")
+        if suffix == ".pcd":  # an organised cloud marks its holes with NaN
+            vertices = vertices[~np.isnan(vertices).any(axis=1)]
+        mesh = Mesh.welded(vertices, faces)
+    except InputError:
+        raise
+    except Exception as error:  # each format's parser fails in its own way
+        raise InputError(f"The model {path} cannot be read: {error}. Export it again.") from error
+    return Mesh(checked_points(mesh.vertices), mesh.faces), unit
+
+
+def _declared_counts(path: Path, suffix: str) -> tuple[int, int]:
+    """Vertices and faces by the header, since parsers accept a file that was cut short."""
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES).decode("latin-1")
+    patterns = {
+        ".ply": (r"element vertex\s+(\d+)", r"element face\s+(\d+)"),
+        ".pcd": (r"\nPOINTS\s+(\d+)",),
+    }.get(suffix, ())
+    counts = [int(found[1]) if (found := re.search(each, head)) else 0 for each in patterns]
+    vertices, faces = [*counts, 0, 0][:2]
+    if vertices > limits.MODEL_POINTS:
+        raise InputError(
+            f"The model {path} has {vertices:,} points; the limit is {limits.MODEL_POINTS:,}. "
+            "Decimate it."
+        )
+    if suffix == ".pcd" and "DATA ascii" in head:
+        rows = path.read_bytes().partition(b"DATA ascii")[2].split(b"\n")
+        if sum(1 for row in rows if row.strip()) < vertices:  # Open3D would make up the rest
+            raise ValueError("it holds less than its header says")
+    return vertices, faces
+
+
+def _read_xyz(path: Path) -> tuple[Floats, Any, float | None]:
+    table = Table(path, 3, "three numbers: x y z")
+    numbers: list[float] = []
+    columns, unit = [0, 1, 2], ""
+    for row in table:
+        if not numbers and table.header:
+            names, units = zip(*map(split_unit, table.header), strict=True)
+            if {"x", "y", "z"} <= set(names):
+                columns = [names.index(axis) for axis in "xyz"]
+            unit = units[columns[0]]
+        numbers += [float(row[column]) for column in columns]
+        if len(numbers) > 3 * limits.MODEL_POINTS:
+            raise InputError(f"{path} has over {limits.MODEL_POINTS:,} points. Decimate it.")
+    if table.cut_off:
+        raise table.error("the file ends there")
+    return np.reshape(numbers, (-1, 3)), _NO_FACES, UNITS.get(unit)
+
+
+def _read_pcd(path: Path) -> tuple[Floats, Any, None]:
+    cloud = load_open3d().io.read_point_cloud(str(path), format="pcd")
+    return np.array(cloud.points), _NO_FACES, None
+
+
+def _read_scene(path: Path) -> tuple[Floats, Any, float | None]:
+    import trimesh
+
+    logging.getLogger("trimesh").setLevel(logging.CRITICAL)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        scene = trimesh.load(
+            path, force="scene", process=False, skip_materials=True, fix_texture=False
+        )
+    vertices, faces, count = [np.empty((0, 3))], [_NO_FACES], 0
+    unit = None
+    for node in scene.graph.nodes_geometry:
+        transform, name = scene.graph[node]
+        part = scene.geometry[name]
+        vertices.append(placed(np.asarray(transform), np.asarray(part.vertices, float)))
+        faces.append(np.reshape(getattr(part, "faces", _NO_FACES), (-1, 3)) + count)
+        count += len(part.vertices)
+        # Exporters write "metres" whatever the numbers are, so only another unit says something.
+        if path.suffix.lower() == ".dae" and (declared := part.metadata.get("units", "")):
+            unit = float(declared.split("*")[0]) if "*" in declared else None
+    return np.concatenate(vertices), np.concatenate(faces).astype(np.intp), unit

@@ -1,0 +1,1 @@
+"""ROS messages, to the records of `streams.messages`."""

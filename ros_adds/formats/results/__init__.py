@@ -1,0 +1,1 @@
+"""Result folders: frames.csv, summary.json and drawing.json."""

@@ -1,0 +1,1 @@
+"""The errors between two poses of a model, and their statistics."""

@@ -1,0 +1,245 @@
+"""An object's points and the pose errors over them.
+
+A pose is a 4x4 matrix that takes model points to the camera or world. Each metric takes two poses
+and gives a float, or takes two Kx4x4 stacks and gives K floats.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ros_adds import limits
+from ros_adds.errors import InputError
+from ros_adds.geometry.diameter import diameter
+from ros_adds.geometry.matrices import Floats, lengths, placed
+from ros_adds.geometry.mesh import Mesh
+from ros_adds.geometry.symmetry import Symmetry
+from ros_adds.metrics.point_errors import Correspondences
+from ros_adds.metrics.search import Search, build_search, choose_engine
+from ros_adds.metrics.vsd import SurfaceDiscrepancy
+
+# Closer to rigid than this, the prebuilt tree's relative error is under a millionth.
+_RIGID = 1e-6
+_QUERIES_WORTH_A_THREAD = 100_000
+_IDENTITY, _IDENTITY_3, _LAST_ROW = np.eye(4), np.eye(3), np.eye(4)[3]
+
+
+class Model:
+    """Nx3 points, used as given and in their own unit. `mesh` gives the diameter and VSD."""
+
+    def __init__(
+        self,
+        points: ArrayLike,
+        search: str = "auto",
+        symmetry: Symmetry | str | Sequence[str] | None = None,
+        mesh: Mesh | None = None,
+    ) -> None:
+        self.points = checked_points(points)
+        self.search = choose_engine(search)
+        self.mesh = mesh
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+        if not isinstance(symmetry, Symmetry):
+            symmetry = self._fitted([symmetry] if isinstance(symmetry, str) else symmetry or [])
+        self.symmetry = symmetry
+
+    @cached_property
+    def diameter(self) -> float:
+        """The largest distance between two vertices."""
+        return diameter(self.points if self.mesh is None else self.mesh.vertices)
+
+    @cached_property
+    def reach(self) -> float:
+        """The largest distance of a point from the model's origin."""
+        return float(lengths(self.points).max())
+
+    def adds(self, truth: ArrayLike, estimate: ArrayLike, jobs: int | None = None) -> Any:
+        """ADD-S (Hinterstoisser et al. 2012), on `jobs` threads or all cores.
+
+        The mean, over the points placed by the truth, of the distance to the nearest point placed
+        by the estimate.
+        """
+        truths, estimates, single = _stacks(truth, estimate)
+        rotations = estimates[:, :3, :3]
+        skew = rotations @ rotations.swapaxes(1, 2) - _IDENTITY_3
+        if np.vdot(skew, skew) < _RIGID**2:
+            errors = self.relative_adds(_seen_from(estimates, truths), jobs)
+        else:
+            rigid = lengths(skew.reshape(-1, 9)) < _RIGID
+            errors = np.empty(len(truths))
+            errors[rigid] = self.relative_adds(_seen_from(estimates[rigid], truths[rigid]), jobs)
+            for k in np.flatnonzero(~rigid):
+                errors[k] = _adds_as_given(truths[k], estimates[k], self.points, self.search)
+        return float(errors[0]) if single else errors
+
+    def relative_adds(self, T_estimate_truth: Floats, jobs: int | None = 1) -> Floats:
+        """ADD-S from a stack of truths as seen from their rigid estimates, unchecked."""
+        search, count = self._search, len(T_estimate_truth)
+        pieces = min(count, count * len(self.points) // _QUERIES_WORTH_A_THREAD)
+        if pieces < 2 or jobs == 1:
+            return search.mean_distances(T_estimate_truth)
+        threads = jobs or os.cpu_count() or 1
+        with ThreadPoolExecutor(threads) as pool:
+            parts = np.array_split(T_estimate_truth, min(pieces, 8 * threads))
+            return np.concatenate(list(pool.map(search.mean_distances, parts)))
+
+    def add(self, truth: ArrayLike, estimate: ArrayLike) -> Any:
+        """ADD (Hinterstoisser et al. 2012): the mean distance between corresponding points."""
+        return self._compare(Correspondences.least_mean, _IDENTITY[None], truth, estimate, None)
+
+    def mssd(self, truth: ArrayLike, estimate: ArrayLike) -> Any:
+        """MSSD (Hodaň et al. 2020): the largest such distance, least over the symmetries."""
+        symmetries = self.symmetry.transforms
+        return self._compare(Correspondences.least_maximum, symmetries, truth, estimate, None)
+
+    def projection(self, truth: ArrayLike, estimate: ArrayLike, K: ArrayLike) -> Any:
+        """Mean distance in pixels (Brachmann et al. 2016), least over the symmetries.
+
+        Infinite if a point lies behind the camera.
+        """
+        symmetries = self.symmetry.transforms
+        return self._compare(Correspondences.least_mean, symmetries, truth, estimate, _camera(K))
+
+    def mspd(self, truth: ArrayLike, estimate: ArrayLike, K: ArrayLike) -> Any:
+        """MSPD (Hodaň et al. 2020): as `projection`, but the largest distance."""
+        symmetries = self.symmetry.transforms
+        return self._compare(Correspondences.least_maximum, symmetries, truth, estimate, _camera(K))
+
+    def vsd(
+        self, truth: ArrayLike, estimate: ArrayLike, K: ArrayLike, depth: ArrayLike,
+        tau: ArrayLike = 0.02, tolerance: float = 0.015,
+    ) -> Any:  # fmt: skip
+        """VSD (Hodaň et al. 2018): the share of visible pixels whose surfaces differ by `tau`.
+
+        `depth` is one HxW image or one for each pose, as floats in metres or integers in
+        millimetres. Several values of `tau` add a last axis to the result.
+        """
+        truths, estimates, single = _stacks(truth, estimate)
+        images, camera = np.asarray(depth), _camera(K)
+        if images.ndim < 2 or images.shape[:-2] not in ((), (len(truths),)):
+            raise InputError(f"depth must be HxW, or KxHxW for K poses, not {images.shape}.")
+        images = np.broadcast_to(images, (len(truths), *images.shape[-2:]))
+        taus = np.asarray(tau, float)
+        errors = np.array(
+            [
+                self._discrepancy.errors(t, e, camera, image, taus.ravel(), tolerance)
+                for t, e, image in zip(truths, estimates, images, strict=True)
+            ]
+        ).reshape(len(truths), *taus.shape)
+        return errors[0] if single else errors
+
+    def rotation_error(self, truth: ArrayLike, estimate: ArrayLike) -> Any:
+        """Degrees from the estimate to the nearest rotation that the symmetry allows."""
+        truths, estimates, single = _stacks(truth, estimate)
+        errors = np.degrees(self.symmetry.rotation_errors(truths, estimates))
+        return float(errors[0]) if single else errors
+
+    def _compare(
+        self, reduce: Callable[[Correspondences], float], symmetries: Floats,
+        truth: ArrayLike, estimate: ArrayLike, K: Floats | None,
+    ) -> Any:  # fmt: skip
+        truths, estimates, single = _stacks(truth, estimate)
+        errors = [
+            reduce(Correspondences(self._shuffled, symmetries, t, e, K))
+            for t, e in zip(truths, estimates, strict=True)
+        ]
+        return errors[0] if single else np.array(errors)
+
+    def _fitted(self, forms: Sequence[str]) -> Symmetry:
+        """Axes through the origin, or through the box centre if only that fits the shape."""
+        symmetry = Symmetry.parse(forms)
+        if not forms:
+            return symmetry
+        centre = (self.points.min(axis=0) + self.points.max(axis=0)) / 2
+        centred = Symmetry.parse(forms, centre)
+        misfit, centred_misfit = (
+            self.relative_adds(each.transforms[:: len(each.transforms) // 8 + 1]).max()
+            for each in (symmetry, centred)
+        )
+        if misfit > 0.02 * self.diameter and centred_misfit < misfit / 2:
+            self.notes.append(f"Symmetry axes go through the box centre, {centre.round(4)}.")
+            return centred
+        return symmetry
+
+    @cached_property
+    def _search(self) -> Search:
+        return build_search(self.search, self.points, self.points)
+
+    @cached_property
+    def _shuffled(self) -> Floats:
+        points = np.random.default_rng(0).permutation(self.points)
+        return np.vstack([points.T, np.ones(len(points))])
+
+    @cached_property
+    def _discrepancy(self) -> SurfaceDiscrepancy:
+        if self.mesh is None or not len(self.mesh.faces):
+            raise InputError("VSD renders a surface, and this model has no faces. Load a mesh.")
+        return SurfaceDiscrepancy(self.mesh)
+
+
+def compute_add_s(
+    ground_truth_pose: ArrayLike, predicted_pose: ArrayLike, model_points: ArrayLike
+) -> float:
+    """ADD-S of one 4x4 pose over Nx3 points. For many poses, build a `Model` once."""
+    truths, estimates, single = _stacks(ground_truth_pose, predicted_pose)
+    if not single:
+        raise InputError("compute_add_s takes two 4x4 poses; Model.adds takes stacks.")
+    points = checked_points(model_points)
+    return _adds_as_given(truths[0], estimates[0], points, choose_engine("auto"))
+
+
+def _seen_from(estimates: Floats, truths: Floats) -> Floats:
+    return np.asarray(np.linalg.solve(estimates, truths), float)
+
+
+def _adds_as_given(truth: Floats, estimate: Floats, points: Floats, engine: str) -> float:
+    """For any matrices, with a tree over the points as the estimate places them."""
+    search = build_search(engine, placed(estimate, points), placed(truth, points), once=True)
+    return float(search.mean_distances(_IDENTITY[None])[0])
+
+
+def checked_points(points: ArrayLike) -> Floats:
+    shape = np.shape(points)
+    if len(shape) != 2 or shape[1] != 3 or not shape[0]:
+        raise InputError(f"Model points must be Nx3 with at least one point, not {shape}.")
+    if shape[0] > limits.MODEL_POINTS:
+        raise InputError(
+            f"The model has {shape[0]:,} points; the limit is {limits.MODEL_POINTS:,}. Decimate it."
+        )
+    copy = np.array(points, dtype=float, order="C")
+    if not lengths(copy).max() < 1e15:
+        raise InputError("The model has points that are NaN or infinite. Remove them.")
+    copy.setflags(write=False)  # the search tree would not follow a change
+    return copy
+
+
+def _stacks(truth: ArrayLike, estimate: ArrayLike) -> tuple[Floats, Floats, bool]:
+    truths, estimates = np.asarray(truth, float), np.asarray(estimate, float)
+    if truths.shape != estimates.shape or truths.shape[-2:] != (4, 4) or truths.ndim > 3:
+        raise InputError(
+            f"Poses must be two 4x4 matrices or two Kx4x4 stacks, not {truths.shape} and "
+            f"{estimates.shape}."
+        )
+    # Each check is one dot product, since a call on a single pose is mostly overhead.
+    both = np.array([truths, estimates]).reshape(2, -1, 4, 4)
+    if not np.vdot(both, both) < 1e30:
+        raise InputError("A pose holds NaN or infinity. Leave that frame out or count it missed.")
+    if np.vdot(off := both[:, :, 3] - _LAST_ROW, off):
+        if np.abs(off).max() > 1e-6:
+            raise InputError("A pose's last row must be 0 0 0 1. Is the matrix transposed?")
+        both[:, :, 3] = _LAST_ROW
+    return both[0], both[1], truths.ndim == 2
+
+
+def _camera(K: ArrayLike) -> Floats:
+    camera = np.asarray(K, float)
+    if camera.shape != (3, 3) or not np.isfinite(camera).all() or camera.diagonal().min() <= 0:
+        raise InputError("K must be a 3x3 camera matrix with positive focal lengths.")
+    if camera[2].tolist() != [0, 0, 1]:
+        raise InputError("The last row of K must be 0 0 1. Is the matrix transposed?")
+    return camera

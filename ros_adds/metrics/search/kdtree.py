@@ -1,0 +1,22 @@
+"""The Open3D KD-tree, built once and queried in one call a frame."""
+
+import numpy as np
+
+from ros_adds.geometry.matrices import Floats, placed
+from ros_adds.metrics.open3d_library import load_open3d
+
+
+class Open3dSearch:
+    def __init__(self, targets: Floats, queries: Floats) -> None:
+        core = load_open3d().core
+        self._as_tensor = core.Tensor.from_numpy
+        self._queries = queries
+        self._tree = core.nns.NearestNeighborSearch(core.Tensor(targets))
+        self._tree.knn_index()
+
+    def mean_distances(self, transforms: Floats) -> Floats:
+        return np.array([self._mean_distance(transform) for transform in transforms])
+
+    def _mean_distance(self, transform: Floats) -> float:
+        _, squared = self._tree.knn_search(self._as_tensor(placed(transform, self._queries)), 1)
+        return float(np.sqrt(squared.numpy()).mean())

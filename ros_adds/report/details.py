@@ -1,0 +1,59 @@
+"""Where to look in a run: its worst stretches, and the model at both poses."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ros_adds.evaluation.rows import JUDGED, MISSED
+from ros_adds.formats.results.reading import Frames
+from ros_adds.formats.results.summary import Json
+from ros_adds.geometry.matrices import matrix, placed
+
+_STRETCHES = 5
+_BRIDGED_FRAMES = 2
+
+
+class Stretch(NamedTuple):
+    start: float
+    end: float
+    stamp: int
+    failed: int
+    missed: int
+    worst: float | None
+
+
+def worst_stretches(frames: Frames) -> list[Stretch]:
+    """The runs with most failed frames; a brief recovery does not end one."""
+    failed = np.flatnonzero(frames.having(*JUDGED) & (frames.columns["correct"] == 0))
+    if not len(failed):
+        return []
+    apart = np.diff(failed) > _BRIDGED_FRAMES + 1
+    runs = sorted(np.split(failed, np.flatnonzero(apart) + 1), key=len, reverse=True)
+    missed, errors = frames.having(MISSED), frames.columns["adds_m"]
+    return [
+        Stretch(
+            float(frames.seconds[run[0]]),
+            float(frames.seconds[run[-1]]),
+            int(frames.stamps[run[0]]),
+            len(run),
+            int(missed[run].sum()),
+            None if missed[run].all() else float(np.nanmax(errors[run])),
+        )
+        for run in runs[:_STRETCHES]
+    ]
+
+
+def sketch(points: list[list[float]], frame: Json) -> list[list[str]]:
+    """For a view along z and one along y: SVG paths of dots for the truth and the estimate."""
+    clouds = np.array(
+        [placed(matrix(frame[side]), np.array(points)) for side in ("truth", "estimate")]
+    )
+    low, high = clouds.min(axis=(0, 1)), clouds.max(axis=(0, 1))
+    dots = np.rint(200 + 380 * (clouds - (low + high) / 2) / max(np.max(high - low), 1e-9)).astype(
+        int
+    )
+    dots[..., 2] = 400 - dots[..., 2]
+    return [
+        ["".join(f"M{x} {y}h0" for x, y in cloud[:, axes].tolist()) for cloud in dots]
+        for axes in ([0, 1], [0, 2])
+    ]

@@ -1,0 +1,106 @@
+"""Puts the page together. Jinja escapes everything but our own SVG."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template, UndefinedError
+
+from ros_adds.errors import InputError
+from ros_adds.evaluation.totals import FLIP_DEGREES
+from ros_adds.formats.results.folder import write_whole
+from ros_adds.formats.results.reading import Run
+from ros_adds.formats.results.summary import millimetres, share
+from ros_adds.report.charts import RUN_COLOURS
+from ros_adds.report.details import sketch, worst_stretches
+from ros_adds.report.plots import Trace, plots
+
+_DETAILED_OBJECTS = 12  # keeps the page under 3 MB; the table lists every object
+_REASONS = {
+    "no_ground_truth": "There was no ground truth at that stamp.",
+    "no_transform": "The two frames could not be related.",
+    "unmatched": "A further instance, or a further message with the same stamp.",
+    "overload": "The node could not keep up.",
+}
+
+
+@cache
+def template() -> Template:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"share": share, "mm": millimetres}
+    environment.globals |= {"sketch": sketch, "worst_stretches": worst_stretches}
+    return environment.get_template("page.html")
+
+
+def write_page(folders: Mapping[str, Path], path: Path) -> None:
+    if len(folders) > len(RUN_COLOURS):
+        raise InputError(f"A report compares at most {len(RUN_COLOURS)} runs. Give fewer folders.")
+    runs = [Run(label, folder) for label, folder in folders.items()]
+    try:
+        text = _render(runs)
+    except (LookupError, TypeError, ValueError, AttributeError, UndefinedError) as error:
+        raise InputError(
+            f"The results in {', '.join(map(str, folders.values()))} are not as ros_adds wrote "
+            f"them ({error!r:.100}). Score the recording again."
+        ) from error
+    write_whole(path, text)
+
+
+def _render(runs: list[Run]) -> str:
+    objects: dict[str, list[Trace]] = {}
+    one_each = all(len(run.frames) == 1 for run in runs)
+    for run, colour in zip(runs, RUN_COLOURS, strict=False):
+        for name in run.frames:
+            title = (
+                " / ".join(dict.fromkeys(n for r in runs for n in r.frames)) if one_each else name
+            )
+            objects.setdefault(title, []).append(Trace(run, name, colour))
+    ranked = sorted(objects, key=lambda name: min(t.figures["recall"] or 0 for t in objects[name]))
+    chosen = ranked[: max(_DETAILED_OBJECTS // len(runs), 1)]
+    detailed = {name: traces for name, traces in objects.items() if name in chosen}
+    traces = sum(map(len, detailed.values()))
+    return template().render(
+        runs=runs,
+        colours=RUN_COLOURS,
+        objects=objects,
+        detailed={
+            name: list(plots(own, min(500, 1500 // traces))) for name, own in detailed.items()
+        },
+        dots=max(200, 2400 // traces),
+        reasons=_REASONS,
+        flip_degrees=FLIP_DEGREES,
+        settings=_settings_table(runs),
+    )
+
+
+def _settings_table(runs: list[Run]) -> dict[str, list[str]]:
+    flat: list[dict[str, Any]] = [{} for _ in runs]
+    for own, run in zip(flat, runs, strict=True):
+        for key, value in run.summary["config"].items():
+            own |= (
+                {f"{key}.{k}": v for k, v in value.items()}
+                if isinstance(value, dict)
+                else {key: value}
+            )
+        own |= {
+            key: run.summary[key] for key in ("inputs", "span_s", "version") if key in run.summary
+        }
+    keys = dict.fromkeys(key for own in flat for key in own)
+    return {key: [_shown(own.get(key)) for own in flat] for key in keys}
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return " ".join(map(_shown, value))
+    return (
+        "none"
+        if value is None
+        else str(value).removesuffix(".0" if isinstance(value, float) else "")
+    )

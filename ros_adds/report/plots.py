@@ -1,0 +1,132 @@
+"""The plots of one object, with a line for each run."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ros_adds.evaluation.rows import JUDGED, MISSED, NO_GROUND_TRUTH, NO_TRANSFORM
+from ros_adds.formats.results.reading import Frames, Run
+from ros_adds.formats.results.summary import Json
+from ros_adds.geometry.matrices import Floats
+from ros_adds.live.window import AUC_RANGE, RollingWindow
+from ros_adds.report.charts import Line, chart, thinned
+from ros_adds.settings.schema import METRICS
+
+# Title, unit shown, and the factor to it.
+LABELS = {
+    "adds_m": ("ADD-S", "mm", 1000),
+    "add_m": ("ADD", "mm", 1000),
+    "mssd_m": ("MSSD", "mm", 1000),
+    "mspd_px": ("MSPD", "px", 1),
+    "projection_px": ("2D projection error", "px", 1),
+    "vsd": ("VSD", "share of pixels", 1),
+    "translation_m": ("Translation error", "mm", 1000),
+    "rotation_deg": ("Rotation error", "degrees", 1),
+    "latency_s": ("Latency", "ms", 1000),
+}
+_TIME = "time (s)"
+
+
+class Trace(NamedTuple):
+    """One object in one run."""
+
+    run: Run
+    name: str
+    colour: str
+
+    @property
+    def frames(self) -> Frames:
+        return self.run.frames[self.name]
+
+    @property
+    def figures(self) -> Json:
+        return dict(self.run.summary["objects"][self.name])
+
+
+class Plot(NamedTuple):
+    title: str
+    svg: str
+    wide_svg: str | None = None  # takes its place on a large screen
+    is_marked: bool = False
+
+
+def plots(traces: list[Trace], bins: int) -> Iterator[Plot]:
+    timed = [trace for trace in traces if trace.run.is_timed]
+    if not timed:
+        yield _recall_by_threshold(traces)
+        return
+    seconds = np.concatenate([trace.frames.seconds for trace in timed])
+    seconds = seconds[np.isfinite(seconds)] if np.isfinite(seconds).any() else np.zeros(1)
+    margin = np.ptp(seconds) / 200 or 0.5
+    x_range = (seconds.min() - margin, seconds.max() + margin)
+    thresholds = {METRICS[m]: value for m, value in timed[0].figures["thresholds"].items()}
+    deciding = METRICS[timed[0].figures["metric"]]
+
+    def over_time(column: str, *, wide: bool = False) -> str:
+        _, unit, factor = LABELS[column]
+        lines = [
+            thinned(Line(t.frames.seconds, t.frames.columns[column] * factor, t.colour), bins)
+            for t in timed
+            if column in t.frames.columns
+        ]
+        level = thresholds[column] * factor if column in thresholds else None
+        if column != deciding:
+            return chart(lines, _TIME, unit, x_range=x_range, level=level)
+        missed = [Line(_times(t, MISSED), np.empty(0), t.colour) for t in timed]
+        gaps = np.concatenate([_times(t, NO_GROUND_TRUTH, NO_TRANSFORM) for t in timed])
+        return chart(
+            lines, _TIME, unit, x_range=x_range, level=level, missed=missed, gaps=gaps, wide=wide
+        )
+
+    title = f"{LABELS[deciding][0]} over time"
+    yield Plot(title, over_time(deciding), over_time(deciding, wide=True), is_marked=True)
+    settings = timed[0].run.settings(timed[0].name)
+    window = (
+        f"{settings['window_frames']} frames"
+        if settings["window_frames"]
+        else f"{settings['window']:g} s"
+    )
+    rolling = [thinned(_rolling_recall(trace), bins) for trace in timed]
+    level = settings["min_recall"]
+    svg = chart(rolling, _TIME, "recall", x_range=x_range, is_share=True, level=level)
+    yield Plot(f"Rolling recall over {window}", svg)
+    yield _recall_by_threshold(traces)
+    for column, (title, _, _) in LABELS.items():
+        has_values = any(np.isfinite(t.frames.columns.get(column, [])).any() for t in timed)
+        if column != deciding and has_values:
+            yield Plot(title, over_time(column))
+
+
+def _times(trace: Trace, *statuses: str) -> Floats:
+    return trace.frames.seconds[trace.frames.having(*statuses)]
+
+
+def _rolling_recall(trace: Trace) -> Line:
+    frames, settings = trace.frames, trace.run.settings(trace.name)
+    judged = frames.having(*JUDGED)
+    window = RollingWindow(0.5, settings["window"], settings["window_frames"])
+    columns = (frames.stamps, frames.columns["segment"], 1 - frames.columns["correct"])
+    recalls, current = [], None
+    for stamp, segment, wrong in zip(*(each[judged].tolist() for each in columns), strict=True):
+        if segment != current:
+            window.clear()
+            current = segment
+        window.add(stamp, wrong)
+        recalls.append(window.recall)
+    return Line(frames.seconds[judged], np.array(recalls), trace.colour)
+
+
+def _recall_by_threshold(traces: list[Trace]) -> Plot:
+    steps = np.linspace(0, AUC_RANGE, 201)
+    lines = []
+    for trace in traces:
+        errors = np.sort(trace.frames.columns["adds_m"][trace.frames.having(*JUDGED)])
+        recalls = np.searchsorted(errors, steps) / max(len(errors), 1)
+        lines.append(Line(steps * 1000, recalls, trace.colour))
+    areas = " / ".join(f"{trace.figures['auc'] or 0:.3f}" for trace in traces)
+    upright, x_range = traces[0].figures["threshold_m"] * 1000, (0, AUC_RANGE * 1000)
+    svg = chart(
+        lines, "ADD-S threshold (mm)", "recall", x_range=x_range, is_share=True, upright=upright
+    )
+    return Plot(f"Recall against threshold, AUC {areas}", svg)

@@ -1,0 +1,1 @@
+"""A simulated mocap and estimator, to try the node without hardware."""

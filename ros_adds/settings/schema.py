@@ -1,0 +1,189 @@
+"""Every setting's name, default, range and description.
+
+ROS parameters, flags, files and the manual's table all come from here.
+"""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from ros_adds import limits
+from ros_adds.geometry.pose import IDENTITY, Pose
+from ros_adds.settings import values
+
+# Each metric's column in frames.csv.
+METRICS = {
+    "adds": "adds_m",
+    "add": "add_m",
+    "mssd": "mssd_m",
+    "mspd": "mspd_px",
+    "projection": "projection_px",
+    "vsd": "vsd",
+}
+IMAGE_METRICS = {"mspd", "projection", "vsd"}
+UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
+
+
+@dataclass(frozen=True)
+class Rule:
+    default: Any
+    parse: values.Parser
+    description: str
+    is_list: bool = False
+    live: bool = False  # may change while the node runs
+    bounds: tuple[float, float] | None = None
+
+
+def _setting(default: Any, parse: values.Parser, description: str, **traits: Any) -> Any:
+    return field(default=default, metadata={"rule": Rule(default, parse, description, **traits)})
+
+
+def _number(
+    default: float | None, low: float, high: float, description: str,
+    *, above: bool = False, whole: bool = False, live: bool = False,
+) -> Any:  # fmt: skip
+    parse = values.number(low, high, above=above, whole=whole)
+    return _setting(default, parse, description, live=live, bounds=(low, high))
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The settings in force for one object."""
+
+    model: str | None = _setting(
+        None, values.text, "Mesh or point file: a path or a package:// URI. Required."
+    )
+    model_units: str = _setting(
+        "auto",
+        values.choice("auto", *UNITS),
+        "m, cm, mm or in. auto: a diameter up to 1.5 is metres, and one from 50 millimetres.",
+    )
+    model_samples: int | str = _setting(
+        "auto",
+        values.samples,
+        "0 scores the distinct vertices; N scores N points spread over the surface. "
+        "auto is 0, or 5,000 for a mesh of under 1,000 vertices.",
+    )
+    estimate: str = _setting("estimate", values.text, "Source of the estimates: TOPIC[:NAME].")
+    ground_truth: str = _setting(
+        "ground_truth", values.text, "Source of the ground truth: TOPIC[:NAME]."
+    )
+    object_offset: Pose = _setting(
+        IDENTITY, values.pose, "Pose of the model in the tracked body's frame.", is_list=True
+    )
+    estimate_offset: Pose = _setting(
+        IDENTITY,
+        values.pose,
+        "Pose of the model in the frame that the estimator reports, such as a tag.",
+        is_list=True,
+    )
+    camera_pose: str | None = _setting(
+        None, values.text, "Source of the tracked body that carries a moving camera."
+    )
+    camera_offset: Pose | None = _setting(
+        None,
+        values.pose,
+        "Pose of the estimate's frame in that body or, without camera_pose, in the ground "
+        "truth's frame.",
+        is_list=True,
+    )
+    estimate_frame: str | None = _setting(
+        None, values.frame_name, "Replaces a wrong or empty frame_id of the estimates."
+    )
+    ground_truth_frame: str | None = _setting(
+        None, values.frame_name, "Replaces a wrong or empty frame_id of the ground truth."
+    )
+    time_offset: float = _number(
+        0.0, -4e9, 4e9, "Seconds added to estimate stamps before ground truth is looked up."
+    )
+    max_gap: float = _number(
+        0.15, 0, 3600, "Widest gap in ground truth that is interpolated across, in seconds."
+    )
+    max_latency: float = _number(
+        10.0, 0, 3600, "Seconds by which either stream may trail the other.", above=True
+    )
+    miss_after: float = _number(
+        1.0,
+        0,
+        3600,
+        "Seconds of silence after which a stream counts as stopped; at least 3 of its periods.",
+        above=True,
+    )
+    expected_rate: float | None = _number(
+        None,
+        0,
+        1000,
+        "The estimator's rate in Hz, for counting skipped frames; 0 if it runs on request. "
+        "Learned if not given.",
+    )
+    drop_repeats: bool = _setting(
+        True, values.boolean, "Ignore a frozen tracker, which repeats its last pose to the bit."
+    )
+    threshold_ratio: float = _number(
+        0.1,
+        0,
+        10,
+        "A frame is correct when its error is strictly below this share of the diameter.",
+        above=True,
+        live=True,
+    )
+    threshold_m: float | None = _number(
+        None, 0, 100, "An absolute threshold in metres instead.", above=True, live=True
+    )
+    window: float = _number(
+        5.0, 0, 3600, "The rolling window, in seconds of stamp time.", above=True, live=True
+    )
+    window_frames: int | None = _number(
+        None, 1, 1_000_000, "The rolling window in frames instead.", whole=True, live=True
+    )
+    min_recall: float = _number(0.8, 0, 1, "Rolling recall that ~/ok needs.", live=True)
+    min_frames: int = _number(
+        5,
+        1,
+        1_000_000,
+        "Frames that ~/ok needs since the start, a reset or either stream's last stop.",
+        whole=True,
+        live=True,
+    )
+    max_age: float = _number(
+        1.0,
+        0,
+        3600,
+        "Seconds that the newest frame may trail the newest ground truth, for ~/ok.",
+        above=True,
+        live=True,
+    )
+    metrics: tuple[str, ...] = _setting(
+        ("adds",),
+        values.several(values.choice(*METRICS)),
+        f"Any of {' '.join(METRICS)}. The first decides whether a frame is correct.",
+        is_list=True,
+    )
+    symmetry: tuple[str, ...] | None = _setting(
+        None,
+        values.several(values.text),
+        "z (continuous), z2 (two-fold), a list of these, or models_info.json:ID.",
+        is_list=True,
+    )
+    camera_info: str | None = _setting(
+        None, values.text, "CameraInfo topic, for mspd, projection and vsd."
+    )
+    depth: str | None = _setting(None, values.text, "Depth image topic, for vsd.")
+    search: str = _setting(
+        "auto",
+        values.choice("auto", "open3d", "simd"),
+        "open3d, simd, or auto: simd where numba is installed.",
+    )
+
+
+OBJECT_RULES: dict[str, Rule] = {each.name: each.metadata["rule"] for each in fields(Settings)}
+RULES = OBJECT_RULES | {
+    "record": Rule(
+        None, values.text, "Folder in which the node keeps frames.csv and summary.json."
+    ),
+    "objects": Rule(
+        None,
+        values.several(values.text),
+        f"Names of up to {limits.OBJECTS} objects; NAME.SETTING overrides a setting for one.",
+        is_list=True,
+    ),
+}

@@ -1,0 +1,96 @@
+"""Turns a setting as typed (text, a number or a list) into its value."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ros_adds import limits
+from ros_adds.geometry.pose import IDENTITY, Pose, normalised
+
+Parser = Callable[[Any], Any]
+
+
+def is_none(raw: Any) -> bool:
+    return raw is None or raw == [] or str(raw).strip().lower() in ("", "none", "null", "~")
+
+
+def text(raw: Any) -> str:
+    if not isinstance(raw, str) or not raw.strip():
+        raise ValueError("must be one piece of text")
+    return raw.strip()
+
+
+def frame_name(raw: Any) -> str:
+    return text(raw).lstrip("/")
+
+
+def number(low: float, high: float, *, above: bool = False, whole: bool = False) -> Parser:
+    def parse(raw: Any) -> float:
+        value = _as_number(raw)
+        if not low <= value <= high or (above and value == low) or (whole and value % 1):
+            kind = "a whole number" if whole else "a number"
+            start = f"above {low:g} and up" if above else f"from {low:g}"
+            raise ValueError(f"must be {kind} {start} to {high:,.10g}")
+        return int(value) if whole else value
+
+    return parse
+
+
+def boolean(raw: Any) -> bool:
+    word = str(raw).strip().lower()
+    if word not in ("true", "yes", "y", "on", "1", "false", "no", "n", "off", "0"):
+        raise ValueError("must be true or false")
+    return word in ("true", "yes", "y", "on", "1")
+
+
+def choice(*options: str) -> Parser:
+    def parse(raw: Any) -> str:
+        word = str(raw).strip().lower()
+        if word not in options:
+            raise ValueError(f"must be one of {', '.join(options)}")
+        return word
+
+    return parse
+
+
+def words(raw: Any) -> list[str]:
+    """The items of a list, or of one string such as `a b`, `a, b` or `[a, b]`."""
+    items = raw if isinstance(raw, list | tuple) else [raw]
+    if len(items) != 1 or ".json:" in str(items[0]):
+        return [str(item).strip(" ,[]") for item in items]
+    return re.findall(r"[^\s,;\[\]()'\"]+", str(items[0]))
+
+
+def several(parse_one: Parser) -> Parser:
+    def parse(raw: Any) -> tuple[Any, ...]:
+        items = tuple(parse_one(word) for word in words(raw))
+        if not items or len(set(items)) < len(items):
+            raise ValueError("must list at least one name, and none twice")
+        return items
+
+    return parse
+
+
+def pose(raw: Any) -> Pose:
+    if is_none(raw):
+        return IDENTITY
+    numbers = [_as_number(word) for word in words(raw)]
+    if len(numbers) != 7 or not all(abs(value) < 1e9 for value in numbers):
+        raise ValueError("must be seven numbers: x y z qx qy qz qw")
+    if abs(math.hypot(*numbers[3:]) - 1) > 0.02:
+        raise ValueError("must end in a quaternion of length 1: x y z qx qy qz qw")
+    return normalised(numbers)
+
+
+def samples(raw: Any) -> int | str:
+    if str(raw).strip().lower() == "auto":
+        return "auto"
+    return int(number(0, limits.MODEL_POINTS, whole=True)(raw))
+
+
+def _as_number(raw: Any) -> float:
+    try:
+        return math.nan if isinstance(raw, bool) else float(raw)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan

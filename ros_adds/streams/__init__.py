@@ -1,0 +1,1 @@
+"""Stamped poses as they come from topics, cleaned and kept for look-up."""

@@ -1,0 +1,1 @@
+"""What a user does, from the input files to the results."""

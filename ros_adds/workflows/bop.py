@@ -1,0 +1,83 @@
+"""From a BOP dataset and result files to a result folder."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ros_adds.errors import InputError
+from ros_adds.evaluation.bop import ObjectScore, average_recalls
+from ros_adds.evaluation.diagnosis import NOTE, WARNING, Notice
+from ros_adds.evaluation.totals import Totals
+from ros_adds.formats.bop.dataset import Dataset
+from ros_adds.formats.bop.estimates import Key, read_estimates
+from ros_adds.formats.results.folder import Columns, ResultFolder
+from ros_adds.formats.results.summary import Json, drawing, envelope, facts
+from ros_adds.geometry.matrices import Floats
+from ros_adds.report import ReportWriter
+from ros_adds.workflows.replay.recording import Progress
+
+_METRICS = ("add", "mssd", "mspd", "vsd")
+
+
+def evaluate_bop(
+    dataset: Dataset, files: Sequence[Path], out: Path, vsd_tolerance: float, progress: Progress
+) -> Json:
+    estimates = read_estimates(files)
+    if not estimates.keys() & dataset.targets.keys():
+        raise InputError(
+            f"No estimate is for a target of {dataset.folder}. Is it the right dataset?"
+        )
+    columns = Columns(_METRICS, ("scene_id", "im_id", "obj_id"))
+    with ReportWriter(in_background=True) as report, ResultFolder(out, columns) as results:
+        scores = {
+            number: ObjectScore(str(number), dataset.model(number), vsd_tolerance)
+            for number in sorted({key[2] for key in dataset.targets})
+        }
+        for done, (number, case) in enumerate(dataset.cases(estimates)):
+            progress("Scoring", done / len(dataset.targets))
+            identity = (case.scene, case.image, number)
+            results.add(columns.cells(row, identity) for row in scores[number].judge(case))
+        tally: Counter[str] = sum((score.tally for score in scores.values()), Counter())
+        config = {
+            "dataset": str(dataset.folder),
+            "split": dataset.split,
+            "targets": str(dataset.targets_file),
+            "results": list(map(str, files)),
+            "vsd_tolerance": vsd_tolerance,
+        }
+        summary = envelope(config, notices=_notices(dataset, estimates, tally))
+        summary["overall"] = _figures(Totals.pooled([s.totals for s in scores.values()]), tally)
+        summary["objects"] = {
+            s.name: facts(s.model, s.metric, s.thresholds) | _figures(s.totals, s.tally)
+            for s in scores.values()
+        }
+        results.finish(
+            summary, {s.name: drawing(s.model, s.totals) for s in scores.values()}, report
+        )
+    return summary
+
+
+def _figures(totals: Totals, tally: Counter[str]) -> Json:
+    figures = totals.figures(_METRICS)
+    # The other metrics are matched anew at each threshold, and their average recalls say it all.
+    figures["recalls"] = {metric: figures["recalls"][metric] for metric in ("adds", "add")}
+    return figures | average_recalls(tally)
+
+
+def _notices(
+    dataset: Dataset, estimates: Mapping[Key, list[Floats]], tally: Counter[str]
+) -> Iterator[Notice]:
+    if tally["without_depth"]:
+        text = (
+            f"Depth images are missing for {tally['without_depth']} of the estimated targets, so "
+            "there is no AR-VSD and no overall AR. The other scores do not need them."
+        )
+        yield Notice("no_depth", NOTE, "dataset", text)
+    if absent := {key[2] for key in dataset.targets} - {key[2] for key in estimates}:
+        text = f"The results hold nothing for the objects {sorted(absent)}, which count as missed."
+        yield Notice("absent_objects", WARNING, "results", text)
+    if np.median([np.abs(poses[0][:3, 3]).max() for poses in estimates.values()]) < 0.01:
+        text = "The translations are under 10 mm, as if in metres. BOP results are in millimetres."
+        yield Notice("units", WARNING, "results", text)

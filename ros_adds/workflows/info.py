@@ -1,0 +1,79 @@
+"""Finds the pose sources in a bag or trajectory file."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ros_adds import limits
+from ros_adds.formats.bags.bag import Bag
+from ros_adds.formats.messages.readers import carries
+from ros_adds.formats.trajectories import read_trajectory
+from ros_adds.geometry.pose import SECOND
+from ros_adds.streams.messages import LINKS, Message, Source
+
+_TRUTH_WORDS = re.compile(r"truth|mocap|vicon|vrpn|optitrack|motive|rigid|qualisys|\bgt\b", re.I)
+
+
+@dataclass
+class Stream:
+    type_name: str
+    first: int
+    last: int
+    count: int = 0
+    frames: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def rate(self) -> float:
+        return (self.count - 1) * SECOND / (self.last - self.first) if self.last > self.first else 0
+
+
+class Survey:
+    def __init__(self, path: Path) -> None:
+        self.streams: dict[Source, Stream] = {}
+        self.other_topics: dict[str, str] = {}
+        self.damage: list[str] = []
+        self.is_bag = path.suffix.lower() not in (".txt", ".csv", ".tsv", ".tum")
+        if not self.is_bag:
+            for message in read_trajectory(path, self.damage):
+                self._note(str(path), "trajectory file", message)
+            return
+        with Bag(path) as bag:
+            types = {topic: channel.type_name for topic, channel in bag.channels.items()}
+            for topic, message, _ in bag.messages({t for t in types if carries(types[t])}):
+                self._note(topic, types[topic], message)
+            self.damage += bag.damage.values()
+        found = {source.topic for source in self.streams}
+        self.other_topics = {topic: types[topic] for topic in sorted(types.keys() - found)}
+        self.streams = dict(sorted(self.streams.items(), key=lambda item: str(item[0])))
+
+    def likely_pair(self) -> tuple[str, str]:
+        """A guess at the estimate and the ground truth, which is faster or named like one."""
+        ranked = sorted(
+            self.streams,
+            key=lambda s: (
+                bool(_TRUTH_WORDS.search(str(s))),
+                s.topic != "/tf_static",
+                self.streams[s].rate,
+            ),
+        )
+        truth = ranked.pop()
+        alike = [s for s in ranked if s.name and (s.name == truth.name or s.name in truth.topic)]
+        others = [s for s in ranked if s.topic not in ("/tf", "/tf_static")]
+        estimates = alike or others or ranked[::-1]
+        return str(estimates[0]) if estimates else "ESTIMATE", str(truth)
+
+    def _note(self, topic: str, type_name: str, message: Message) -> None:
+        kind, _, sightings = message
+        for index, (name, frame, stamp, _, _) in enumerate(sightings):
+            if type_name.endswith("/TransformStamped") and topic not in ("/tf", "/tf_static"):
+                name = ""
+            elif not name and (index or (kind == LINKS and len(sightings) > 1)):
+                name = str(index)
+            source = Source(topic, name or None)
+            if source not in self.streams and len(self.streams) >= limits.TREE_FRAMES:
+                continue
+            stream = self.streams.setdefault(source, Stream(type_name, stamp, stamp))
+            stream.first, stream.last = min(stream.first, stamp), max(stream.last, stamp)
+            stream.count += 1
+            if len(stream.frames) < 5:
+                stream.frames[frame] = None

@@ -1,0 +1,1 @@
+"""Puts a recording in the order of its stamps."""
