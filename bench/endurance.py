@@ -21,8 +21,8 @@ from rig.geometry import DATA, EPOCH, SECOND
 from rig.results import Results
 from ros_adds.formats.results.summary import summarise
 from ros_adds.geometry.pose import IDENTITY
-from ros_adds.live.notices import Watch
-from ros_adds.streams.messages import LINKS, POSES
+from ros_adds.live.notices import NoticeLog
+from ros_adds.streams.messages import Detection, Poses
 
 PHASE = 4  # seconds; a healthy phase follows each of these
 TROUBLES = ["silent", "no mocap", "frozen", "hidden", "wrong", "rubbish", "republished", "stale"]
@@ -99,10 +99,10 @@ class Books:
 
 def simulated(hours, absent=None):
     feed, books, rows = Feed(window=1), Books(psutil.Process()), 0
-    evaluator, monitor, watch = feed.evaluator, feed.monitor, Watch(feed.evaluator)
+    evaluator, monitor, watch = feed.evaluator, feed.monitor, NoticeLog(feed.evaluator)
 
     def settle(final=False):
-        monitor.hear(evaluator.now)
+        monitor.note_arrival(evaluator.now)
         monitor.align(evaluator.now, evaluator.now, final=final)
         return sum(not monitor.step().silent for _ in range(len(monitor.backlog)))
 
@@ -111,14 +111,16 @@ def simulated(hours, absent=None):
         for seconds, topic, stamp, frame, pose in events:
             evaluator.now = now = EPOCH + round((index * PHASE + seconds) * SECOND)
             if topic == "/tf":
-                evaluator.add(topic, (LINKS, stamp, [(frame, "world", stamp, pose, 0.0)]), now)
+                evaluator.add(
+                    topic, Poses(stamp, [Detection(frame, "world", stamp, pose)], True), now
+                )
             else:
-                evaluator.add(topic[1:], (POSES, stamp, [("", frame, stamp, pose, 0.0)]), now)
+                evaluator.add(topic[1:], Poses(stamp, [Detection("", frame, stamp, pose)]), now)
             if seconds >= due:
                 rows, due = rows + settle(), seconds + 0.03
-                open_at += [seconds] * (monitor.gates["object"].objection(now) is None)
+                open_at += [seconds] * (monitor.gates["object"].closed_reason(now) is None)
         if index % 10 == 0:
-            summarise(evaluator, [], watch.look([], at_errors=True))
+            summarise(evaluator, [], watch.update([], at_errors=True))
         books.close_phase(name, events, open_at)
     title = f"{hours} simulated hours" + (f", {absent} never comes" if absent else "")
     books.report(title, rows + settle(final=True), may_open=not absent)

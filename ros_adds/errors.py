@@ -8,6 +8,11 @@ class InputError(ValueError):
     """Bad input or settings. The text names the cause and the remedy."""
 
 
+def listing(names: Iterable[str]) -> str:
+    """Names for a message, in order."""
+    return ", ".join(sorted(names)) or "none"
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence to append that offers the nearest known name, or nothing."""
     nearest = get_close_matches(name.lower(), list(known), n=1, cutoff=0.5)

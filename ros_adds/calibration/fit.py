@@ -42,9 +42,15 @@ def refine(problem: Problem, estimates: Trajectory, solution: Solution, rounds: 
             inliers = inliers.part(np.sum((residuals / noise) ** 2, axis=1) < _INLIER)
         objective = _Objective(problem, inliers, solution, noise, free)
         result = least_squares(
-            objective.residuals, np.zeros(len(free)), objective.jacobian,
-            loss="soft_l1", f_scale=2.5, x_scale="jac", max_nfev=12, ftol=1e-5,
-        )  # fmt: skip
+            objective.residuals,
+            np.zeros(len(free)),
+            objective.jacobian,
+            loss="soft_l1",
+            f_scale=2.5,
+            x_scale="jac",
+            max_nfev=12,
+            ftol=1e-5,
+        )
         solution = objective.solution(result.x)
     deviations = np.zeros(13)
     deviations[free] = _deviations(objective.jacobian(result.x), result.fun, inliers.times)

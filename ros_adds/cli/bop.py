@@ -22,8 +22,12 @@ def run(parser: Parser, arguments: list[str]) -> int:
     add("--out", type=Path, required=True, metavar="DIR", help="folder for the results")
     add("--split", help="the folder of scenes (default: test or test_primesense)")
     add("--targets", type=Path, metavar="FILE", help="default: DATASET/test_targets_bop19.json")
-    add("--vsd-tolerance", type=number(0, 1), metavar="M",
-        help="VSD's visibility tolerance (default: 0.015, or 0.005 for ITODD)")  # fmt: skip
+    add(
+        "--vsd-tolerance",
+        type=number(0, 1),
+        metavar="M",
+        help="VSD's visibility tolerance (default: 0.015, or 0.005 for ITODD)",
+    )
     options = parser.parse_intermixed_args(arguments)
     from ros_adds.formats.bop.dataset import Dataset
     from ros_adds.formats.results.summary import share

@@ -23,10 +23,20 @@ def run(parser: Parser, arguments: list[str]) -> int:
     )
     add("--out", type=Path, required=True, metavar="DIR", help="folder for the results")
     add("--fail-under", type=number(0, 1), metavar="RECALL", help="exit with 1 below this recall")
-    add("--min-coverage", type=number(0, 1), default=0.8, metavar="SHARE",
-        help="with --fail-under, also exit with 1 below this coverage (default: 0.8)")  # fmt: skip
-    add("--start", type=number(0, 1e9), default=-math.inf, metavar="S",
-        help="score from this many seconds into the recording")  # fmt: skip
+    add(
+        "--min-coverage",
+        type=number(0, 1),
+        default=0.8,
+        metavar="SHARE",
+        help="with --fail-under, also exit with 1 below this coverage (default: 0.8)",
+    )
+    add(
+        "--start",
+        type=number(0, 1e9),
+        default=-math.inf,
+        metavar="S",
+        help="score from this many seconds into the recording",
+    )
     add("--end", type=number(0, 1e9), default=math.inf, metavar="S", help="and up to this many")
     add("--jobs", type=number(1, 1024, whole=True), metavar="N", help="cores to use (default: all)")
     options, in_files, in_flags = parse_with_settings(parser, arguments)

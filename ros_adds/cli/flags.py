@@ -41,9 +41,13 @@ def parse_with_settings(
     """The command's own options, the settings from --config files, and those from flags."""
     group = parser.add_argument_group("settings", "For one of several objects: --NAME.SETTING.")
     group.add_argument(
-        "--config", action="append", default=[], type=Path, metavar="FILE",
+        "--config",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
         help="A ROS parameters file, or an earlier summary.json. Later files and flags win.",
-    )  # fmt: skip
+    )
     flags = {f"--{name.replace('_', '-')}": name for name in RULES}
     for argument in arguments:
         match = re.match(r"--([^=]+)\.([\w-]+)(=|$)", argument)

@@ -14,7 +14,7 @@ _NEEDED = 30
 _CALIBRATE = "Run `ros-adds calibrate` on a recording to find"
 
 
-class BiasWatch:
+class BiasSample:
     """Keeps the latest pairs of consecutive frames, or pairs spread over a whole recording."""
 
     def __init__(self, *, whole_run: bool) -> None:
@@ -87,9 +87,9 @@ def _constant_offset(truths: Floats, estimates: Floats, threshold: float) -> str
     angle = np.median(angle_between(estimates, truths))
     for frame, setting, offsets in places:
         offset = np.median(offsets, axis=0)
-        mended = truths @ offset if frame == "body" else offset @ truths
-        shift_left = np.quantile(lengths(estimates[:, :3, 3] - mended[:, :3, 3]), 0.75)
-        angle_left = np.quantile(angle_between(estimates, mended), 0.75)
+        corrected = truths @ offset if frame == "body" else offset @ truths
+        shift_left = np.quantile(lengths(estimates[:, :3, 3] - corrected[:, :3, 3]), 0.75)
+        angle_left = np.quantile(angle_between(estimates, corrected), 0.75)
         shifted = shift > threshold / 2 and shift_left < 0.4 * shift
         turned = angle > np.radians(10) and angle_left < 0.3 * angle
         if shifted or turned:

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ros_adds.evaluation.rows import MISSED, SCORED, UNMATCHED, Row
-from ros_adds.evaluation.scoring import MSPD_WIDTH
+from ros_adds.evaluation.rows import Row, Status
 from ros_adds.evaluation.totals import Totals
 from ros_adds.geometry.matrices import Floats, lengths, pose_of
 from ros_adds.metrics.model import Model
+from ros_adds.metrics.table import METRICS, VSD_TAU, Needs, Pairs
 
 STEPS = np.arange(1, 11) * 0.05  # of the diameter for MSSD and τ, and of the pixels for VSD
 _PIXEL_STEPS = np.arange(1, 11) * 5.0
+BOP_METRICS = ("add", "mssd", "mspd", "vsd")  # beside ADD-S
 _PASS = 0.1  # of the diameter, for ADD(-S)
 
 
@@ -38,7 +39,7 @@ class ObjectScore:
 
     def __init__(self, name: str, model: Model, vsd_tolerance: float) -> None:
         self.name, self.model, self._vsd_tolerance = name, model, vsd_tolerance
-        self.metric = "adds" if len(model.symmetry.transforms) > 1 else "add"
+        self.metric = "add" if model.symmetry.is_trivial else "adds"
         self.threshold = _PASS * model.diameter
         self.thresholds = {"adds": self.threshold, "add": self.threshold}
         self.totals = Totals()
@@ -68,19 +69,22 @@ class ObjectScore:
     def _errors(self, case: Case, estimates: Floats) -> tuple[dict[str, Floats], Floats | None]:
         """Tables of estimates by targets: for each column, and VSD for each τ."""
         model, shape = self.model, (len(estimates), len(case.truths))
-        pairs = np.tile(case.truths, (shape[0], 1, 1)), estimates.repeat(shape[1], axis=0)
+        truths, found = np.tile(case.truths, (shape[0], 1, 1)), estimates.repeat(shape[1], axis=0)
+        pairs = Pairs(truths, found, case.K, case.width)
         errors = {
-            "adds_m": model.adds(*pairs),
-            "translation_m": lengths(pairs[0][:, :3, 3] - pairs[1][:, :3, 3]),
-            "rotation_deg": model.rotation_error(*pairs),
-            "add_m": model.add(*pairs),
-            "mssd_m": model.mssd(*pairs),
-            "mspd_px": model.mspd(*pairs, case.K) * MSPD_WIDTH / case.width,
+            "adds_m": METRICS["adds"].compute(model, pairs),
+            "translation_m": lengths(truths[:, :3, 3] - found[:, :3, 3]),
+            "rotation_deg": model.rotation_error(pairs.truths, pairs.estimates),
         }
+        for metric in (METRICS[name] for name in BOP_METRICS):
+            if metric.needs < Needs.DEPTH:
+                errors[metric.column] = metric.compute(model, pairs)
         by_tau = None
         if case.depth is not None:
-            taus = np.append(STEPS * model.diameter, 0.02)
-            vsd = model.vsd(*pairs, case.K, case.depth, taus, self._vsd_tolerance)
+            taus = np.append(STEPS * model.diameter, VSD_TAU)
+            vsd = np.asarray(
+                model.vsd(truths, found, case.K, case.depth, taus, self._vsd_tolerance)
+            )
             errors["vsd"], by_tau = vsd[:, -1], vsd[:, :-1].T.reshape(len(STEPS), *shape)
         return {column: values.reshape(shape) for column, values in errors.items()}, by_tau
 
@@ -89,14 +93,17 @@ class ObjectScore:
         # Estimates that pass take their targets first, as in BOP; the others take what is left.
         matched = greedy(deciding, np.inf, greedy(deciding, self.threshold))
         for target, truth in enumerate(case.truths):
-            row = Row(case.image, case.scene, self.name, MISSED)
+            row = Row(case.image, case.scene, self.name, Status.MISSED)
             if (estimate := matched.get(target)) is not None:
-                row.status, row.correct = SCORED, bool(deciding[estimate, target] < self.threshold)
+                row.status, row.correct = (
+                    Status.SCORED,
+                    bool(deciding[estimate, target] < self.threshold),
+                )
                 row.errors = {key: float(table[estimate, target]) for key, table in errors.items()}
                 row.truth, row.estimate = pose_of(truth), pose_of(estimates[estimate])
             yield row
         for _ in case.estimates[len(estimates) :]:
-            yield Row(case.image, case.scene, self.name, UNMATCHED)
+            yield Row(case.image, case.scene, self.name, Status.UNMATCHED)
 
 
 def greedy(errors: Floats, threshold: float, start: dict[int, int] | None = None) -> dict[int, int]:

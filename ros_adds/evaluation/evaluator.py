@@ -1,55 +1,58 @@
 """The one evaluator: stamped poses in, judged rows out. The node and `eval` both feed it."""
 
-import math
 from collections.abc import Mapping
 from functools import partial
 
 from ros_adds.errors import InputError
 from ros_adds.evaluation.aligner import Aligner
-from ros_adds.evaluation.bias import BiasWatch
-from ros_adds.evaluation.rows import SCORED, Row
+from ros_adds.evaluation.bias import BiasSample
+from ros_adds.evaluation.policy import Policy
+from ros_adds.evaluation.rows import Row, Status
 from ros_adds.evaluation.scoring import score
 from ros_adds.evaluation.target import Target
 from ros_adds.evaluation.totals import Totals
-from ros_adds.geometry.pose import SECOND, nanoseconds
+from ros_adds.geometry.pose import SECOND
 from ros_adds.metrics.model import Model
 from ros_adds.settings.config import Config
-from ros_adds.streams.inputs import Resolver, Wiring
-from ros_adds.streams.messages import LINKS, POSES, Message, Source
-from ros_adds.streams.pose_buffer import History
-
-_EXACT_LIVE = 5000  # values in a column, past which a live run keeps a histogram
+from ros_adds.streams.estimates import Estimate
+from ros_adds.streams.inputs import Inputs, Resolver
+from ros_adds.streams.instances import instance_groups
+from ros_adds.streams.messages import Message, Source
+from ros_adds.streams.pose_buffer import PoseBuffer
 
 
 class Evaluator:
-    """Call `add` for each message, `align` now and then, then `score` and `count` its rows.
+    """The method has four steps: `add` each message, then `align`, `score` and `count`.
 
-    `now` is a clock that only times waits: steady or simulated time live, and for a recording the
-    stamp that reading has reached.
+    They are separate calls because a recording scores thousands of rows at once, while the node
+    publishes each frame's error before it does the bookkeeping.
+
+    `now` is nanoseconds on a clock that only times waits: steady or simulated time live, and for a
+    recording the stamp that reading has reached.
     """
 
     def __init__(
-        self, config: Config, models: Mapping[str, Model], resolve: Resolver = Source.parse,
-        *, recorded: bool = False,
-    ) -> None:  # fmt: skip
-        self.config = config
-        self.recorded = recorded
-        longest = max(settings.max_latency for settings in config.objects.values())
-        self.hold = nanoseconds(longest) + SECOND if recorded else 0
-        self.wiring = wiring = Wiring(config.objects.values(), resolve, self.hold)
+        self,
+        config: Config,
+        models: Mapping[str, Model],
+        policy: Policy,
+        resolve: Resolver = Source.parse,
+    ) -> None:
+        self.config, self.policy = config, policy
+        self.inputs = inputs = Inputs(config.objects.values(), resolve, policy.lookahead)
         self.targets = {
             name: Target(
-                name, settings, models[name], wiring.truth(settings), wiring.camera(settings)
+                name, settings, models[name], inputs.truth(settings), inputs.camera(settings)
             )
             for name, settings in config.objects.items()
         }
         self.aligners = self._group()
         self.now = self.segment = 0
         self._pruned = 0
-        self._restarted_by: History | None = None
+        self._restarted_by: PoseBuffer | None = None
         self._settled: list[Row] = []
         for target in self.targets.values():
-            history = target.truth.body.history
+            history = target.truth.body.buffer
             history.before_restart = partial(self._on_fallback, history)
             if not target.threshold > 0:
                 raise InputError(f"The model of '{target.name}' is one point. Set `threshold_m`.")
@@ -61,9 +64,10 @@ class Evaluator:
         return any(t.truth.uses_tree is not False or t.camera for t in self.targets.values())
 
     def reset_totals(self) -> None:
-        exact_up_to = math.inf if self.recorded else _EXACT_LIVE
-        self.totals = {name: Totals(exact_up_to) for name in self.targets}
-        self.biases = {name: BiasWatch(whole_run=self.recorded) for name in self.targets}
+        self.totals = {name: Totals(self.policy.exact_values) for name in self.targets}
+        self.biases = {
+            name: BiasSample(whole_run=self.policy.is_recording) for name in self.targets
+        }
 
     def reconfigure(self, config: Config) -> None:
         """Take new thresholds and windows."""
@@ -72,41 +76,44 @@ class Evaluator:
             target.configure(config.objects[name])
 
     def add(self, topic: str, message: Message, arrival: int | None = None) -> None:
-        for sink in self.wiring.sinks[topic]:
-            sink(message, arrival)
+        """Step 1: ground truth and TF are buffered, and an estimate joins those that wait."""
+        self.inputs.add(topic, message, arrival)
 
     def align(self, now: int, *, final: bool = False) -> list[Row]:
-        """Rows whose status is settled. With `final`, those that were waiting too."""
+        """Step 2: a row for each estimate whose truth is known, and for each frame that was missed.
+
+        With `final`, nothing more will come, so those that were waiting get their rows too.
+        """
         self.now = now
         rows, self._settled = self._settled, []
         for aligner in self.aligners:
             rows += aligner.collect(now, final=final)
         if abs(now - self._pruned) > SECOND // 2:
             self._pruned = now
-            for tracker in self.wiring.trackers.values():
-                tracker.history.prune()
-            for tree in self.wiring.trees:
+            for tracker in self.inputs.ground_truths.values():
+                tracker.buffer.prune()
+            for tree in self.inputs.trees:
                 tree.prune(now)
         return rows
 
     def score(self, rows: list[Row], jobs: int | None = 1) -> None:
-        """Fill in the rows' errors."""
+        """Step 3: fill in the rows' errors, on `jobs` threads or all cores."""
         by_name: dict[str, list[Row]] = {}
         for row in rows:
-            if row.status == SCORED:
+            if row.status == Status.SCORED:
                 by_name.setdefault(row.name, []).append(row)
         for name, own in by_name.items():
             score(self.targets[name], own, jobs)
 
     def count(self, row: Row) -> None:
-        """Take a row into the totals, once it has its errors."""
+        """Step 4: take a row into the totals."""
         self.totals[row.name].add(row, self.targets[row.name].thresholds)
-        if row.status == SCORED:
+        if row.status == Status.SCORED:
             self.biases[row.name].add(row)
 
     def expect_loops(self) -> None:
         """On simulated time, even a short fall of the stamps is a bag that starts again."""
-        for spans in self.wiring.spans:
+        for spans in self.inputs.spans:
             spans.rewind = min(spans.rewind, SECOND)
 
     def clock_jumped_back(self) -> None:
@@ -121,51 +128,27 @@ class Evaluator:
         for aligner in self.aligners:
             self._settled += aligner.restart(self.now)
         self.segment += 1
-        for tracker in self.wiring.trackers.values():
-            tracker.history.restart()
-        for tree in self.wiring.trees:
+        for tracker in self.inputs.ground_truths.values():
+            tracker.buffer.restart()
+        for tree in self.inputs.trees:
             tree.clear()
-        for camera in self.wiring.cameras.values():
+        for camera in self.inputs.cameras.values():
             camera.clear()
 
-    def _on_fallback(self, history: History) -> None:
+    def _on_fallback(self, history: PoseBuffer) -> None:
         # A few stragglers from the old segment make a history fall back a second time.
         if not (self.segment and history.just_begun):
             self.restart()
             self._restarted_by = history
 
     def _group(self) -> list[Aligner]:
-        """Objects that share a source are instances, unless they also share their ground truth."""
-        groups: list[tuple[Source, list[Target]]] = []
-        for target in self.targets.values():
-            source = self.wiring.source(target.settings.estimate, "estimate")
-            if source == target.truth.body.selector.source:
-                raise InputError(
-                    f"estimate and ground_truth both lead to {source}. Name two sources."
-                )
-            for shared, members in groups:
-                if shared == source and all(_are_instances(target, other) for other in members):
-                    members.append(target)
-                    break
-            else:
-                groups.append((source, [target]))
-        aligners = [Aligner(source, members, self.hold) for source, members in groups]
-        for aligner in aligners:
-            sink = partial(self._add_estimate, aligner)
-            self.wiring.connect(aligner.selector.source.topic, sink, {POSES, LINKS}, "estimate")
+        groups = instance_groups(self.config, self.inputs)
+        aligners = []
+        for names in groups:
+            stream = self.inputs.estimate_stream(self.config.objects[names[0]])
+            aligners.append(Aligner(stream, [self.targets[name] for name in names], self.policy))
+            stream.deliver = partial(self._admit, aligners[-1])
         return aligners
 
-    def _add_estimate(self, aligner: Aligner, message: Message, arrival: int | None) -> None:
-        aligner.add(message, arrival, self.now)
-
-
-def _are_instances(one: Target, other: Target) -> bool:
-    if one.truth.body.selector.source == other.truth.body.selector.source:
-        return False
-    for name in ("time_offset", "estimate_frame", "expected_rate", "max_latency", "miss_after"):
-        if getattr(one.settings, name) != getattr(other.settings, name):
-            raise InputError(
-                f"'{one.name}' and '{other.name}' share their estimates, so `{name}` must be the "
-                "same for both."
-            )
-    return True
+    def _admit(self, aligner: Aligner, estimate: Estimate) -> None:
+        aligner.admit(estimate, self.now)

@@ -3,13 +3,19 @@
 import heapq
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ros_adds.geometry.matrices import matrices
 from ros_adds.geometry.pose import Pose, relative
 from ros_adds.metrics.model import Model
 
-# An object's model, its true pose and the estimated one.
-Candidate = tuple[Model, Pose, Pose]
+
+class Candidate(NamedTuple):
+    """An object and a detection that may be of it."""
+
+    model: Model
+    truth: Pose
+    estimate: Pose
 
 
 def match(candidates: Sequence[Sequence[Candidate | None]]) -> dict[int, int]:

@@ -1,42 +1,33 @@
 """Turns one message of estimates into rows, by pairing its poses with ground truth."""
 
-from dataclasses import dataclass
-
 from ros_adds.evaluation.matching import Candidate, match
-from ros_adds.evaluation.rows import MISSED, NO_GROUND_TRUTH, SCORED, UNMATCHED, Row
+from ros_adds.evaluation.rows import Row, Status
 from ros_adds.evaluation.target import Target
-from ros_adds.geometry.pose import SECOND, Pose, compose, normalised
-from ros_adds.settings.schema import IMAGE_METRICS
-from ros_adds.streams.lookup import Lack
-from ros_adds.streams.messages import Sighting
+from ros_adds.geometry.pose import Pose, compose, normalised
+from ros_adds.metrics.table import METRICS, Needs
+from ros_adds.streams.estimates import Estimate
+from ros_adds.streams.lookup import LookupFailure
 
-# A stamp and an arrival time that are further apart come from different clocks.
-_SAME_CLOCK = 3600 * SECOND
+_STATUSES = {
+    LookupFailure.TRUTH: Status.NO_GROUND_TRUTH,
+    LookupFailure.TRUTH_YET: Status.NO_GROUND_TRUTH,
+    LookupFailure.TRANSFORM: Status.NO_TRANSFORM,
+    LookupFailure.TRANSFORM_YET: Status.NO_TRANSFORM,
+    LookupFailure.PATH: Status.NO_TRANSFORM,
+}
 
 
-@dataclass(slots=True)
-class Estimate:
-    """One message: its usable poses, the most confident first."""
-
-    time: int  # the stamp on the ground truth's clock
-    stamp: int
-    poses: list[Sighting]
-    delay: int | None  # arrival less stamp
-    received: int  # on the evaluator's own clock
-    verdict: str | None = None  # a status that was settled on arrival
-
-    @property
-    def latency(self) -> float | None:
-        return None if self.delay is None or abs(self.delay) > _SAME_CLOCK else self.delay / SECOND
-
-    def row(self, segment: int, target: Target, status: str) -> Row:
-        return Row(self.stamp, segment, target.name, status, self.latency)
+def row_of(estimate: Estimate, segment: int, target: Target, status: Status) -> Row:
+    return Row(estimate.stamp, segment, target.name, status, estimate.latency)
 
 
 def pair(
-    estimate: Estimate, segment: int, targets: list[Target], frames: list[str],
-    truths: list[list[Pose | Lack]],
-) -> list[Row]:  # fmt: skip
+    estimate: Estimate,
+    segment: int,
+    targets: list[Target],
+    frames: list[str],
+    truths: list[list[Pose | LookupFailure]],
+) -> list[Row]:
     """One row for each target, and one for each pose that is left over.
 
     `truths[t][d]` is target t's pose in `frames[d]`, the frame of detection d. Only as many
@@ -45,13 +36,13 @@ def pair(
     candidates: list[list[Candidate | None]] = [
         [
             None
-            if isinstance(truth, Lack)
-            else (
+            if isinstance(truth, LookupFailure)
+            else Candidate(
                 target.model,
                 truth,
-                compose(normalised(seen[3]), target.settings.estimate_offset),
+                compose(normalised(seen.pose), target.settings.estimate_offset),
             )
-            for truth, seen in zip(own, estimate.poses, strict=False)
+            for truth, seen in zip(own, estimate.detections, strict=False)
         ]
         for target, own in zip(targets, truths, strict=True)
     ]
@@ -60,25 +51,30 @@ def pair(
     else:
         matched = {0: 0} if candidates[0] and candidates[0][0] else {}
     rows = []
-    left_over = len(estimate.poses)
+    left_over = len(estimate.detections)
     for index, (target, own) in enumerate(zip(targets, truths, strict=True)):
-        lack = next((truth for truth in own if isinstance(truth, Lack)), None)
+        failure = next((truth for truth in own if isinstance(truth, LookupFailure)), None)
         candidate = candidates[index][matched[index]] if index in matched else None
-        row = estimate.row(
-            segment, target, SCORED if candidate else lack.status if lack else MISSED
+        row = row_of(
+            estimate,
+            segment,
+            target,
+            Status.SCORED if candidate else _STATUSES[failure] if failure else Status.MISSED,
         )
         if candidate:
-            row.frame, (_, row.truth, row.estimate) = frames[matched[index]], candidate
+            row.frame = frames[matched[index]]
+            row.truth, row.estimate = candidate.truth, candidate.estimate
             _add_view(row, target, estimate.time)
-        left_over -= row.status != MISSED
+        left_over -= row.status != Status.MISSED
         rows.append(row)
-    return rows + [estimate.row(segment, targets[0], UNMATCHED) for _ in range(left_over)]
+    return rows + [
+        row_of(estimate, segment, targets[0], Status.UNMATCHED) for _ in range(left_over)
+    ]
 
 
 def _add_view(row: Row, target: Target, time: int) -> None:
     if target.camera is None:
         return
     row.view = view = target.camera.view(row.stamp, row.frame, time)
-    deciding = target.settings.metrics[0]
-    if deciding in IMAGE_METRICS and (view is None or (deciding == "vsd" and view.depth is None)):
-        row.status = NO_GROUND_TRUTH
+    if METRICS[target.settings.metrics[0]].needs > (view.offers if view else Needs.POSES):
+        row.status = Status.NO_GROUND_TRUTH

@@ -1,39 +1,34 @@
-"""One judged frame: a row of frames.csv."""
+"""One frame's outcome: a row of frames.csv."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from enum import Enum
 
-from numpy.typing import NDArray
-
-from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import IDENTITY, Pose
-
-SCORED = "scored"
-MISSED = "missed"
-NO_GROUND_TRUTH = "no_ground_truth"
-NO_TRANSFORM = "no_transform"
-UNMATCHED = "unmatched"
-OVERLOAD = "overload"
-JUDGED = (SCORED, MISSED)
-SKIPPED = (NO_GROUND_TRUTH, NO_TRANSFORM, UNMATCHED, OVERLOAD)
+from ros_adds.streams.camera import View
 
 
-class View(NamedTuple):
-    """What the image metrics need for one frame."""
+class Status(str, Enum):
+    """docs/time.md says when each is given."""
 
-    K: Floats
-    width: int
-    T_camera_frame: Pose
-    depth: NDArray[Any] | None
+    SCORED = "scored"
+    MISSED = "missed"
+    NO_GROUND_TRUTH = "no_ground_truth"
+    NO_TRANSFORM = "no_transform"
+    UNMATCHED = "unmatched"
+    OVERLOAD = "overload"
+
+
+JUDGED = (Status.SCORED, Status.MISSED)
+SKIPPED = tuple(status for status in Status if status not in JUDGED)
 
 
 @dataclass(slots=True)
 class Row:
-    stamp: int
+    stamp: int  # nanoseconds on the estimator's clock
     segment: int
-    name: str
-    status: str
-    latency: float | None = None
+    name: str  # of the object
+    status: Status
+    latency: float | None = None  # seconds
     silent: bool = False  # missed without any message from the estimator
     frame: str = ""  # of the two poses
     truth: Pose = IDENTITY

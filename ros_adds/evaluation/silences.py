@@ -1,8 +1,8 @@
 """Finds the frames that an estimator owed and did not send, while there was ground truth."""
 
-from ros_adds.evaluation.pairing import Estimate
 from ros_adds.evaluation.target import Target
 from ros_adds.geometry.pose import SECOND, nanoseconds
+from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.frame_rate import Cadence
 
 _LONGEST_KEEP = 600 * SECOND
@@ -11,13 +11,13 @@ _LONGEST_KEEP = 600 * SECOND
 class Silences:
     """All times are on the ground truth's clock."""
 
-    def __init__(self, targets: list[Target], hold: int) -> None:
+    def __init__(self, targets: list[Target], lookahead: int) -> None:
         settings = targets[0].settings
         self.cadence = Cadence(settings.expected_rate)
         self.initial: int | None = None  # from the first ground truth to the first estimate
         self._bodies = [target.truth.body for target in targets]
-        self._histories = [body.history for body in self._bodies]
-        self._hold = hold
+        self._buffers = [body.buffer for body in self._bodies]
+        self._lookahead = lookahead
         self._max_latency = nanoseconds(settings.max_latency)
         self._miss_after = nanoseconds(settings.miss_after)
         self._delay: int | None = None  # arrival less time, of the last estimate with a new stamp
@@ -25,14 +25,19 @@ class Silences:
 
     @property
     def truth_first(self) -> int | None:
-        return min((each.first for each in self._histories if each.first is not None), default=None)
+        return min((each.first for each in self._buffers if each.first is not None), default=None)
 
     @property
     def truth_newest(self) -> int | None:
-        stamps = [each.newest for each in self._histories]
+        stamps = [each.newest for each in self._buffers]
         return stamps[0] if len(stamps) == 1 else max(filter(None, stamps), default=None)
 
-    def hear(self, estimate: Estimate) -> None:
+    @property
+    def truth_delay(self) -> int | None:
+        """Arrival less stamp, of the latest ground truth."""
+        return self._bodies[0].delay
+
+    def note_delay(self, estimate: Estimate) -> None:
         """Note how late an estimate with a new stamp came."""
         offset = estimate.time - estimate.stamp
         self._delay = None if estimate.delay is None else estimate.delay - offset
@@ -51,8 +56,10 @@ class Silences:
             return None
         due = self.cadence.advance(time, self._earliest(time))
         # A slow estimator's silence is noticed late, and the truth must still be there by then.
-        needed = self._max_latency + self._hold + self.cadence.patience(self._miss_after) + SECOND
-        for history in self._histories:
+        needed = (
+            self._max_latency + self._lookahead + self.cadence.patience(self._miss_after) + SECOND
+        )
+        for history in self._buffers:
             history.spans.keep = max(history.spans.keep, min(needed, _LONGEST_KEEP))
         return due
 
@@ -73,7 +80,7 @@ class Silences:
 
     def _current_lag(self) -> int:
         """How far the estimates trail the ground truth, going by their times of arrival."""
-        truth_delay = self._bodies[0].delay
+        truth_delay = self.truth_delay
         if self._delay is None or truth_delay is None:
             return 0
         lag = self._delay - truth_delay
@@ -81,5 +88,5 @@ class Silences:
 
     def _earliest(self, time: int) -> int:
         """No frame can be missed before this: there is no ground truth left to tell."""
-        oldest = min((each.stamps[0] for each in self._histories if each.stamps), default=0)
+        oldest = min((each.stamps[0] for each in self._buffers if each.stamps), default=0)
         return max(oldest, time - _LONGEST_KEEP)

@@ -1,16 +1,15 @@
 """One object under evaluation."""
 
 from ros_adds.metrics.model import Model
-from ros_adds.settings.schema import METRICS, Settings
+from ros_adds.metrics.table import METRICS
+from ros_adds.settings.schema import Settings
 from ros_adds.streams.camera import Camera
-from ros_adds.streams.lookup import Truth
-
-_FIXED_THRESHOLDS = {"mspd": 5.0, "projection": 5.0, "vsd": 0.3}
+from ros_adds.streams.lookup import TruthLookup
 
 
 class Target:
     def __init__(
-        self, name: str, settings: Settings, model: Model, truth: Truth, camera: Camera | None
+        self, name: str, settings: Settings, model: Model, truth: TruthLookup, camera: Camera | None
     ) -> None:
         self.name, self.model, self.truth, self.camera = name, model, truth, camera
         self.configure(settings)
@@ -20,8 +19,8 @@ class Target:
         self.threshold_m = settings.threshold_m or settings.threshold_ratio * self.model.diameter
         # Each metric's threshold in its own unit, by its column.
         self.thresholds = {
-            METRICS[metric]: _FIXED_THRESHOLDS.get(metric, self.threshold_m)
+            METRICS[metric].column: METRICS[metric].threshold or self.threshold_m
             for metric in (*settings.metrics, "adds")
         }
-        self.deciding = METRICS[settings.metrics[0]]
+        self.deciding = METRICS[settings.metrics[0]].column
         self.threshold = self.thresholds[self.deciding]

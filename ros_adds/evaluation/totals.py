@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ros_adds.evaluation.rows import MISSED, SCORED, SKIPPED, UNMATCHED, Row
+from ros_adds.evaluation.rows import SKIPPED, Row, Status
 from ros_adds.metrics.distribution import Distribution
-from ros_adds.settings.schema import METRICS
+from ros_adds.metrics.table import METRICS
 
 FLIP_DEGREES = 30.0
 _EXAMPLES_PER_OCTAVE = 16
@@ -36,9 +36,9 @@ class Totals:
         counts[row.status] += 1
         if row.latency is not None:
             columns["latency_s"].add(row.latency)
-        if row.status == MISSED:
+        if row.status == Status.MISSED:
             counts.update(f"missed {column}" for column in thresholds)
-        if row.status != SCORED:
+        if row.status != Status.SCORED:
             return
         for column, error in errors.items():
             columns[column].add(error)
@@ -62,16 +62,16 @@ class Totals:
 
     def figures(self, metrics: Sequence[str]) -> dict[str, Any]:
         counts, adds = self.counts, self.columns["adds_m"]
-        missed = counts[MISSED]
-        judged = counts[SCORED] + missed
-        rows = judged + sum(counts[status] for status in SKIPPED if status != UNMATCHED)
-        further = {metric: METRICS[metric] for metric in ("adds", *metrics)}
+        missed = counts[Status.MISSED]
+        judged = counts[Status.SCORED] + missed
+        rows = judged + sum(counts[status] for status in SKIPPED if status != Status.UNMATCHED)
+        further = {metric: METRICS[metric].column for metric in ("adds", *metrics)}
         listed = ["adds_m", "translation_m", "rotation_deg", "latency_s", *further.values()]
         return {
-            "scored": counts[SCORED],
+            "scored": counts[Status.SCORED],
             "missed": missed,
             "correct": counts["correct"],
-            "skipped": {status: counts[status] for status in SKIPPED},
+            "skipped": {status.value: counts[status] for status in SKIPPED},
             "coverage": _share(judged, rows),
             "recall": _share(counts["correct"], judged),
             "auc": adds.auc(missed),
@@ -85,7 +85,7 @@ class Totals:
 
     def _recall(self, column: str) -> float | None:
         measured = self.columns[column].count
-        if self.counts[SCORED] and not measured:
+        if self.counts[Status.SCORED] and not measured:
             return None
         return _share(self.counts[column], measured + self.counts[f"missed {column}"])
 

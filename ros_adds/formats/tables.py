@@ -112,9 +112,8 @@ def _numbers_in(cell: str) -> list[str]:
 
 def _header(lines: list[str], width: int) -> list[str] | None:
     for line in reversed(lines):
-        line = line.lower().strip().lstrip("#%/ ").rstrip(",;")
-        parts = re.split(r"[,;|\t]" if re.search(r"[,;|\t]", line) else r"\s+(?![\[(])", line)
-        names = [part.strip("\"' ") for part in parts]
+        # A header may stand in a comment, and `x [mm]` is one name.
+        names = cells_of(re.sub(r" +(?=[\[(])", "", line.lower().strip().lstrip("#%/ ")))
         if len(names) == width > 2 and not any(map(is_number, names)):
             return names
     return None

@@ -11,7 +11,7 @@ from ros_adds.errors import InputError
 from ros_adds.formats.tables import Table, is_number, split_unit
 from ros_adds.geometry.pose import SECOND
 from ros_adds.settings.schema import UNITS
-from ros_adds.streams.messages import POSES, Message
+from ros_adds.streams.messages import Detection, Poses
 
 _EXPECTED = "eight numbers: stamp x y z qx qy qz qw"
 _TIME_UNITS = {"s": SECOND, "ms": 1_000_000, "us": 1000, "µs": 1000, "ns": 1}
@@ -25,7 +25,7 @@ _COLUMNS = [
 ]
 
 
-def read_trajectory(path: Path, damage: list[str]) -> Iterator[Message]:
+def read_trajectory(path: Path, damage: list[str]) -> Iterator[Poses]:
     """A row of zeros or NaN comes out as an unusable pose, like any other message."""
     table = Table(path, 8, _EXPECTED)
     rows = iter(table)
@@ -37,8 +37,9 @@ def read_trajectory(path: Path, damage: list[str]) -> Iterator[Message]:
         if not abs(float(row[time])) * tick < 9e18:
             raise InputError(f"{path}: '{row[time]}' is not a time. Remove that row.")
         stamp = round(Decimal(row[time]) * tick)
-        x, y, z, *quaternion = (float(row[column]) for column in columns)
-        yield POSES, stamp, [("", "", stamp, (x * scale, y * scale, z * scale, *quaternion), 0.0)]
+        x, y, z, qx, qy, qz, qw = (float(row[column]) for column in columns)
+        pose = (x * scale, y * scale, z * scale, qx, qy, qz, qw)
+        yield Poses(stamp, [Detection("", "", stamp, pose)])
     if table.cut_off:
         damage.append(f"{path} ends in the middle of line {table.line_number}.")
 

@@ -59,6 +59,11 @@ def relative(T_a_b: Pose, T_a_c: Pose) -> Pose:
     return compose((0.0, 0.0, 0.0, -qx, -qy, -qz, qw), shifted)
 
 
+def turn_angle(pose: Pose) -> float:
+    """Radians by which the pose turns, from 0 to π, whatever its quaternion's length."""
+    return 2 * math.atan2(math.hypot(*pose[3:6]), abs(pose[6]))
+
+
 def interpolate(a: Pose, b: Pose, share: float) -> Pose:
     """Linear in position and slerp in rotation, the short way round."""
     ax, ay, az, aqx, aqy, aqz, aqw = normalised(a)
@@ -86,8 +91,8 @@ def matrix_entries(pose: Pose) -> tuple[float, ...]:
     """The 4x4 matrix of a pose with a unit quaternion, row by row."""
     px, py, pz, x, y, z, w = pose
     return (
-        1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w), px,
-        2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w), py,
-        2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y), pz,
-        0.0, 0.0, 0.0, 1.0,
-    )  # fmt: skip
+        (1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w), px)
+        + (2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w), py)
+        + (2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y), pz)
+        + (0.0, 0.0, 0.0, 1.0)
+    )

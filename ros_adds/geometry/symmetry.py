@@ -63,6 +63,11 @@ class Symmetry:
         turns = np.array([turn(axis, a, point) for axis, point in self.continuous for a in angles])
         return np.asarray(turns[None] @ self.discrete[:, None]).reshape(-1, 4, 4)
 
+    @property
+    def is_trivial(self) -> bool:
+        """Whether the identity is the only symmetry."""
+        return len(self.transforms) == 1
+
     def rotation_errors(self, truths: Floats, estimates: Floats) -> Floats:
         """Radians to the nearest equivalent of each truth; exact about a continuous axis."""
         if not self.continuous:

@@ -1,7 +1,6 @@
 """Decides whether one object's estimates are good enough to grasp on."""
 
 import math
-from itertools import pairwise
 
 from ros_adds.evaluation.aligner import Aligner
 from ros_adds.evaluation.rows import Row
@@ -11,14 +10,15 @@ from ros_adds.live.window import RollingWindow
 
 
 class Gate:
-    """All times are on a steady clock, so that the gate closes when simulated time stops."""
+    """Times are nanoseconds on a steady clock, so that it closes when simulated time stops."""
 
     def __init__(self, target: Target, aligner: Aligner) -> None:
         self._target, self._aligner = target, aligner
+        self._truth_progress = target.truth.progress
         self.window = RollingWindow(target.threshold, target.settings.window)
         self._miss_after = nanoseconds(target.settings.miss_after)
         self._truth_count = 0
-        self._truth_heard = -math.inf
+        self._truth_arrived = -math.inf
         self.reconfigure()
         self.reset()
 
@@ -30,17 +30,17 @@ class Gate:
         self.window.clear()
         self._segment = self._aligner.segment
         self._streak = 0
-        self._frame_heard = self._newest_stamp = -math.inf
+        self._frame_arrived = self._newest_stamp = -math.inf
         self._newest_error = math.inf
         self._age = 0.0
 
-    def hear_truth(self, steady: int) -> None:
+    def note_truth(self, steady: int) -> None:
         """Call this after feeding messages, with the time at which they came."""
-        count = self._target.truth.body.valid_count
+        count = self._truth_progress().valid_count
         if count != self._truth_count:
             if self._truth_stopped(steady):
                 self._streak = 0
-            self._truth_count, self._truth_heard = count, steady
+            self._truth_count, self._truth_arrived = count, steady
 
     def add(self, row: Row, steady: int) -> None:
         """Take a scored or missed row, settled at the time `steady`."""
@@ -50,25 +50,25 @@ class Gate:
             return
         settings = self._target.settings
         error = row.errors.get(self._target.deciding, math.inf)
-        self.window.add(row.stamp, error, row.errors.get("adds_m", math.inf))
+        self.window.add(row.segment, row.stamp, error, row.errors.get("adds_m", math.inf))
         if row.silent:
             self._newest_error = math.inf
         elif row.stamp > self._newest_stamp:
             if self._frames_stopped(steady):
                 self._streak = 0
-            truth_newest = self._target.truth.body.history.newest
+            truth_newest = self._truth_progress().newest
             time = row.stamp + self._aligner.offset
             # A fixed frame has no stamps to compare with, so the latency stands in.
             self._age = (
                 (row.latency or 0.0) if truth_newest is None else (truth_newest - time) / SECOND
             )
             self._streak += self._age <= settings.max_age
-            self._frame_heard, self._newest_stamp, self._newest_error = steady, row.stamp, error
+            self._frame_arrived, self._newest_stamp, self._newest_error = steady, row.stamp, error
 
-    def objection(self, steady: int) -> str | None:
+    def closed_reason(self, steady: int) -> str | None:
         """Why the gate is closed, or None if it is open."""
-        settings, body = self._target.settings, self._target.truth.body
-        if not body.fixed and self._truth_stopped(steady):
+        settings = self._target.settings
+        if self._truth_stopped(steady) and not self._truth_progress().is_fixed:
             return "no valid ground truth is arriving"
         restarted = self._segment != self._aligner.segment
         if restarted or self._frames_stopped(steady):
@@ -84,11 +84,11 @@ class Gate:
         return None
 
     def _frames_stopped(self, steady: int) -> bool:
-        return steady - self._frame_heard > self._aligner.cadence.patience(self._miss_after)
+        return steady - self._frame_arrived > self._aligner.patience(self._miss_after)
 
     def _truth_stopped(self, steady: int) -> bool:
-        silence = steady - self._truth_heard
+        silence = steady - self._truth_arrived
         if silence <= self._miss_after:
             return False
-        gaps = [b - a for a, b in pairwise(self._target.truth.body.history.stamps[-4:])]
-        return len(gaps) < 3 or silence > 3 * min(gaps)
+        period = self._truth_progress().period
+        return period is None or silence > 3 * period

@@ -1,16 +1,25 @@
 """The evaluator run live: rolling windows, gates, and a backlog that cannot grow without end."""
 
-import math
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ros_adds.evaluation.evaluator import Evaluator
-from ros_adds.evaluation.rows import JUDGED, OVERLOAD, SCORED, Row
+from ros_adds.evaluation.rows import JUDGED, Row, Status
 from ros_adds.geometry.pose import SECOND
 from ros_adds.live.gate import Gate
+from ros_adds.live.window import Figures, pooled
 from ros_adds.settings.config import Config
 
 _LONGEST_BACKLOG = SECOND // 2
+
+
+class _Queued(NamedTuple):
+    """Times are nanoseconds on the steady clock."""
+
+    row: Row
+    arrived: int  # when the newest message before it came
+    queued: int
 
 
 class Monitor:
@@ -21,44 +30,42 @@ class Monitor:
             for aligner in evaluator.aligners
             for target in aligner.targets
         }
-        self._heard = 0
-        self.backlog: deque[tuple[Row, int, int]] = deque()  # with when heard and queued
+        self._arrived = 0
+        self.backlog: deque[_Queued] = deque()
 
-    def hear(self, heard: int) -> None:
+    def note_arrival(self, arrived: int) -> None:
         """Call this after feeding messages, with the steady time at which the newest came."""
-        self._heard = max(self._heard, heard)
+        self._arrived = max(self._arrived, arrived)
         for gate in self.gates.values():
-            gate.hear_truth(self._heard)
+            gate.note_truth(self._arrived)
 
     def align(self, now: int, steady: int, *, final: bool = False) -> None:
         """Queue the rows that are settled."""
-        heard = self._heard
-        self.backlog.extend((row, heard, steady) for row in self.evaluator.align(now, final=final))
+        rows = self.evaluator.align(now, final=final)
+        self.backlog.extend(_Queued(row, self._arrived, steady) for row in rows)
 
     def shed(self, steady: int) -> None:
-        """If scoring has fallen behind, give up all but each object's newest frame."""
-        if self.backlog and steady - self.backlog[0][2] > _LONGEST_BACKLOG:
-            waiting = [row for row, *_ in self.backlog if row.status == SCORED]
+        """If scoring has rewound behind, give up all but each object's newest frame."""
+        if self.backlog and steady - self.backlog[0].queued > _LONGEST_BACKLOG:
+            waiting = [each.row for each in self.backlog if each.row.status == Status.SCORED]
             newest = {row.name: row for row in waiting}
             for row in waiting:
                 if newest[row.name] is not row:
-                    row.status, row.view = OVERLOAD, None
+                    row.status, row.view = Status.OVERLOAD, None
 
     def step(self, announce: Callable[[Row], None] = lambda row: None) -> Row:
         """Score the backlog's oldest row. `announce` gets it before any bookkeeping is done."""
-        row, heard, _ = self.backlog.popleft()
+        row, arrived, _ = self.backlog.popleft()
         self.evaluator.score([row])
         announce(row)
         self.evaluator.count(row)
         if row.status in JUDGED:
-            self.gates[row.name].add(row, heard)
+            self.gates[row.name].add(row, arrived)
         return row
 
-    def pooled(self) -> tuple[float, float]:
+    def pooled(self) -> Figures:
         """Recall and AUC over all objects' windows."""
-        windows = [gate.window for gate in self.gates.values()]
-        frames = sum(map(len, windows)) or math.nan
-        return sum(w.correct for w in windows) / frames, sum(w.area for w in windows) / frames
+        return pooled([gate.window for gate in self.gates.values()])
 
     def reconfigure(self, config: Config) -> None:
         self.evaluator.reconfigure(config)

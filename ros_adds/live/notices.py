@@ -2,44 +2,42 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
-from ros_adds.evaluation.diagnosis import WARNING, Notice, diagnose, diagnose_errors
+from ros_adds.evaluation.diagnosis import diagnose, diagnose_errors
 from ros_adds.evaluation.evaluator import Evaluator
-from ros_adds.evaluation.rows import OVERLOAD
+from ros_adds.evaluation.notices import Level, Notice
+from ros_adds.evaluation.rows import Status
 
 # Once over, these were only a publisher that started late.
 _PASSING = ("wrong_topic", "wrong_name", "no_clock", "unknown_rate")
 
 
-class Watch:
+class NoticeLog:
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
         self._raised: dict[tuple[str, str], Notice] = {}
         self._of_errors: list[Notice] = []
         self._shed = 0
-        np.median([0.0])  # its first call imports for 10 ms, which must not hold up a frame
 
     @property
     def raised(self) -> list[Notice]:
         """For the summary. A publisher that left after its work is no mistake."""
-        judged = all(totals.counts["scored"] for totals in self._evaluator.totals.values())
+        judged = all(totals.counts[Status.SCORED] for totals in self._evaluator.totals.values())
         return [
             each for each in self._raised.values() if not (judged and each.code == "wrong_topic")
         ]
 
-    def look(self, further: Iterable[Notice], *, at_errors: bool) -> list[Notice]:
+    def update(self, further: Iterable[Notice], *, at_errors: bool) -> list[Notice]:
         """The notices that hold now. Looking at the errors takes longer, so it is done less."""
         if at_errors:
             self._of_errors = diagnose_errors(self._evaluator)
         notices = [*further, *diagnose(self._evaluator), *self._of_errors]
-        shed = sum(totals.counts[OVERLOAD] for totals in self._evaluator.totals.values())
+        shed = sum(totals.counts[Status.OVERLOAD] for totals in self._evaluator.totals.values())
         if shed > self._shed:
             text = (
                 f"Scoring cannot keep up, and {shed} frames were left out. Install numba, lower "
                 "`model_samples`, or ask for fewer `metrics`."
             )
-            notices.append(Notice("overload", WARNING, "node", text))
+            notices.append(Notice("overload", Level.WARNING, "node", text))
         self._shed = shed
         self._raised = {key: each for key, each in self._raised.items() if key[0] not in _PASSING}
         self._raised |= {(notice.code, notice.subject): notice for notice in notices}

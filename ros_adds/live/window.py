@@ -2,19 +2,35 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from ros_adds.geometry.pose import nanoseconds
+from ros_adds.metrics.table import AUC_RANGE
 
-AUC_RANGE = 0.1
 _UNITS = 1 << 40  # the running sum is an integer, so that it cannot drift
 _MOST_FRAMES = 1_000_000
+
+
+class Figures(NamedTuple):
+    recall: float
+    auc: float
+
+
+@dataclass(slots=True)
+class _Entry:
+    stamp: int
+    error: float
+    area: int
 
 
 class RollingWindow:
     """The frames of the last `seconds` of stamp time, or the last `frames` if that is given."""
 
     def __init__(self, threshold: float, seconds: float, frames: int | None = None) -> None:
-        self._entries: deque[tuple[int, float, int]] = deque()
+        self._entries: deque[_Entry] = deque()
+        self._segment = 0
         self.clear()
         self.configure(threshold, seconds, frames)
 
@@ -23,19 +39,15 @@ class RollingWindow:
 
     @property
     def recall(self) -> float:
-        return self.correct / len(self._entries) if self._entries else math.nan
+        return pooled([self]).recall
 
     @property
     def auc(self) -> float:
-        return self.area / len(self._entries) if self._entries else math.nan
-
-    @property
-    def area(self) -> float:
-        return self._area / _UNITS
+        return pooled([self]).auc
 
     def clear(self) -> None:
         self._entries.clear()
-        self.correct = self._area = 0
+        self.correct = self.area = 0
         self._newest = -(1 << 80)
 
     def configure(self, threshold: float, seconds: float, frames: int | None) -> None:
@@ -43,23 +55,39 @@ class RollingWindow:
         self._threshold = threshold
         self._span = math.inf if frames else max(nanoseconds(seconds), 1)
         self._most = frames or _MOST_FRAMES
-        self.correct = sum(error < threshold for _, error, _ in self._entries)
+        self.correct = sum(entry.error < threshold for entry in self._entries)
         self._evict()
 
-    def add(self, stamp: int, error: float = math.inf, adds: float = math.inf) -> None:
-        """`error` is the deciding metric's. A missed frame leaves both at infinity."""
+    def add(
+        self, segment: int, stamp: int, error: float = math.inf, adds: float = math.inf
+    ) -> None:
+        """`error` is the deciding metric's, and `adds` is metres; a missed frame has neither.
+
+        `stamp` is nanoseconds on the estimator's clock. A new segment empties the window.
+        """
+        if segment > self._segment:
+            self.clear()
+            self._segment = segment
         self._newest = max(self._newest, stamp)
-        if self._newest - stamp >= self._span:
+        if segment < self._segment or self._newest - stamp >= self._span:
             return
         area = round((1 - adds / AUC_RANGE) * _UNITS) if adds < AUC_RANGE else 0
-        self._entries.append((stamp, error, area))
+        self._entries.append(_Entry(stamp, error, area))
         self.correct += error < self._threshold
-        self._area += area
+        self.area += area
         self._evict()
 
     def _evict(self) -> None:
-        entries = self._entries
-        while entries and (len(entries) > self._most or self._newest - entries[0][0] >= self._span):
-            _, error, area = entries.popleft()
-            self.correct -= error < self._threshold
-            self._area -= area
+        entries, oldest = self._entries, self._newest - self._span
+        while entries and (len(entries) > self._most or entries[0].stamp <= oldest):
+            entry = entries.popleft()
+            self.correct -= entry.error < self._threshold
+            self.area -= entry.area
+
+
+def pooled(windows: Sequence[RollingWindow]) -> Figures:
+    """Over the frames of all the windows; NaN if there are none."""
+    frames = correct = area = 0
+    for window in windows:
+        frames, correct, area = frames + len(window), correct + window.correct, area + window.area
+    return Figures(correct / (frames or math.nan), area / _UNITS / (frames or math.nan))

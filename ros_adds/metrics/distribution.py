@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ros_adds.geometry.matrices import Floats
-from ros_adds.live.window import AUC_RANGE
+from ros_adds.metrics.table import AUC_RANGE
 
 _BINS_PER_OCTAVE = 512  # keeps a quantile within 0.1% of its value
 _FINEST = 1e-7

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,12 +21,18 @@ from ros_adds.geometry.mesh import Mesh
 from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.metrics.point_errors import Correspondences
 from ros_adds.metrics.search import Search, build_search, choose_engine
+from ros_adds.metrics.table import VSD_TAU
 from ros_adds.metrics.vsd import SurfaceDiscrepancy
 
 # Closer to rigid than this, the prebuilt tree's relative error is under a millionth.
 _RIGID = 1e-6
 _QUERIES_WORTH_A_THREAD = 100_000
 _IDENTITY, _IDENTITY_3, _LAST_ROW = np.eye(4), np.eye(3), np.eye(4)[3]
+
+# A type checker that knows an array's shape knows whether one error comes back or several.
+OnePose: TypeAlias = "np.ndarray[tuple[int, int], np.dtype[Any]]"
+Unshaped: TypeAlias = "np.ndarray[tuple[NoReturn], np.dtype[Any]] | Sequence[Any]"
+PoseStack: TypeAlias = "np.ndarray[tuple[int, int, int], np.dtype[Any]]"
 
 
 class Model:
@@ -58,7 +64,20 @@ class Model:
         """The largest distance of a point from the model's origin."""
         return float(lengths(self.points).max())
 
-    def adds(self, truth: ArrayLike, estimate: ArrayLike, jobs: int | None = None) -> Any:
+    @overload
+    def adds(
+        self, truth: Unshaped, estimate: Unshaped, jobs: int | None = None
+    ) -> float | Floats: ...
+
+    @overload
+    def adds(self, truth: OnePose, estimate: OnePose, jobs: int | None = None) -> float: ...
+
+    @overload
+    def adds(self, truth: PoseStack, estimate: PoseStack, jobs: int | None = None) -> Floats: ...
+
+    def adds(
+        self, truth: ArrayLike, estimate: ArrayLike, jobs: int | None = None
+    ) -> float | Floats:
         """ADD-S (Hinterstoisser et al. 2012), on `jobs` threads or all cores.
 
         The mean, over the points placed by the truth, of the distance to the nearest point placed
@@ -88,16 +107,43 @@ class Model:
             parts = np.array_split(T_estimate_truth, min(pieces, 8 * threads))
             return np.concatenate(list(pool.map(search.mean_distances, parts)))
 
-    def add(self, truth: ArrayLike, estimate: ArrayLike) -> Any:
+    @overload
+    def add(self, truth: Unshaped, estimate: Unshaped) -> float | Floats: ...
+
+    @overload
+    def add(self, truth: OnePose, estimate: OnePose) -> float: ...
+
+    @overload
+    def add(self, truth: PoseStack, estimate: PoseStack) -> Floats: ...
+
+    def add(self, truth: ArrayLike, estimate: ArrayLike) -> float | Floats:
         """ADD (Hinterstoisser et al. 2012): the mean distance between corresponding points."""
         return self._compare(Correspondences.least_mean, _IDENTITY[None], truth, estimate, None)
 
-    def mssd(self, truth: ArrayLike, estimate: ArrayLike) -> Any:
+    @overload
+    def mssd(self, truth: Unshaped, estimate: Unshaped) -> float | Floats: ...
+
+    @overload
+    def mssd(self, truth: OnePose, estimate: OnePose) -> float: ...
+
+    @overload
+    def mssd(self, truth: PoseStack, estimate: PoseStack) -> Floats: ...
+
+    def mssd(self, truth: ArrayLike, estimate: ArrayLike) -> float | Floats:
         """MSSD (Hodaň et al. 2020): the largest such distance, least over the symmetries."""
         symmetries = self.symmetry.transforms
         return self._compare(Correspondences.least_maximum, symmetries, truth, estimate, None)
 
-    def projection(self, truth: ArrayLike, estimate: ArrayLike, K: ArrayLike) -> Any:
+    @overload
+    def projection(self, truth: Unshaped, estimate: Unshaped, K: ArrayLike) -> float | Floats: ...
+
+    @overload
+    def projection(self, truth: OnePose, estimate: OnePose, K: ArrayLike) -> float: ...
+
+    @overload
+    def projection(self, truth: PoseStack, estimate: PoseStack, K: ArrayLike) -> Floats: ...
+
+    def projection(self, truth: ArrayLike, estimate: ArrayLike, K: ArrayLike) -> float | Floats:
         """Mean distance in pixels (Brachmann et al. 2016), least over the symmetries.
 
         Infinite if a point lies behind the camera.
@@ -105,15 +151,62 @@ class Model:
         symmetries = self.symmetry.transforms
         return self._compare(Correspondences.least_mean, symmetries, truth, estimate, _camera(K))
 
-    def mspd(self, truth: ArrayLike, estimate: ArrayLike, K: ArrayLike) -> Any:
+    @overload
+    def mspd(self, truth: Unshaped, estimate: Unshaped, K: ArrayLike) -> float | Floats: ...
+
+    @overload
+    def mspd(self, truth: OnePose, estimate: OnePose, K: ArrayLike) -> float: ...
+
+    @overload
+    def mspd(self, truth: PoseStack, estimate: PoseStack, K: ArrayLike) -> Floats: ...
+
+    def mspd(self, truth: ArrayLike, estimate: ArrayLike, K: ArrayLike) -> float | Floats:
         """MSPD (Hodaň et al. 2020): as `projection`, but the largest distance."""
         symmetries = self.symmetry.transforms
         return self._compare(Correspondences.least_maximum, symmetries, truth, estimate, _camera(K))
 
+    @overload
     def vsd(
-        self, truth: ArrayLike, estimate: ArrayLike, K: ArrayLike, depth: ArrayLike,
-        tau: ArrayLike = 0.02, tolerance: float = 0.015,
-    ) -> Any:  # fmt: skip
+        self,
+        truth: Unshaped,
+        estimate: Unshaped,
+        K: ArrayLike,
+        depth: ArrayLike,
+        tau: ArrayLike = ...,
+        tolerance: float = ...,
+    ) -> float | Floats: ...
+
+    @overload
+    def vsd(
+        self,
+        truth: OnePose,
+        estimate: OnePose,
+        K: ArrayLike,
+        depth: ArrayLike,
+        tau: float = ...,
+        tolerance: float = ...,
+    ) -> float: ...
+
+    @overload
+    def vsd(
+        self,
+        truth: PoseStack,
+        estimate: PoseStack,
+        K: ArrayLike,
+        depth: ArrayLike,
+        tau: float = ...,
+        tolerance: float = ...,
+    ) -> Floats: ...
+
+    def vsd(
+        self,
+        truth: ArrayLike,
+        estimate: ArrayLike,
+        K: ArrayLike,
+        depth: ArrayLike,
+        tau: ArrayLike = VSD_TAU,
+        tolerance: float = 0.015,
+    ) -> float | Floats:
         """VSD (Hodaň et al. 2018): the share of visible pixels whose surfaces differ by `tau`.
 
         `depth` is one HxW image or one for each pose, as floats in metres or integers in
@@ -133,16 +226,29 @@ class Model:
         ).reshape(len(truths), *taus.shape)
         return errors[0] if single else errors
 
-    def rotation_error(self, truth: ArrayLike, estimate: ArrayLike) -> Any:
+    @overload
+    def rotation_error(self, truth: Unshaped, estimate: Unshaped) -> float | Floats: ...
+
+    @overload
+    def rotation_error(self, truth: OnePose, estimate: OnePose) -> float: ...
+
+    @overload
+    def rotation_error(self, truth: PoseStack, estimate: PoseStack) -> Floats: ...
+
+    def rotation_error(self, truth: ArrayLike, estimate: ArrayLike) -> float | Floats:
         """Degrees from the estimate to the nearest rotation that the symmetry allows."""
         truths, estimates, single = _stacks(truth, estimate)
         errors = np.degrees(self.symmetry.rotation_errors(truths, estimates))
         return float(errors[0]) if single else errors
 
     def _compare(
-        self, reduce: Callable[[Correspondences], float], symmetries: Floats,
-        truth: ArrayLike, estimate: ArrayLike, K: Floats | None,
-    ) -> Any:  # fmt: skip
+        self,
+        reduce: Callable[[Correspondences], float],
+        symmetries: Floats,
+        truth: ArrayLike,
+        estimate: ArrayLike,
+        K: Floats | None,
+    ) -> float | Floats:
         truths, estimates, single = _stacks(truth, estimate)
         errors = [
             reduce(Correspondences(self._shuffled, symmetries, t, e, K))

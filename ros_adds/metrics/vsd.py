@@ -33,9 +33,14 @@ class SurfaceDiscrepancy:
         )
 
     def errors(
-        self, truth: Floats, estimate: Floats, K: Floats, depth: NDArray[Any],
-        taus: Floats, tolerance: float,
-    ) -> Floats:  # fmt: skip
+        self,
+        truth: Floats,
+        estimate: Floats,
+        K: Floats,
+        depth: NDArray[Any],
+        taus: Floats,
+        tolerance: float,
+    ) -> Floats:
         """One error for each τ. A 16-bit `depth` is in millimetres; 0 or NaN is no reading."""
         windows = [self._window(pose, K, depth.shape) for pose in (truth, estimate)]
         (left, top), (right, bottom) = np.min(windows, axis=0)[0], np.max(windows, axis=0)[1]

@@ -64,11 +64,18 @@ def thinned(line: Line, bins: int) -> Line:
 
 
 def chart(
-    lines: Sequence[Line], x_label: str, y_label: str, *,
-    x_range: tuple[float, float], is_share: bool = False, level: float | None = None,
-    upright: float | None = None, missed: Sequence[Line] = (), gaps: Floats | None = None,
+    lines: Sequence[Line],
+    x_label: str,
+    y_label: str,
+    *,
+    x_range: tuple[float, float],
+    is_share: bool = False,
+    level: float | None = None,
+    upright: float | None = None,
+    missed: Sequence[Line] = (),
+    gaps: Floats | None = None,
     wide: bool = False,
-) -> str:  # fmt: skip
+) -> str:
     """`level` and `upright` are thresholds; `missed` and `gaps` are times to mark."""
     with matplotlib.rc_context(_STYLE):
         width, height = (11.4, 3.6) if wide else (5.5, 3.0)

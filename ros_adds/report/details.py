@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ros_adds.evaluation.rows import JUDGED, MISSED
+from ros_adds.evaluation.rows import JUDGED, Status
 from ros_adds.formats.results.reading import Frames
 from ros_adds.formats.results.summary import Json
 from ros_adds.geometry.matrices import matrix, placed
@@ -29,7 +29,7 @@ def worst_stretches(frames: Frames) -> list[Stretch]:
         return []
     apart = np.diff(failed) > _BRIDGED_FRAMES + 1
     runs = sorted(np.split(failed, np.flatnonzero(apart) + 1), key=len, reverse=True)
-    missed, errors = frames.having(MISSED), frames.columns["adds_m"]
+    missed, errors = frames.having(Status.MISSED), frames.columns["adds_m"]
     return [
         Stretch(
             float(frames.seconds[run[0]]),

@@ -5,25 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ros_adds.evaluation.rows import JUDGED, MISSED, NO_GROUND_TRUTH, NO_TRANSFORM
+from ros_adds.evaluation.rows import JUDGED, Status
 from ros_adds.formats.results.reading import Frames, Run
 from ros_adds.formats.results.summary import Json
 from ros_adds.geometry.matrices import Floats
-from ros_adds.live.window import AUC_RANGE, RollingWindow
+from ros_adds.live.window import RollingWindow
+from ros_adds.metrics.table import AUC_RANGE, METRICS, Label
 from ros_adds.report.charts import Line, chart, thinned
-from ros_adds.settings.schema import METRICS
 
-# Title, unit shown, and the factor to it.
-LABELS = {
-    "adds_m": ("ADD-S", "mm", 1000),
-    "add_m": ("ADD", "mm", 1000),
-    "mssd_m": ("MSSD", "mm", 1000),
-    "mspd_px": ("MSPD", "px", 1),
-    "projection_px": ("2D projection error", "px", 1),
-    "vsd": ("VSD", "share of pixels", 1),
-    "translation_m": ("Translation error", "mm", 1000),
-    "rotation_deg": ("Rotation error", "degrees", 1),
-    "latency_s": ("Latency", "ms", 1000),
+LABELS = {metric.column: metric.label for metric in METRICS.values()} | {
+    "translation_m": Label("Translation error", "mm", 1000),
+    "rotation_deg": Label("Rotation error", "degrees"),
+    "latency_s": Label("Latency", "ms", 1000),
 }
 _TIME = "time (s)"
 
@@ -60,8 +53,8 @@ def plots(traces: list[Trace], bins: int) -> Iterator[Plot]:
     seconds = seconds[np.isfinite(seconds)] if np.isfinite(seconds).any() else np.zeros(1)
     margin = np.ptp(seconds) / 200 or 0.5
     x_range = (seconds.min() - margin, seconds.max() + margin)
-    thresholds = {METRICS[m]: value for m, value in timed[0].figures["thresholds"].items()}
-    deciding = METRICS[timed[0].figures["metric"]]
+    thresholds = {METRICS[m].column: value for m, value in timed[0].figures["thresholds"].items()}
+    deciding = METRICS[timed[0].figures["metric"]].column
 
     def over_time(column: str, *, wide: bool = False) -> str:
         _, unit, factor = LABELS[column]
@@ -73,13 +66,15 @@ def plots(traces: list[Trace], bins: int) -> Iterator[Plot]:
         level = thresholds[column] * factor if column in thresholds else None
         if column != deciding:
             return chart(lines, _TIME, unit, x_range=x_range, level=level)
-        missed = [Line(_times(t, MISSED), np.empty(0), t.colour) for t in timed]
-        gaps = np.concatenate([_times(t, NO_GROUND_TRUTH, NO_TRANSFORM) for t in timed])
+        missed = [Line(_times(t, Status.MISSED), np.empty(0), t.colour) for t in timed]
+        gaps = np.concatenate(
+            [_times(t, Status.NO_GROUND_TRUTH, Status.NO_TRANSFORM) for t in timed]
+        )
         return chart(
             lines, _TIME, unit, x_range=x_range, level=level, missed=missed, gaps=gaps, wide=wide
         )
 
-    title = f"{LABELS[deciding][0]} over time"
+    title = f"{LABELS[deciding].title} over time"
     yield Plot(title, over_time(deciding), over_time(deciding, wide=True), is_marked=True)
     settings = timed[0].run.settings(timed[0].name)
     window = (
@@ -98,7 +93,7 @@ def plots(traces: list[Trace], bins: int) -> Iterator[Plot]:
             yield Plot(title, over_time(column))
 
 
-def _times(trace: Trace, *statuses: str) -> Floats:
+def _times(trace: Trace, *statuses: Status) -> Floats:
     return trace.frames.seconds[trace.frames.having(*statuses)]
 
 
@@ -107,12 +102,9 @@ def _rolling_recall(trace: Trace) -> Line:
     judged = frames.having(*JUDGED)
     window = RollingWindow(0.5, settings["window"], settings["window_frames"])
     columns = (frames.stamps, frames.columns["segment"], 1 - frames.columns["correct"])
-    recalls, current = [], None
+    recalls = []
     for stamp, segment, wrong in zip(*(each[judged].tolist() for each in columns), strict=True):
-        if segment != current:
-            window.clear()
-            current = segment
-        window.add(stamp, wrong)
+        window.add(segment, stamp, wrong)
         recalls.append(window.recall)
     return Line(frames.seconds[judged], np.array(recalls), trace.colour)
 

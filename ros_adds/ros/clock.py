@@ -1,4 +1,4 @@
-"""The node's sense of time, on the wall clock or on /clock."""
+"""The node's sense of time, on the wall clock or on /clock. All times are nanoseconds."""
 
 import time
 
@@ -25,7 +25,7 @@ class NodeClock:
         self._steady = steady
         return self._waited
 
-    def hear(self, simulated_time: int) -> bool:
+    def advance(self, simulated_time: int) -> bool:
         """Take a /clock message; True if time jumped back."""
         step = simulated_time - self.simulated_time if self.simulated_time else 0
         self.simulated_time = simulated_time

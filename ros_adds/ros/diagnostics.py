@@ -5,13 +5,17 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
-from ros_adds.evaluation.diagnosis import ERROR, NOTE, WARNING, Notice
-from ros_adds.evaluation.rows import JUDGED, SKIPPED
+from ros_adds.evaluation.notices import Level, Notice
+from ros_adds.evaluation.rows import Status
 from ros_adds.geometry.pose import SECOND
 from ros_adds.live.monitor import Monitor
 from ros_adds.ros.conversions import status, status_array
 
-_LEVELS = {NOTE: DiagnosticStatus.OK, WARNING: DiagnosticStatus.WARN, ERROR: DiagnosticStatus.ERROR}
+_LEVELS = {
+    Level.NOTE: DiagnosticStatus.OK,
+    Level.WARNING: DiagnosticStatus.WARN,
+    Level.ERROR: DiagnosticStatus.ERROR,
+}
 _LOG_AGAIN = 30 * SECOND
 
 
@@ -37,9 +41,9 @@ class Diagnostics:
         log = self._node.get_logger()
         for code, level, subject, text in notices:
             last = self._logged.get((code, subject))
-            if last is None or (level != NOTE and steady - last > _LOG_AGAIN):
+            if last is None or (level != Level.NOTE and steady - last > _LOG_AGAIN):
                 self._logged[code, subject] = steady
-                if level == NOTE:
+                if level == Level.NOTE:
                     log.info(text)
                 else:
                     log.warning(text)
@@ -47,22 +51,26 @@ class Diagnostics:
     def _objects(self, node_name: str, steady: int) -> Iterable[Any]:
         evaluator = self._monitor.evaluator
         for aligner in evaluator.aligners:
+            estimates = aligner.status(evaluator.now)
             for target in aligner.targets:
                 name, gate = target.name, self._monitor.gates[target.name]
-                totals, objection = evaluator.totals[name], gate.objection(steady)
-                truth_count = target.truth.body.valid_count
+                totals, closed_reason = evaluator.totals[name], gate.closed_reason(steady)
+                truth_count = target.truth.progress().valid_count
                 values = {
-                    "ok": int(objection is None),
+                    "ok": int(closed_reason is None),
                     "recall": gate.window.recall if len(gate.window) else None,
                     "auc": gate.window.auc if len(gate.window) else None,
                     "threshold": target.threshold,
-                    "estimate_rate_hz": self._rate((name, "estimate"), aligner.count, steady),
+                    "estimate_rate_hz": self._rate(
+                        (name, "estimate"), estimates.stream.frames, steady
+                    ),
                     "ground_truth_rate_hz": self._rate((name, "truth"), truth_count, steady),
-                    "latency_s": aligner.newest.latency if aligner.newest else None,
-                    **{k: totals.counts[k] for k in (*JUDGED, "correct", *SKIPPED, "hidden_flips")},
+                    "latency_s": estimates.latency,
+                    **{each.value: totals.counts[each] for each in Status},
+                    **{key: totals.counts[key] for key in ("correct", "hidden_flips")},
                 }
-                level = DiagnosticStatus.WARN if objection else DiagnosticStatus.OK
-                text = f"gate closed: {objection}" if objection else "gate open"
+                level = DiagnosticStatus.WARN if closed_reason else DiagnosticStatus.OK
+                text = f"gate closed: {closed_reason}" if closed_reason else "gate open"
                 yield status(level, f"{node_name}: {name}", text, values.items())
 
     def _rate(self, stream: tuple[str, str], count: int, steady: int) -> float | None:

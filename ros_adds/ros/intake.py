@@ -2,36 +2,36 @@
 
 import time
 from collections.abc import Iterator
-from operator import itemgetter
+from operator import attrgetter
 from typing import Any
 
-from ros_adds.evaluation.diagnosis import ERROR, Notice
+from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.live.monitor import Monitor
 from ros_adds.ros.clock import NodeClock
 from ros_adds.ros.subscriptions import Inbox, Received
-from ros_adds.streams.messages import CAMERA
+from ros_adds.streams.messages import Kind
 
 
 class Intake:
     def __init__(self, node: Any, monitor: Monitor, *, simulated: bool) -> None:
         self.clock = NodeClock(simulated=simulated)
         self._monitor, self._evaluator = monitor, monitor.evaluator
-        wiring = self._evaluator.wiring
-        self._aligners = {each.selector.source.topic: each for each in self._evaluator.aligners}
+        inputs = self._evaluator.inputs
+        self._aligners = {each.source.topic: each for each in self._evaluator.aligners}
         self.inboxes = [
             Inbox(
                 node,
                 topic,
                 kinds,
-                wiring.roles.get(topic),
-                topic == wiring.tf_static or CAMERA in kinds,
+                inputs.roles.get(topic),
+                topic == inputs.tf_static or Kind.CAMERA_INFO in kinds,
             )
-            for topic, kinds in wiring.kinds.items()
+            for topic, kinds in inputs.kinds.items()
         ]
-        self._clock_topic = wiring.resolve("/clock").topic if simulated else None
+        self._clock_topic = inputs.resolve("/clock").topic if simulated else None
         if self._clock_topic:
             self._evaluator.expect_loops()
-            self.inboxes.append(Inbox(node, self._clock_topic, set(), None, False))
+            self.inboxes.append(Inbox(node, self._clock_topic, {Kind.CLOCK}, None, False))
         self.of_estimates = [inbox for inbox in self.inboxes if inbox.topic in self._aligners]
         self._others = [inbox for inbox in self.inboxes if inbox.topic not in self._aligners]
         self._is_behind = False
@@ -55,7 +55,7 @@ class Intake:
     def refresh(self, *, everything: bool) -> None:
         """Look for publishers: of the topics that have none yet, or of all."""
         for inbox in self.inboxes:
-            if inbox.role is None and inbox.topic == self._evaluator.wiring.tf:
+            if inbox.role is None and inbox.topic == self._evaluator.inputs.tf:
                 inbox.wanted = self._evaluator.needs_tree
             if everything or inbox.subscription is None:
                 inbox.refresh()
@@ -70,29 +70,27 @@ class Intake:
                 "use_sim_time is set, but the clock stands at zero. Publish /clock, as "
                 "`ros2 bag play --clock` does, or set `use_sim_time` to false."
             )
-            yield Notice("no_clock", ERROR, "/clock", text)
+            yield Notice("no_clock", Level.ERROR, "/clock", text)
 
     def _is_answerable(self, received: Received) -> bool:
-        _, topic, (_, stamp, _) = received
-        aligner = self._aligners[topic]
-        last, newest = aligner.cadence.last, aligner.silences.truth_newest
-        if self.clock.simulated or last is None or newest is None:
-            return False
-        return last < stamp + aligner.offset <= newest
+        aligner = self._aligners[received.topic]
+        return not self.clock.simulated and aligner.can_answer(received.message.stamp)
 
     def _feed(self, batch: list[Received]) -> None:
         evaluator, clock = self._evaluator, self.clock
-        batch.sort(key=itemgetter(0))
+        batch.sort(key=attrgetter("arrival"))
         evaluator.now = clock.waited()
         for received, topic, message in batch:
             if topic != self._clock_topic:
                 evaluator.add(topic, message, clock.arrival(received))
-            elif clock.hear(message[1]):
+            elif clock.advance(message.stamp):
                 evaluator.clock_jumped_back()
             else:
                 evaluator.now = clock.waited()
         if batch:  # by receipt, so that a backlog does not pass for news
-            self._monitor.hear(time.monotonic_ns() - max(time.time_ns() - batch[-1][0], 0))
+            self._monitor.note_arrival(
+                time.monotonic_ns() - max(time.time_ns() - batch[-1].arrival, 0)
+            )
 
 
 def _drain(inboxes: list[Inbox]) -> list[Received]:

@@ -10,17 +10,18 @@ from rclpy.validate_topic_name import validate_topic_name
 from std_srvs.srv import Trigger
 
 from ros_adds.errors import InputError
-from ros_adds.evaluation.diagnosis import Notice
 from ros_adds.evaluation.evaluator import Evaluator
+from ros_adds.evaluation.notices import Notice
+from ros_adds.evaluation.policy import Policy
 from ros_adds.evaluation.rows import Row
 from ros_adds.evaluation.scoring import warm_up
 from ros_adds.formats.meshes.models import load_models
 from ros_adds.formats.results.folder import Columns
 from ros_adds.formats.results.live_record import LiveRecord
-from ros_adds.formats.results.summary import Json, all_metrics, summarise
+from ros_adds.formats.results.summary import Json, summarise
 from ros_adds.geometry.pose import SECOND
 from ros_adds.live.monitor import Monitor
-from ros_adds.live.notices import Watch
+from ros_adds.live.notices import NoticeLog
 from ros_adds.ros.diagnostics import Diagnostics
 from ros_adds.ros.intake import Intake
 from ros_adds.ros.parameters import Parameters
@@ -30,7 +31,13 @@ from ros_adds.streams.messages import Source
 
 _TICK = SECOND // 10
 _SCORING_SLICE = SECOND // 20  # then the queues and the gate get their turn
-_TICKS_FOR_DISCOVERY = 30
+# Periods, in ticks.
+_GATE_PERIOD = 2
+_DIAGNOSTICS_PERIOD = 10
+_BIAS_PERIOD = 30
+_DRAWING_PERIOD = 100
+_FIRST_DRAWING = 20
+_DISCOVERY = 30  # before this, a publisher that is missing may only be undiscovered
 
 
 class MonitorNode:
@@ -38,13 +45,13 @@ class MonitorNode:
         self._node = node
         parameters = Parameters(node, given)
         self._evaluator = Evaluator(
-            parameters.config, load_models(parameters.config), self._resolve
+            parameters.config, load_models(parameters.config), Policy.live(), self._resolve
         )
         self._monitor = Monitor(self._evaluator)
         parameters.on_change = self._monitor.reconfigure
         for target in self._evaluator.targets.values():
             warm_up(target)
-        self._columns = Columns(all_metrics(self._evaluator))
+        self._columns = Columns(parameters.config.metrics)
         self._publishers = Publishers(node, self._monitor, self._columns)
         self._diagnostics = Diagnostics(node, self._monitor)
         for note in dict.fromkeys(
@@ -56,7 +63,7 @@ class MonitorNode:
         self._waiter = Waiter(node, len(self._intake.inboxes))
         self._ticks = 0
         self._record: LiveRecord | None
-        self._watch: Watch
+        self._notices: NoticeLog
         self._begin_run()
         places = (node.resolve_topic_name(prefix) for prefix in self._publishers.prefixes.values())
         node.get_logger().info(f"Publishing under {', '.join(places)}")  # launch files wait for it
@@ -81,7 +88,7 @@ class MonitorNode:
         self._end_run()
         self._publishers.await_delivery()
         self._waiter.close()
-        return summarise(self._evaluator, [], self._watch.raised)
+        return summarise(self._evaluator, [], self._notices.raised)
 
     def _awaited(self) -> list[Any]:
         """Only estimates wake the node, unless one of them is waiting for something."""
@@ -104,18 +111,21 @@ class MonitorNode:
 
     def _tick(self, steady: int) -> None:
         self._ticks += 1
-        self._publishers.update_gates(steady, repeat=self._ticks % 2 == 0)
-        each_second = self._ticks % 10 == 0
+        self._publishers.update_gates(steady, repeat=self._ticks % _GATE_PERIOD == 0)
+        each_second = self._ticks % _DIAGNOSTICS_PERIOD == 0
         self._intake.refresh(everything=each_second)
         if self._record:
             self._record.flush()
         if each_second:
-            notices = self._watch.look(self._faults(), at_errors=self._ticks % 30 == 0)
-            if self._ticks < _TICKS_FOR_DISCOVERY:
+            notices = self._notices.update(
+                self._faults(), at_errors=self._ticks % _BIAS_PERIOD == 0
+            )
+            if self._ticks < _DISCOVERY:
                 notices = []
             self._diagnostics.report(notices, steady, self._intake.clock.ros_time())
             if self._record:
-                self._record.save(self._watch.raised, with_drawing=self._ticks % 100 == 20)
+                draws = self._ticks % _DRAWING_PERIOD == _FIRST_DRAWING
+                self._record.save(self._notices.raised, with_drawing=draws)
 
     def _faults(self) -> Iterator[Notice]:
         """What only the node can see."""
@@ -124,7 +134,7 @@ class MonitorNode:
             yield self._record.failure
 
     def _begin_run(self) -> None:
-        self._watch = Watch(self._evaluator)
+        self._notices = NoticeLog(self._evaluator)
         self._record = None
         if folder := self._evaluator.config.record:
             self._record = LiveRecord(Path(folder).expanduser(), self._evaluator, self._columns)
@@ -132,10 +142,10 @@ class MonitorNode:
                 self._node.get_logger().info(f"Recording to {self._record.folder}")
 
     def _end_run(self) -> None:
-        self._watch.look(self._faults(), at_errors=True)
+        self._notices.update(self._faults(), at_errors=True)
         if self._record:
-            self._record.save(self._watch.raised, with_drawing=True, last=True)
-            self._watch.look(self._faults(), at_errors=False)
+            self._record.save(self._notices.raised, with_drawing=True, last=True)
+            self._notices.update(self._faults(), at_errors=False)
 
     def _reset(self, _request: Any, response: Any) -> Any:
         self._end_run()

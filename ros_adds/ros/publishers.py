@@ -1,4 +1,4 @@
-"""The node's output topics. Nothing is built for a topic that nobody hears."""
+"""The node's output topics. Nothing is built for a topic that nobody subscribes to."""
 
 import re
 import time
@@ -12,14 +12,14 @@ from std_msgs.msg import Bool, Float64
 from visualization_msgs.msg import MarkerArray
 
 from ros_adds.errors import InputError
-from ros_adds.evaluation.rows import JUDGED, SCORED, Row
+from ros_adds.evaluation.rows import JUDGED, Row, Status
 from ros_adds.evaluation.target import Target
 from ros_adds.formats.results.folder import Columns
 from ros_adds.geometry.pose import SECOND
 from ros_adds.live.monitor import Monitor
+from ros_adds.metrics.table import METRICS
 from ros_adds.ros.conversions import status, status_array
 from ros_adds.ros.markers import Markers
-from ros_adds.settings.schema import METRICS
 
 _QUEUE = 2000
 _MARKER_PERIOD = SECOND // 15
@@ -53,7 +53,9 @@ class GateTopic:
 class ObjectTopics:
     def __init__(self, node: Any, prefix: str, target: Target) -> None:
         names = dict.fromkeys(("adds", *target.settings.metrics))
-        self.errors = {METRICS[name]: NumberTopic(node, f"{prefix}/{name}") for name in names}
+        self.errors = {
+            METRICS[name].column: NumberTopic(node, f"{prefix}/{name}") for name in names
+        }
         self.threshold = NumberTopic(node, f"{prefix}/threshold")
         self.recall, self.auc = (
             NumberTopic(node, f"{prefix}/{name}") for name in ("recall", "auc")
@@ -81,7 +83,7 @@ class Publishers:
             self._gates.append(GateTopic(node, "~/ok"))
 
     def publish_errors(self, row: Row) -> None:
-        if row.status == SCORED:
+        if row.status == Status.SCORED:
             topics = self._objects[row.name]
             for column, topic in topics.errors.items():
                 if column in row.errors:
@@ -103,9 +105,9 @@ class Publishers:
             values = dict(zip(self._columns.names, self._columns.cells(row), strict=True))
             values |= {"object": row.name, "ok": int(topics.gate.ok)}
             level = DiagnosticStatus.OK if row.correct else DiagnosticStatus.WARN
-            entry = status(level, row.name, row.status, values.items())
+            entry = status(level, row.name, row.status.value, values.items())
             topics.frame.publish(status_array(row.stamp, [entry]))
-        if row.status == SCORED and steady - topics.marked > _MARKER_PERIOD:
+        if row.status == Status.SCORED and steady - topics.marked > _MARKER_PERIOD:
             topics.marked = steady
             if topics.marker_topic.get_subscription_count():
                 topics.marker_topic.publish(topics.markers.of(row))
@@ -127,7 +129,7 @@ class Publishers:
             gate.publisher.wait_for_all_acked(Duration(seconds=max(deadline - time.monotonic(), 0)))
 
     def _set_gate(self, name: str, steady: int, *, repeat: bool) -> None:
-        ok = self._monitor.gates[name].objection(steady) is None
+        ok = self._monitor.gates[name].closed_reason(steady) is None
         self._objects[name].gate.set(ok, repeat=repeat)
 
     def _set_overall_gate(self, *, repeat: bool) -> None:

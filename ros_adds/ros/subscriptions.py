@@ -5,42 +5,45 @@ the middleware's queue until an estimate needs them.
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from ros_adds import limits
-from ros_adds.errors import suggestion
-from ros_adds.evaluation.diagnosis import ERROR, WARNING, Notice, listing
+from ros_adds.errors import listing, suggestion
+from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.formats.messages.readers import carries, reader_for
-from ros_adds.formats.messages.wire import CLOCK_TYPE, FROM_BYTES
+from ros_adds.formats.messages.wire import FROM_BYTES
 from ros_adds.geometry.pose import SECOND
-from ros_adds.streams.messages import CAMERA, DEPTH, Message
+from ros_adds.streams.messages import Kind, Message
 
 _QUEUE = limits.MESSAGE_RATE // 2
 _IMAGE_QUEUE = 30
 _DISCOVERY = 5 * SECOND // 2  # a publisher may take this long to show up
 _FAULT_SHOWN = 10 * SECOND
 
-# Wall time of receipt, topic, message.
-Received = tuple[int, str, Message]
+
+class Received(NamedTuple):
+    arrival: int  # nanoseconds on the wall clock
+    topic: str
+    message: Message
 
 
 class Inbox:
-    """One topic. `kinds` is empty for /clock; `role` is the setting that names the topic."""
+    """One topic. `role` is the setting that names it; TF and /clock have none."""
 
     def __init__(
-        self, node: Any, topic: str, kinds: set[int], role: str | None, latched: bool
+        self, node: Any, topic: str, kinds: Set[Kind], role: str | None, latched: bool
     ) -> None:
         self.topic, self.role = topic, role
         self.subscription: Any = None
         self.count = 0
         self.wanted = True
         self._node, self._kinds, self._latched = node, kinds, latched
-        self._depth = _IMAGE_QUEUE if kinds & {CAMERA, DEPTH} else _QUEUE
+        self._depth = _IMAGE_QUEUE if kinds & {Kind.CAMERA_INFO, Kind.DEPTH} else _QUEUE
         self._terms: tuple[str, bool, bool] | None = None  # type, reliable, latched
         self._read: Callable[[Any], Message]
         self._obstacle: Notice | None = None
@@ -49,7 +52,7 @@ class Inbox:
         self._fault: tuple[int, Notice] | None = None
 
     def refresh(self) -> None:
-        """Match the publishers: reliable only if all of them are, since it hears no other."""
+        """Match the publishers: reliable only if all of them are, since it matches no other."""
         publishers = self._node.get_publishers_info_by_topic(self.topic) if self.wanted else []
         self._offered = {each.topic_type for each in publishers}
         fitting = sorted(name for name in self._offered if self._fits(name))
@@ -77,7 +80,7 @@ class Inbox:
                     return
                 self.count += 1
                 received = taken[1]["received_timestamp"] or time.time_ns()
-                into.append((received, self.topic, self._read(taken[0])))
+                into.append(Received(received, self.topic, self._read(taken[0])))
             except Exception as error:  # no message may stop the node
                 self.complain(
                     "bad_message", f"A message on {self.topic} is ignored: {error!s:.200}"
@@ -87,7 +90,7 @@ class Inbox:
             self.complain("too_fast", text)
 
     def complain(self, code: str, text: str) -> None:
-        self._fault = time.monotonic_ns(), Notice(code, WARNING, self.topic, text)
+        self._fault = time.monotonic_ns(), Notice(code, Level.WARNING, self.topic, text)
 
     def notices(self) -> Iterator[Notice]:
         if self._fault and time.monotonic_ns() - self._fault[0] < _FAULT_SHOWN:
@@ -110,10 +113,10 @@ class Inbox:
                 f"{fault}{suggestion(self.topic, others)} Start its publisher, or set "
                 f"`{self.role}` to one of these topics: {listing(others):.1000}."
             )
-            yield Notice("wrong_topic", ERROR, self.topic, text)
+            yield Notice("wrong_topic", Level.ERROR, self.topic, text)
 
     def _fits(self, type_name: str) -> bool:
-        return carries(type_name, self._kinds) if self._kinds else type_name == CLOCK_TYPE
+        return carries(type_name, self._kinds)
 
     def _subscribe(self, type_name: str, reliable: bool, latched: bool) -> None:
         self._unsubscribe()
@@ -142,7 +145,7 @@ class Inbox:
                 f"{self.topic} has the type {type_name}, but the package {package} does not load "
                 f"({error!s:.100}). Install it or source its workspace, then restart the node."
             )
-            self._obstacle = Notice("missing_package", ERROR, self.topic, text)
+            self._obstacle = Notice("missing_package", Level.ERROR, self.topic, text)
 
     def _unsubscribe(self) -> None:
         if self.subscription is not None:

@@ -7,8 +7,9 @@ from typing import Any
 
 from ros_adds import limits
 from ros_adds.errors import InputError, suggestion
+from ros_adds.metrics.table import METRICS, Needs
 from ros_adds.settings import values
-from ros_adds.settings.schema import IMAGE_METRICS, OBJECT_RULES, RULES, Rule, Settings
+from ros_adds.settings.schema import OBJECT_RULES, RULES, Rule, Settings
 
 # An object's own value for the first setting outranks a shared value for the second.
 _ALTERNATIVES = {"threshold_ratio": "threshold_m", "window": "window_frames"}
@@ -38,6 +39,11 @@ class Config:
 
     def was_given(self, name: str, setting: str) -> bool:
         return self.given.get(f"{name}.{setting}", self.given.get(setting)) is not None
+
+    @property
+    def metrics(self) -> list[str]:
+        """Those that any object asks for, in the order of their columns."""
+        return [name for name in METRICS if any(name in s.metrics for s in self.objects.values())]
 
     def in_force(self) -> dict[str, Any]:
         """Every setting, in the shape of a parameters file."""
@@ -84,7 +90,7 @@ def _check(settings: Settings, whose: str, needs_model: bool) -> None:
             "score zero. Name two sources."
         )
     for metric in settings.metrics:
-        if metric in IMAGE_METRICS and not settings.camera_info:
+        if METRICS[metric].needs >= Needs.CAMERA and not settings.camera_info:
             raise InputError(f"The metric {metric} needs `camera_info`{whose}: a CameraInfo topic.")
-    if "vsd" in settings.metrics and not settings.depth:
-        raise InputError(f"The metric vsd needs `depth`{whose}: a depth image topic.")
+        if METRICS[metric].needs >= Needs.DEPTH and not settings.depth:
+            raise InputError(f"The metric {metric} needs `depth`{whose}: a depth image topic.")

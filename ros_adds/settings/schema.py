@@ -8,18 +8,9 @@ from typing import Any
 
 from ros_adds import limits
 from ros_adds.geometry.pose import IDENTITY, Pose
+from ros_adds.metrics.table import METRICS, Needs
 from ros_adds.settings import values
 
-# Each metric's column in frames.csv.
-METRICS = {
-    "adds": "adds_m",
-    "add": "add_m",
-    "mssd": "mssd_m",
-    "mspd": "mspd_px",
-    "projection": "projection_px",
-    "vsd": "vsd",
-}
-IMAGE_METRICS = {"mspd", "projection", "vsd"}
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 
 
@@ -38,9 +29,15 @@ def _setting(default: Any, parse: values.Parser, description: str, **traits: Any
 
 
 def _number(
-    default: float | None, low: float, high: float, description: str,
-    *, above: bool = False, whole: bool = False, live: bool = False,
-) -> Any:  # fmt: skip
+    default: float | None,
+    low: float,
+    high: float,
+    description: str,
+    *,
+    above: bool = False,
+    whole: bool = False,
+    live: bool = False,
+) -> Any:
     parse = values.number(low, high, above=above, whole=whole)
     return _setting(default, parse, description, live=live, bounds=(low, high))
 
@@ -173,6 +170,11 @@ class Settings:
         values.choice("auto", "open3d", "simd"),
         "open3d, simd, or auto: simd where numba is installed.",
     )
+
+    @property
+    def needs(self) -> Needs:
+        """The most that any of the metrics needs."""
+        return max(METRICS[metric].needs for metric in self.metrics)
 
 
 OBJECT_RULES: dict[str, Rule] = {each.name: each.metadata["rule"] for each in fields(Settings)}

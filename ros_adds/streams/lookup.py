@@ -1,33 +1,38 @@
 """Ground truth as the estimator should see it."""
 
-from enum import Enum
+from enum import Enum, auto
 
-from ros_adds.evaluation.rows import NO_GROUND_TRUTH, NO_TRANSFORM
 from ros_adds.geometry.pose import IDENTITY, Pose, compose, relative
 from ros_adds.settings.schema import Settings
-from ros_adds.streams.ground_truth import Tracker
+from ros_adds.streams.ground_truth import GroundTruthStream
 from ros_adds.streams.pose_buffer import Absent
-from ros_adds.streams.tf_tree import FrameTree
+from ros_adds.streams.status import TruthProgress
+from ros_adds.streams.tf_tree import TfTree
 
 
-class Lack(Enum):
-    """Why there is none: the row's status, and what may be worth waiting for."""
+class LookupFailure(Enum):
+    """Why there is no true pose. `_YET` means that a message still to come may bring it."""
 
-    TRUTH = (NO_GROUND_TRUTH, None)
-    TRUTH_YET = (NO_GROUND_TRUTH, "sample")
-    TRANSFORM = (NO_TRANSFORM, None)
-    TRANSFORM_YET = (NO_TRANSFORM, "sample")
-    PATH = (NO_TRANSFORM, "path")
+    TRUTH = auto()
+    TRUTH_YET = auto()
+    TRANSFORM = auto()
+    TRANSFORM_YET = auto()
+    PATH = auto()  # nothing joins the two frames, so far
 
-    def __init__(self, status: str, awaits: str | None) -> None:
-        self.status, self.awaits = status, awaits
+    @property
+    def awaits_sample(self) -> bool:
+        return self in (LookupFailure.TRUTH_YET, LookupFailure.TRANSFORM_YET)
 
 
-class Truth:
+class TruthLookup:
     """(camera_pose · camera_offset)⁻¹ · ground_truth · object_offset, or the way through TF."""
 
     def __init__(
-        self, settings: Settings, body: Tracker, camera: Tracker | None, tree: FrameTree
+        self,
+        settings: Settings,
+        body: GroundTruthStream,
+        camera: GroundTruthStream | None,
+        tree: TfTree,
     ) -> None:
         self.body, self.camera = body, camera
         self.uses_tree: bool | None = None  # unknown until a pose has been looked up
@@ -35,21 +40,32 @@ class Truth:
         self._settings = settings
         self._tree = tree
 
-    def with_settings(self, settings: Settings) -> "Truth":
-        return Truth(settings, self.body, self.camera, self._tree)
+    def progress(self) -> TruthProgress:
+        return self.body.progress()
 
-    def at(self, stamp: int, frame: str | None) -> Pose | Lack:
+    def sample_times(self) -> list[int]:
+        """When the body was sampled, in nanoseconds on its own clock."""
+        return self.body.buffer.stamps
+
+    def with_settings(self, settings: Settings) -> "TruthLookup":
+        return TruthLookup(settings, self.body, self.camera, self._tree)
+
+    def at(self, stamp: int, frame: str | None) -> Pose | LookupFailure:
         """The model's pose in `frame`; with None, in whatever frame the truth has."""
         settings = self._settings
         sample = self.body.at(stamp)
         if isinstance(sample, Absent):
-            return Lack.TRUTH_YET if sample is Absent.YET else Lack.TRUTH
+            return LookupFailure.TRUTH_YET if sample is Absent.YET else LookupFailure.TRUTH
         world = settings.ground_truth_frame or sample[1]
         T_world_model = compose(sample[0], settings.object_offset)
         if self.camera is not None:
             carrier = self.camera.at(stamp)
             if isinstance(carrier, Absent):
-                return Lack.TRANSFORM_YET if carrier is Absent.YET else Lack.TRANSFORM
+                return (
+                    LookupFailure.TRANSFORM_YET
+                    if carrier is Absent.YET
+                    else LookupFailure.TRANSFORM
+                )
             # ground_truth_frame also mends the camera's header where that has the same fault.
             frame = world if carrier[1] in ("", sample[1]) else carrier[1]
             T_frame_camera = compose(carrier[0], settings.camera_offset or IDENTITY)
@@ -66,7 +82,11 @@ class Truth:
         T_frame_world = self._tree.lookup(frame, world, stamp)
         self.unconnected = (frame, world) if T_frame_world is None else None
         if T_frame_world is None:
-            return Lack.PATH
+            return LookupFailure.PATH
         if isinstance(T_frame_world, Absent):
-            return Lack.TRANSFORM_YET if T_frame_world is Absent.YET else Lack.TRANSFORM
+            return (
+                LookupFailure.TRANSFORM_YET
+                if T_frame_world is Absent.YET
+                else LookupFailure.TRANSFORM
+            )
         return relative(T_frame_camera, compose(T_frame_world, T_world_model))

@@ -1,23 +1,79 @@
-"""What the evaluator is fed: messages reduced to plain tuples, quick to make and to spool."""
+"""What the evaluator is fed: ROS messages and rows of files, reduced to plain records.
 
+Every stamp here is in nanoseconds on its publisher's clock, and every position in metres.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from ros_adds.geometry.pose import Pose
 
-# One pose in a message: name (may be empty), frame, stamp, pose, score.
-Sighting = tuple[str, str, int, Pose, float]
 
-# Kind, stamp, content.
-Message = tuple[int, int, Any]
+class Kind(Enum):
+    """What a topic carries."""
 
-POSES = 0  # content: sightings; an object that is absent was looked for and not found
-LINKS = 1  # content: sightings, each with its own stamp; absence says nothing
-CAMERA = 2  # content: frame, width, height, the nine numbers of K
-DEPTH = 3  # content: an HxW array, as integer millimetres or float metres
-CLOCK = 4  # no content
+    POSES = auto()
+    TRANSFORMS = auto()
+    CAMERA_INFO = auto()
+    DEPTH = auto()
+    CLOCK = auto()
+
+
+POSE_KINDS = frozenset({Kind.POSES, Kind.TRANSFORMS})
+
+
+@dataclass(slots=True)
+class Detection:
+    """One pose in a message. `name` is its class, body or child frame, and may be empty."""
+
+    name: str
+    frame: str
+    stamp: int
+    pose: Pose
+    score: float = 0.0
+
+
+@dataclass(slots=True)
+class Poses:
+    """An object that a list lacks was looked for and not found.
+
+    Transforms differ: each has a stamp of its own, and one that is absent says nothing.
+    """
+
+    stamp: int
+    detections: list[Detection]
+    are_transforms: bool = False
+
+
+@dataclass(slots=True)
+class CameraInfo:
+    stamp: int
+    frame: str
+    width: int
+    height: int
+    K: list[float]  # the camera matrix, row by row, in pixels
+
+
+@dataclass(slots=True)
+class DepthImage:
+    stamp: int
+    pixels: NDArray[Any]  # HxW, as integer millimetres or float metres
+
+
+@dataclass(slots=True)
+class Clock:
+    stamp: int
+
+
+Message = Poses | CameraInfo | DepthImage | Clock
 
 
 class Source(NamedTuple):
+    """A topic and, where its messages hold several poses, the name of one."""
+
     topic: str
     name: str | None = None
 

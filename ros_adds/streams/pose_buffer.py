@@ -23,7 +23,7 @@ class Spans:
     keep: int
 
 
-class History:
+class PoseBuffer:
     """Stamps may repeat, come unordered, or be wild.
 
     A leap ahead of more than `max_gap` only counts as progress once the next stamp follows it, and
@@ -42,16 +42,16 @@ class History:
         self.newest: int | None = None
         self._latest = 0  # ahead of `newest` while a leap is unconfirmed
         self._steady = False
-        self._fallen: tuple[int, Pose | None, str] | None = None
+        self._rewound: tuple[int, Pose | None, str] | None = None
         self.stamps: list[int] = []
         self._samples: list[tuple[Pose, str]] = []
 
     def restart(self) -> None:
-        """Forget all but a stamp that has just fallen back, which belongs to the new time."""
-        fallen = self._fallen
+        """Forget all but a stamp that has just rewound back, which belongs to the new time."""
+        rewound = self._rewound
         self.clear()
-        if fallen is not None:
-            self.add(*fallen)
+        if rewound is not None:
+            self.add(*rewound)
 
     @property
     def just_begun(self) -> bool:
@@ -106,17 +106,17 @@ class History:
             del self.stamps[:count], self._samples[:count]
 
     def _fall(self, stamp: int, pose: Pose | None, frame: str) -> None:
-        fallen = self._fallen
-        if fallen is None or fallen[0] == stamp:
-            self._fallen, self._steady = (stamp, pose, frame), False
+        rewound = self._rewound
+        if rewound is None or rewound[0] == stamp:
+            self._rewound, self._steady = (stamp, pose, frame), False
             return
         self.before_restart()
-        self._fallen = fallen
+        self._rewound = rewound
         self.restart()
         self.add(stamp, pose, frame)
 
     def _advance(self, stamp: int) -> None:
-        self._fallen = None
+        self._rewound = None
         if self.newest is None:
             self.first = self.newest = self._latest = stamp
         if self._latest > self.newest and stamp != self._latest:

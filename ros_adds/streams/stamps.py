@@ -10,7 +10,8 @@ class ZeroStamps:
         self.in_a_row = 0
         self.replaced = False
 
-    def mend(self, stamp: int, arrival: int | None) -> int:
+    def replace(self, stamp: int, arrival: int | None) -> int:
+        """The stamp to use, in nanoseconds. `arrival` is on the receiver's clock."""
         self.in_a_row = 0 if stamp else self.in_a_row + 1
         if self.in_a_row < 2 or not arrival:
             return stamp

@@ -4,19 +4,19 @@ from dataclasses import dataclass, field
 
 from ros_adds import limits
 from ros_adds.geometry.pose import IDENTITY, Pose, compose, is_usable, normalised, relative
-from ros_adds.streams.messages import Message
-from ros_adds.streams.pose_buffer import Absent, History, Spans
+from ros_adds.streams.messages import Poses
+from ros_adds.streams.pose_buffer import Absent, PoseBuffer, Spans
 from ros_adds.streams.stamps import ZeroStamps
 
 
 @dataclass(slots=True)
 class _Link:
-    history: History
+    buffer: PoseBuffer
     zero_stamps: ZeroStamps = field(default_factory=ZeroStamps)
-    heard: int = 0
+    last_added: int = 0  # on the evaluator's own clock
 
 
-class FrameTree:
+class TfTree:
     """Each frame has one parent. A transform is the pose of the child in its parent."""
 
     def __init__(self, spans: Spans) -> None:
@@ -26,18 +26,20 @@ class FrameTree:
         self._static: dict[str, tuple[Pose, str]] = {}
         self._now = 0
 
-    def add(self, message: Message, arrival: int | None) -> None:
-        for child, parent, stamp, pose, _ in message[2]:
+    def add(self, message: Poses, arrival: int | None) -> None:
+        for each in message.detections:
+            child, parent, stamp, pose = each.name, each.frame, each.stamp, each.pose
             if child == parent or not child or not is_usable(pose):
                 continue
             link = self._moving.get(child) or self._new_link(child)
-            link.heard = self._now
+            link.last_added = self._now
             if not stamp or link.zero_stamps.in_a_row:
-                stamp = link.zero_stamps.mend(stamp, arrival)
-            link.history.add(stamp, pose, parent)
+                stamp = link.zero_stamps.replace(stamp, arrival)
+            link.buffer.add(stamp, pose, parent)
 
-    def add_static(self, message: Message, _arrival: int | None) -> None:
-        for child, parent, _, pose, _ in message[2]:
+    def add_static(self, message: Poses, _arrival: int | None) -> None:
+        for each in message.detections:
+            child, parent, pose = each.name, each.frame, each.pose
             if child not in self._static and len(self._static) >= limits.TREE_FRAMES:
                 self.overflowed = True
             elif child and child != parent and is_usable(pose):
@@ -58,7 +60,7 @@ class FrameTree:
             for frame in ancestry:
                 if frame == common:
                     break
-                sample = self._static.get(frame) or self._moving[frame].history.at(stamp)
+                sample = self._static.get(frame) or self._moving[frame].buffer.at(stamp)
                 if isinstance(sample, Absent):
                     return sample
                 T_common_end = compose(sample[0], T_common_end)
@@ -68,7 +70,7 @@ class FrameTree:
     def prune(self, now: int) -> None:
         self._now = now
         for link in self._moving.values():
-            link.history.prune(0 if now - link.heard > 2 * self._spans.keep else None)
+            link.buffer.prune(0 if now - link.last_added > 2 * self._spans.keep else None)
 
     def clear(self) -> None:
         """Static links are sent once, so they outlive a restart of time."""
@@ -82,7 +84,7 @@ class FrameTree:
                 frame = self._static[frame][1]
             else:
                 link = self._moving.get(frame)
-                frame = link.history.frame_at(stamp) if link else None
+                frame = link.buffer.frame_at(stamp) if link else None
         return ancestry
 
     def _new_link(self, child: str) -> _Link:
@@ -90,8 +92,10 @@ class FrameTree:
             self.overflowed = True
             # Frames that were sent once go first, so that a flood of names spares the robot's.
             links = self._moving
-            ranked = sorted(links, key=lambda f: (len(links[f].history.stamps) > 1, links[f].heard))
+            ranked = sorted(
+                links, key=lambda f: (len(links[f].buffer.stamps) > 1, links[f].last_added)
+            )
             for frame in ranked[: limits.TREE_FRAMES // 10]:
                 del links[frame]
-        self._moving[child] = link = _Link(History(self._spans, is_link=True))
+        self._moving[child] = link = _Link(PoseBuffer(self._spans, is_link=True))
         return link

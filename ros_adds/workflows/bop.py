@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ros_adds.errors import InputError
-from ros_adds.evaluation.bop import ObjectScore, average_recalls
-from ros_adds.evaluation.diagnosis import NOTE, WARNING, Notice
+from ros_adds.evaluation.bop import BOP_METRICS, ObjectScore, average_recalls
+from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.evaluation.totals import Totals
 from ros_adds.formats.bop.dataset import Dataset
 from ros_adds.formats.bop.estimates import Key, read_estimates
@@ -17,8 +17,6 @@ from ros_adds.formats.results.summary import Json, drawing, envelope, facts
 from ros_adds.geometry.matrices import Floats
 from ros_adds.report import ReportWriter
 from ros_adds.workflows.replay.recording import Progress
-
-_METRICS = ("add", "mssd", "mspd", "vsd")
 
 
 def evaluate_bop(
@@ -29,7 +27,7 @@ def evaluate_bop(
         raise InputError(
             f"No estimate is for a target of {dataset.folder}. Is it the right dataset?"
         )
-    columns = Columns(_METRICS, ("scene_id", "im_id", "obj_id"))
+    columns = Columns(BOP_METRICS, ("scene_id", "im_id", "obj_id"))
     with ReportWriter(in_background=True) as report, ResultFolder(out, columns) as results:
         scores = {
             number: ObjectScore(str(number), dataset.model(number), vsd_tolerance)
@@ -54,13 +52,13 @@ def evaluate_bop(
             for s in scores.values()
         }
         results.finish(
-            summary, {s.name: drawing(s.model, s.totals) for s in scores.values()}, report
+            summary, {s.name: drawing(s.model, s.totals) for s in scores.values()}, report.write
         )
     return summary
 
 
 def _figures(totals: Totals, tally: Counter[str]) -> Json:
-    figures = totals.figures(_METRICS)
+    figures = totals.figures(BOP_METRICS)
     # The other metrics are matched anew at each threshold, and their average recalls say it all.
     figures["recalls"] = {metric: figures["recalls"][metric] for metric in ("adds", "add")}
     return figures | average_recalls(tally)
@@ -74,10 +72,10 @@ def _notices(
             f"Depth images are missing for {tally['without_depth']} of the estimated targets, so "
             "there is no AR-VSD and no overall AR. The other scores do not need them."
         )
-        yield Notice("no_depth", NOTE, "dataset", text)
+        yield Notice("no_depth", Level.NOTE, "dataset", text)
     if absent := {key[2] for key in dataset.targets} - {key[2] for key in estimates}:
         text = f"The results hold nothing for the objects {sorted(absent)}, which count as missed."
-        yield Notice("absent_objects", WARNING, "results", text)
+        yield Notice("absent_objects", Level.WARNING, "results", text)
     if np.median([np.abs(poses[0][:3, 3]).max() for poses in estimates.values()]) < 0.01:
         text = "The translations are under 10 mm, as if in metres. BOP results are in millimetres."
-        yield Notice("units", WARNING, "results", text)
+        yield Notice("units", Level.WARNING, "results", text)

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ros_adds.errors import InputError
-from ros_adds.evaluation.diagnosis import ERROR, diagnose, diagnose_errors
+from ros_adds.evaluation.diagnosis import diagnose, diagnose_errors
 from ros_adds.evaluation.evaluator import Evaluator
+from ros_adds.evaluation.notices import Level
+from ros_adds.evaluation.policy import Policy
 from ros_adds.formats.meshes.models import load_models
 from ros_adds.formats.results.folder import Columns, ResultFolder
-from ros_adds.formats.results.summary import Json, all_metrics, drawings, summarise
+from ros_adds.formats.results.summary import Json, drawings, summarise
 from ros_adds.report import ReportWriter
 from ros_adds.settings.config import Config
 from ros_adds.workflows.replay.judging import judge
@@ -16,17 +18,21 @@ from ros_adds.workflows.replay.recording import Progress, Recording, resolve
 
 
 def evaluate(
-    bags: Sequence[Path], config: Config, out: Path,
-    span: tuple[float, float], jobs: int | None, progress: Progress,
-) -> tuple[Json, list[str]]:  # fmt: skip
+    bags: Sequence[Path],
+    config: Config,
+    out: Path,
+    span: tuple[float, float],
+    jobs: int | None,
+    progress: Progress,
+) -> tuple[Json, list[str]]:
     """Gives the summary, and what there is to say about the models."""
     with ReportWriter(in_background=jobs != 1) as report:
         models = load_models(config)
-        evaluator = Evaluator(config, models, resolve, recorded=True)
-        columns = Columns(all_metrics(evaluator))
+        evaluator = Evaluator(config, models, Policy.recording(config), resolve)
+        columns = Columns(config.metrics)
         with (
             ResultFolder(out, columns) as results,
-            Recording(bags, evaluator, progress) as recording,
+            Recording(bags, evaluator.inputs, progress) as recording,
         ):
             for rows in judge(recording, evaluator, *span, jobs):
                 results.add(map(columns.cells, rows))
@@ -36,14 +42,14 @@ def evaluate(
             summary["span_s"] = [limit if abs(limit) < 1e10 else None for limit in span]
             _require_verdict(summary)
             progress("Drawing the report", None)
-            results.finish(summary, drawings(evaluator), report)
+            results.finish(summary, drawings(evaluator), report.write)
     return summary, list(dict.fromkeys(note for model in models.values() for note in model.notes))
 
 
 def _require_verdict(summary: Json) -> None:
     """Misses alone are a verdict, unless a mistake in the set-up explains them."""
     overall = summary["overall"]
-    errors = [notice["text"] for notice in summary["notices"] if notice["level"] == ERROR]
+    errors = [notice["text"] for notice in summary["notices"] if notice["level"] == Level.ERROR]
     if overall["scored"] or (overall["missed"] and not errors):
         return
     counts = ", ".join(f"{count} {status}" for status, count in overall["skipped"].items() if count)

@@ -9,7 +9,7 @@ from ros_adds.formats.bags.bag import Bag
 from ros_adds.formats.messages.readers import carries
 from ros_adds.formats.trajectories import read_trajectory
 from ros_adds.geometry.pose import SECOND
-from ros_adds.streams.messages import LINKS, Message, Source
+from ros_adds.streams.messages import Poses, Source
 
 _TRUTH_WORDS = re.compile(r"truth|mocap|vicon|vrpn|optitrack|motive|rigid|qualisys|\bgt\b", re.I)
 
@@ -17,7 +17,7 @@ _TRUTH_WORDS = re.compile(r"truth|mocap|vicon|vrpn|optitrack|motive|rigid|qualis
 @dataclass
 class Stream:
     type_name: str
-    first: int
+    first: int  # its earliest and latest stamp, in nanoseconds
     last: int
     count: int = 0
     frames: dict[str, None] = field(default_factory=dict)
@@ -34,12 +34,13 @@ class Survey:
         self.damage: list[str] = []
         self.is_bag = path.suffix.lower() not in (".txt", ".csv", ".tsv", ".tum")
         if not self.is_bag:
-            for message in read_trajectory(path, self.damage):
-                self._note(str(path), "trajectory file", message)
+            for row in read_trajectory(path, self.damage):
+                self._note(str(path), "trajectory file", row)
             return
         with Bag(path) as bag:
             types = {topic: channel.type_name for topic, channel in bag.channels.items()}
             for topic, message, _ in bag.messages({t for t in types if carries(types[t])}):
+                assert isinstance(message, Poses)
                 self._note(topic, types[topic], message)
             self.damage += bag.damage.values()
         found = {source.topic for source in self.streams}
@@ -62,12 +63,13 @@ class Survey:
         estimates = alike or others or ranked[::-1]
         return str(estimates[0]) if estimates else "ESTIMATE", str(truth)
 
-    def _note(self, topic: str, type_name: str, message: Message) -> None:
-        kind, _, sightings = message
-        for index, (name, frame, stamp, _, _) in enumerate(sightings):
+    def _note(self, topic: str, type_name: str, message: Poses) -> None:
+        detections = message.detections
+        for index, detection in enumerate(detections):
+            name, stamp = detection.name, detection.stamp
             if type_name.endswith("/TransformStamped") and topic not in ("/tf", "/tf_static"):
                 name = ""
-            elif not name and (index or (kind == LINKS and len(sightings) > 1)):
+            elif not name and (index or (message.are_transforms and len(detections) > 1)):
                 name = str(index)
             source = Source(topic, name or None)
             if source not in self.streams and len(self.streams) >= limits.TREE_FRAMES:
@@ -76,4 +78,4 @@ class Survey:
             stream.first, stream.last = min(stream.first, stamp), max(stream.last, stamp)
             stream.count += 1
             if len(stream.frames) < 5:
-                stream.frames[frame] = None
+                stream.frames[detection.frame] = None

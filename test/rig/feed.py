@@ -1,26 +1,59 @@
 """Drives the evaluator as the node does, without ROS and on made-up time."""
 
-from rig.geometry import SECOND, blob, pose_at
+from dataclasses import replace
+from typing import NamedTuple
+
+from rig.geometry import SECOND, blob, pose_at, stamps
 from ros_adds.evaluation.diagnosis import diagnose, diagnose_errors
 from ros_adds.evaluation.evaluator import Evaluator
+from ros_adds.evaluation.policy import Policy
 from ros_adds.formats.results.summary import summarise
 from ros_adds.live.monitor import Monitor
 from ros_adds.metrics.model import Model
 from ros_adds.settings.config import Config
-from ros_adds.streams.messages import POSES
+from ros_adds.streams.messages import Detection, Poses
+
+
+class Event(NamedTuple):
+    arrival: int
+    topic: str
+    message: Poses
+
+
+class Counts(NamedTuple):
+    scored: int
+    correct: int
+    missed: int
 
 
 def poses(topic, times, make=pose_at, latency=0.0, frame="world"):
-    """Events: arrival, topic, message."""
     late = round(latency * SECOND)
-    return [(t + late, topic, (POSES, t, [("", frame, t, make(t), 0.0)])) for t in times]
+    return [Event(t + late, topic, Poses(t, [Detection("", frame, t, make(t))])) for t in times]
+
+
+def transforms(child, times, make=pose_at, parent="world"):
+    return [Event(t, "/tf", Poses(t, [Detection(child, parent, t, make(t))], True)) for t in times]
+
+
+def truth(start=0, end=10, rate=100, **options):
+    return poses("ground_truth", stamps(rate, start, end), **options)
+
+
+def estimates(start=0, end=10, rate=20, **options):
+    return poses("estimate", stamps(rate, start, end), **options)
+
+
+def restamped(event, shift):
+    (found,) = event.message.detections
+    stamp = found.stamp + shift
+    return event._replace(message=Poses(stamp, [replace(found, stamp=stamp)]))
 
 
 class Feed:
     def __init__(self, points=None, **settings):
         config = Config({"model": "object", **settings})
         self.model = Model(blob() if points is None else points)
-        self.evaluator = Evaluator(config, dict.fromkeys(config.objects, self.model))
+        self.evaluator = Evaluator(config, dict.fromkeys(config.objects, self.model), Policy.live())
         self.monitor = Monitor(self.evaluator)
         self.rows, self.gate = [], []  # the gate as (time, open), after every message
         self.now = 0
@@ -39,21 +72,25 @@ class Feed:
     def having(self, status):
         return [row for row in self.rows if row.status == status]
 
-    def objection(self, later=0.0):
-        return self.monitor.gates["object"].objection(self.now + round(later * SECOND))
+    def closed_reason(self, later=0.0):
+        return self.monitor.gates["object"].closed_reason(self.now + round(later * SECOND))
 
     @property
     def overall(self):
         return summarise(self.evaluator, [], [])["overall"]
 
     @property
+    def counts(self):
+        return Counts(*map(self.overall.get, Counts._fields))
+
+    @property
     def codes(self):
         return {each.code for each in diagnose(self.evaluator) + diagnose_errors(self.evaluator)}
 
     def _settle(self, final):
-        self.monitor.hear(self.now)
+        self.monitor.note_arrival(self.now)
         self.monitor.align(self.now, self.now, final=final)
         while self.monitor.backlog:
             self.rows.append(self.monitor.step())
         gates = self.monitor.gates.values()
-        self.gate.append((self.now, all(gate.objection(self.now) is None for gate in gates)))
+        self.gate.append((self.now, all(gate.closed_reason(self.now) is None for gate in gates)))

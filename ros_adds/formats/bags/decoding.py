@@ -1,4 +1,4 @@
-"""Turns a channel's serialised messages into the evaluator's tuples."""
+"""Turns a channel's serialised messages into the evaluator's records."""
 
 import re
 from collections.abc import Callable

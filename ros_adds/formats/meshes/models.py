@@ -12,6 +12,7 @@ from ros_adds.geometry.diameter import diameter
 from ros_adds.geometry.mesh import Mesh
 from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.metrics import model
+from ros_adds.metrics.table import Needs
 from ros_adds.settings import values
 from ros_adds.settings.config import Config
 from ros_adds.settings.schema import UNITS
@@ -27,9 +28,13 @@ class Model(model.Model):
 
     @classmethod
     def load(
-        cls, path: str | os.PathLike[str], units: str = "auto", samples: int | str = "auto",
-        search: str = "auto", symmetry: Symmetry | str | Sequence[str] | None = None,
-    ) -> "Model":  # fmt: skip
+        cls,
+        path: str | os.PathLike[str],
+        units: str = "auto",
+        samples: int | str = "auto",
+        search: str = "auto",
+        symmetry: Symmetry | str | Sequence[str] | None = None,
+    ) -> "Model":
         """Read a mesh or point file, or a `package://` URI, into metres."""
         chosen = Config({"model": os.fspath(path), "model_units": units, "model_samples": samples})
         (settings,) = chosen.objects.values()
@@ -71,7 +76,7 @@ def load_models(config: Config) -> dict[str, Model]:
         if key not in shared:
             shared[key] = Model.load(*key)
         models[name] = loaded = shared[key]
-        if "vsd" in s.metrics and (loaded.mesh is None or not len(loaded.mesh.faces)):
+        if s.needs is Needs.DEPTH and (loaded.mesh is None or not len(loaded.mesh.faces)):
             raise InputError(f"The metric vsd renders a surface, and {s.model} has no faces.")
     return models
 

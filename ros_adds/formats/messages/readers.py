@@ -1,4 +1,4 @@
-"""Reduces ROS messages to the evaluator's tuples.
+"""Reduces ROS messages to the evaluator's records.
 
 It works by attribute, so it serves rclpy and rosbags objects alike. A type is known by its name
 without the package, because drivers and their forks rename packages.
@@ -9,22 +9,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ros_adds import limits
 from ros_adds.errors import InputError
+from ros_adds.formats.messages.checks import check_pose_count, clean_name
 from ros_adds.geometry.pose import IDENTITY, SECOND, Pose
-from ros_adds.streams.messages import CAMERA, DEPTH, LINKS, POSES, Message, Sighting
+from ros_adds.streams.messages import (
+    POSE_KINDS,
+    CameraInfo,
+    Clock,
+    DepthImage,
+    Detection,
+    Kind,
+    Message,
+    Poses,
+)
 
 _HIDDEN: Pose = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 _DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 
 
-def clean_name(name: str) -> str:
-    """tf2 ignores a leading slash, which ROS 1 frames often have."""
-    return name.lstrip("/")[: limits.NAME_LENGTH]
+def _nanoseconds(time: Any) -> int:
+    return int(time.sec * SECOND + time.nanosec)
 
 
 def _header(header: Any) -> tuple[str, int]:
-    return clean_name(header.frame_id), header.stamp.sec * SECOND + header.stamp.nanosec
+    return clean_name(header.frame_id), _nanoseconds(header.stamp)
 
 
 def _pose(position: Any, rotation: Any) -> Pose:
@@ -32,70 +40,69 @@ def _pose(position: Any, rotation: Any) -> Pose:
 
 
 def _limited(items: Sized) -> Any:
-    if len(items) > limits.POSES_IN_MESSAGE:
-        raise InputError(
-            f"a message holds {len(items):,} poses; the limit is {limits.POSES_IN_MESSAGE:,}. "
-            "Publish only the objects of interest."
-        )
+    check_pose_count(len(items))
     return items
 
 
-def _listed(message: Any, named_poses: Iterable[tuple[str, Any]]) -> Message:
+def _listed(message: Any, named_poses: Iterable[tuple[str, Any]]) -> Poses:
     frame, stamp = _header(message.header)
-    return POSES, stamp, [
-        (clean_name(name), frame, stamp, _pose(pose.position, pose.orientation), 0.0)
+    detections = [
+        Detection(clean_name(name), frame, stamp, _pose(pose.position, pose.orientation))
         for name, pose in named_poses
-    ]  # fmt: skip
+    ]
+    return Poses(stamp, detections)
 
 
-def _links(transforms: Any) -> Message:
-    sightings = []
+def _transforms(transforms: Any) -> Poses:
+    detections = []
     for each in _limited(transforms):
         pose = _pose(each.transform.translation, each.transform.rotation)
-        sightings.append((clean_name(each.child_frame_id), *_header(each.header), pose, 0.0))
-    return LINKS, sightings[0][2] if sightings else 0, sightings
+        detections.append(Detection(clean_name(each.child_frame_id), *_header(each.header), pose))
+    return Poses(detections[0].stamp if detections else 0, detections, are_transforms=True)
 
 
-def _rigid_bodies(message: Any) -> Message:
+def _rigid_bodies(message: Any) -> Poses:
     bodies = ((body.rigid_body_name, body.pose) for body in _limited(message.rigidbodies))
-    kind, stamp, sightings = _listed(message, bodies)
-    # A body that is hidden may keep the message's defaults, which read as the identity.
-    return kind, stamp, [(*s[:3], _HIDDEN, 0.0) if s[3] == IDENTITY else s for s in sightings]
+    listed = _listed(message, bodies)
+    for body in listed.detections:
+        if body.pose == IDENTITY:  # a hidden body may keep the message's defaults
+            body.pose = _HIDDEN
+    return listed
 
 
-def _detections(message: Any) -> Message:
+def _detections(message: Any) -> Poses:
     frame, stamp = _header(message.header)
-    sightings: list[Sighting] = []
+    detections: list[Detection] = []
     for detection in _limited(message.detections):
         own_frame, own_stamp = _header(detection.header)
         stamp = stamp or own_stamp
-        best: dict[str, Sighting] = {}  # a detection is one instance, whatever its hypotheses
+        best: dict[str, Detection] = {}  # a detection is one instance, whatever its hypotheses
         for result in _limited(detection.results):
             hypothesis = getattr(result, "hypothesis", None)  # absent before vision_msgs 3
             name = clean_name(hypothesis.class_id if hypothesis else str(result.id))
             score = (hypothesis or result).score
             score = score if score == score else -np.inf
-            if name not in best or score > best[name][4]:
+            if name not in best or score > best[name].score:
                 pose = _pose(result.pose.pose.position, result.pose.pose.orientation)
-                best[name] = (name, own_frame or frame, stamp, pose, score)
-        sightings += best.values()
-        _limited(sightings)
-    return POSES, stamp, sightings
+                best[name] = Detection(name, own_frame or frame, stamp, pose, score)
+        detections += best.values()
+        _limited(detections)
+    return Poses(stamp, detections)
 
 
-def _markers(message: Any) -> Message:
+def _markers(message: Any) -> Poses:
     if len(message.marker_ids) != len(message.poses):
         raise InputError("a message has not as many marker_ids as poses. Mend its publisher.")
     return _listed(message, zip(map(str, message.marker_ids), _limited(message.poses), strict=True))
 
 
-def _camera_info(message: Any) -> Message:
+def _camera_info(message: Any) -> CameraInfo:
     frame, stamp = _header(message.header)
     k = message.k if hasattr(message, "k") else message.K  # upper case in ROS 1
-    return CAMERA, stamp, (frame, message.width, message.height, k.tolist())
+    return CameraInfo(stamp, frame, message.width, message.height, k.tolist())
 
 
-def _depth(message: Any) -> Message:
+def _depth(message: Any) -> DepthImage:
     if message.encoding not in _DEPTH_TYPES:
         raise InputError(f"depth must be 16UC1 or 32FC1, not {message.encoding!r:.40}.")
     dtype = np.dtype((">" if message.is_bigendian else "<") + _DEPTH_TYPES[message.encoding])
@@ -103,31 +110,34 @@ def _depth(message: Any) -> Message:
     if not 0 < width * dtype.itemsize <= step or not 0 < height * step <= len(message.data):
         raise InputError("a depth image's size does not match its data. Mend its publisher.")
     image = np.ndarray((height, width), dtype, message.data, strides=(step, dtype.itemsize))
-    return DEPTH, _header(message.header)[1], image
+    return DepthImage(_nanoseconds(message.header.stamp), image)
 
 
 class Reader(NamedTuple):
-    kind: int
+    kind: Kind
     read: Callable[[Any], Message]
 
 
 _READERS = {
-    "PoseStamped": Reader(POSES, lambda m: _listed(m, [("", m.pose)])),
-    "PoseWithCovarianceStamped": Reader(POSES, lambda m: _listed(m, [("", m.pose.pose)])),
-    "Odometry": Reader(POSES, lambda m: _listed(m, [("", m.pose.pose)])),
-    "PoseArray": Reader(POSES, lambda m: _listed(m, (("", pose) for pose in _limited(m.poses)))),
-    "NamedPoseArray": Reader(
-        POSES, lambda m: _listed(m, ((each.name, each.pose) for each in _limited(m.poses)))
+    "PoseStamped": Reader(Kind.POSES, lambda m: _listed(m, [("", m.pose)])),
+    "PoseWithCovarianceStamped": Reader(Kind.POSES, lambda m: _listed(m, [("", m.pose.pose)])),
+    "Odometry": Reader(Kind.POSES, lambda m: _listed(m, [("", m.pose.pose)])),
+    "PoseArray": Reader(
+        Kind.POSES, lambda m: _listed(m, (("", pose) for pose in _limited(m.poses)))
     ),
-    "ArucoMarkers": Reader(POSES, _markers),
-    "RigidBodies": Reader(POSES, _rigid_bodies),
-    "Detection2DArray": Reader(POSES, _detections),
-    "Detection3DArray": Reader(POSES, _detections),
-    "TransformStamped": Reader(LINKS, lambda m: _links([m])),
-    "TFMessage": Reader(LINKS, lambda m: _links(m.transforms)),
-    "tfMessage": Reader(LINKS, lambda m: _links(m.transforms)),
-    "CameraInfo": Reader(CAMERA, _camera_info),
-    "Image": Reader(DEPTH, _depth),
+    "NamedPoseArray": Reader(
+        Kind.POSES, lambda m: _listed(m, ((each.name, each.pose) for each in _limited(m.poses)))
+    ),
+    "ArucoMarkers": Reader(Kind.POSES, _markers),
+    "RigidBodies": Reader(Kind.POSES, _rigid_bodies),
+    "Detection2DArray": Reader(Kind.POSES, _detections),
+    "Detection3DArray": Reader(Kind.POSES, _detections),
+    "TransformStamped": Reader(Kind.TRANSFORMS, lambda m: _transforms([m])),
+    "TFMessage": Reader(Kind.TRANSFORMS, lambda m: _transforms(m.transforms)),
+    "tfMessage": Reader(Kind.TRANSFORMS, lambda m: _transforms(m.transforms)),
+    "CameraInfo": Reader(Kind.CAMERA_INFO, _camera_info),
+    "Image": Reader(Kind.DEPTH, _depth),
+    "Clock": Reader(Kind.CLOCK, lambda m: Clock(_nanoseconds(m.clock))),
 }
 
 
@@ -135,6 +145,6 @@ def reader_for(type_name: str) -> Reader | None:
     return _READERS.get(type_name.rpartition("/")[2])
 
 
-def carries(type_name: str, kinds: Iterable[int] = (POSES, LINKS)) -> bool:
+def carries(type_name: str, kinds: Iterable[Kind] = POSE_KINDS) -> bool:
     reader = reader_for(type_name)
     return reader is not None and reader.kind in kinds

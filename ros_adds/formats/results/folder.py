@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,10 +12,10 @@ from typing import Any
 from ros_adds.errors import InputError
 from ros_adds.evaluation.rows import JUDGED, Row
 from ros_adds.formats.results.summary import Json
-from ros_adds.report import ReportWriter
-from ros_adds.settings.schema import METRICS
+from ros_adds.metrics.table import METRICS
 
 FRAMES, SUMMARY, DRAWING, REPORT = "frames.csv", "summary.json", "drawing.json", "report.html"
+Draw = Callable[[dict[str, Path], Path], None]  # from labelled result folders to a page
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
@@ -28,7 +28,7 @@ class Columns:
     """The columns of frames.csv for a choice of metrics, and each row's cells."""
 
     def __init__(self, metrics: Sequence[str], identity: Sequence[str] = ()) -> None:
-        self._further = [METRICS[metric] for metric in metrics if metric != "adds"]
+        self._further = [METRICS[metric].column for metric in metrics if metric != "adds"]
         self.names = [
             *(identity or ("stamp_ns", "segment", "object")),
             *("status", "correct", "adds_m", "translation_m", "rotation_deg", "latency_s"),
@@ -40,7 +40,7 @@ class Columns:
         error = row.errors.get
         return [
             *(identity or (row.stamp, row.segment, as_text(row.name))),
-            row.status,
+            row.status.value,
             int(row.correct) if row.status in JUDGED else None,
             *(error("adds_m"), error("translation_m"), error("rotation_deg"), row.latency),
             *map(error, self._further),
@@ -89,11 +89,11 @@ class ResultFolder(ExitStack):
     def add(self, rows: Iterable[Sequence[Any]]) -> None:
         self._frames.write(csv_bytes(rows))
 
-    def finish(self, summary: Json, drawings: Json, report: ReportWriter) -> None:
+    def finish(self, summary: Json, drawings: Json, draw: Draw) -> None:
         self._frames.close()
         write_json(self._scratch / SUMMARY, summary, indent=1)
         write_json(self._scratch / DRAWING, drawings)
-        report.write({self._folder.resolve().name: self._scratch}, self._scratch / REPORT)
+        draw({self._folder.resolve().name: self._scratch}, self._scratch / REPORT)
         for name in (FRAMES, DRAWING, REPORT, SUMMARY):
             (self._scratch / name).replace(self._folder / name)
 

@@ -8,8 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ros_adds.evaluation.diagnosis import WARNING, Notice
 from ros_adds.evaluation.evaluator import Evaluator
+from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.evaluation.rows import Row
 from ros_adds.formats.results.folder import DRAWING, FRAMES, SUMMARY, Columns, csv_bytes, write_json
 from ros_adds.formats.results.summary import drawings, summarise
@@ -76,7 +76,7 @@ class LiveRecord:
                 f"Recording to {self.folder} has stopped: {error.strerror}. Monitoring goes on. "
                 "Mend that, then call ~/reset to record again."
             )
-            self.failure = Notice("recording_failed", WARNING, "record", text)
+            self.failure = Notice("recording_failed", Level.WARNING, "record", text)
             self._close()
 
     def _close(self) -> None:

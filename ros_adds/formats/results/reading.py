@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ros_adds.errors import InputError
-from ros_adds.evaluation.rows import JUDGED, MISSED, SCORED, SKIPPED
+from ros_adds.evaluation.rows import JUDGED, Status
 from ros_adds.formats.json_files import json_file
 from ros_adds.formats.results.folder import DRAWING, FRAMES, SUMMARY, as_text
 from ros_adds.formats.results.summary import FORMAT_VERSION, Json
 from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import SECOND
 
-_STATUSES = {status: code for code, status in enumerate((*JUDGED, *SKIPPED))}
+_STATUSES = {status.value: code for code, status in enumerate(Status)}
 
 
 @dataclass
@@ -30,8 +30,8 @@ class Frames:
     stamps: NDArray[np.int64]
     seconds: Floats  # from the start of the recording
 
-    def having(self, *statuses: str) -> NDArray[np.bool_]:
-        return np.isin(self.columns["status"], [_STATUSES[status] for status in statuses])
+    def having(self, *statuses: Status) -> NDArray[np.bool_]:
+        return np.isin(self.columns["status"], [_STATUSES[status.value] for status in statuses])
 
     def seconds_at(self, stamp: int, segment: int) -> float:
         same = self.seconds[(self.stamps == stamp) & (self.columns["segment"] == segment)]
@@ -91,7 +91,7 @@ class Run:
 
     def _place_in_time(self, frames: Frames, time_offset: float) -> None:
         origins: list[Any] = self.summary.get("origins_ns", [])
-        judged, elapsed = frames.having(SCORED, MISSED), 0.0
+        judged, elapsed = frames.having(*JUDGED), 0.0
         for segment in np.unique(frames.columns["segment"]).astype(int):
             own = frames.columns["segment"] == segment
             anchors = (

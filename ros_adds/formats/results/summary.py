@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from ros_adds import __version__
-from ros_adds.evaluation.diagnosis import Notice
 from ros_adds.evaluation.evaluator import Evaluator
+from ros_adds.evaluation.notices import Notice
 from ros_adds.evaluation.rows import Row
 from ros_adds.evaluation.totals import FLIP_DEGREES, Totals
 from ros_adds.geometry.pose import SECOND
 from ros_adds.metrics.model import Model
-from ros_adds.settings.schema import METRICS
+from ros_adds.metrics.table import METRICS
 
 FORMAT_VERSION = 1
 Json = dict[str, Any]
@@ -26,7 +26,7 @@ def envelope(config: Json, damage: Sequence[str] = (), notices: Iterable[Notice]
         "config": config,
         "complete": not damage,
         "damage": list(damage),
-        "notices": [notice._asdict() for notice in notices],
+        "notices": [{**notice._asdict(), "level": notice.level.value} for notice in notices],
     }
 
 
@@ -43,11 +43,12 @@ def facts(model: Model, metric: str, thresholds: dict[str, float]) -> Json:
 def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Notice]) -> Json:
     objects = {}
     for aligner in evaluator.aligners:
-        silence = None if aligner.silences.initial is None else aligner.silences.initial / SECOND
+        initial = aligner.status(evaluator.now).initial_silence
+        silence = None if initial is None else initial / SECOND
         for target in aligner.targets:
             metrics = target.settings.metrics
             thresholds = {
-                metric: target.thresholds[METRICS[metric]] for metric in (*metrics, "adds")
+                metric: target.thresholds[METRICS[metric].column] for metric in (*metrics, "adds")
             }
             objects[target.name] = {
                 **facts(target.model, metrics[0], thresholds),
@@ -56,15 +57,9 @@ def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Not
             }
     return {
         **envelope(evaluator.config.in_force(), damage, notices),
-        "overall": Totals.pooled(list(evaluator.totals.values())).figures(all_metrics(evaluator)),
+        "overall": Totals.pooled(list(evaluator.totals.values())).figures(evaluator.config.metrics),
         "objects": {name: objects[name] for name in evaluator.targets},
     }
-
-
-def all_metrics(evaluator: Evaluator) -> list[str]:
-    """Those that any object asks for, in the order of their columns."""
-    targets = evaluator.targets.values()
-    return [metric for metric in METRICS if any(metric in t.settings.metrics for t in targets)]
 
 
 def drawn_points(model: Model) -> list[list[float]]:
@@ -79,8 +74,13 @@ def drawing(model: Model, totals: Totals) -> Json:
     def shown(row: Row | None) -> Json | None:
         if row is None:
             return None
-        return {"stamp_ns": row.stamp, "segment": row.segment, **row.errors,
-                "truth": row.truth, "estimate": row.estimate}  # fmt: skip
+        return {
+            "stamp_ns": row.stamp,
+            "segment": row.segment,
+            **row.errors,
+            "truth": row.truth,
+            "estimate": row.estimate,
+        }
 
     frames = {"worst": shown(totals.worst), "median": shown(totals.typical())}
     return {"points": drawn_points(model), **frames}

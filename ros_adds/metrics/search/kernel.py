@@ -47,9 +47,15 @@ def _to_point(targets: Any, point: int, x: Any, y: Any, z: Any) -> Any:
 # Without reference counting, which would cost more than a box test.
 @_compiled(_nrt=False)
 def _search(
-    targets: Any, boxes: Any, packets: Any, first_leaf: int,
-    move: Any, stack: Any, bounds: Any, squared: Any,
-) -> None:  # fmt: skip
+    targets: Any,
+    boxes: Any,
+    packets: Any,
+    first_leaf: int,
+    move: Any,
+    stack: Any,
+    bounds: Any,
+    squared: Any,
+) -> None:
     """Fill `squared` with each moved query's squared distance to its nearest target."""
     for start in range(0, len(squared), WIDTH):
         a = load(packets, 3 * start)
@@ -105,9 +111,16 @@ def _mean_root(squared: Any, count: int) -> float:
 
 @_compiled()
 def mean_distances(
-    targets: Any, boxes: Any, packets: Any, first_leaf: int, count: int,
-    transforms: Any, centres: Any, reach: float, means: Any,
-) -> int:  # fmt: skip
+    targets: Any,
+    boxes: Any,
+    packets: Any,
+    first_leaf: int,
+    count: int,
+    transforms: Any,
+    centres: Any,
+    reach: float,
+    means: Any,
+) -> int:
     """Fill the negative entries of `means`; return how many were left as farther than `reach`."""
     move = np.empty((3, 4), targets.dtype)
     stack = np.empty(_SLOTS, np.int64)

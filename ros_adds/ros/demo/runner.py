@@ -54,7 +54,7 @@ def _watch(node: Any, monitor: "subprocess.Popen[bytes]") -> Iterator[tuple[floa
     executor, simulator = SingleThreadedExecutor(), Simulator(node)
     executor.add_node(node)
     deadline = time.monotonic() + 120
-    while not simulator.is_heard:
+    while not simulator.is_subscribed:
         if monitor.poll() is not None or time.monotonic() > deadline:
             raise InputError("The monitor did not come up. Does a firewall block DDS on loopback?")
         time.sleep(0.05)

@@ -21,11 +21,14 @@ def mug() -> Floats:
     rings += [(radius, -0.05) for radius in np.linspace(0.004, 0.036, 8).tolist()]
     body = [(r * np.cos(a), r * np.sin(a), z) for r, z in rings for a in around]
     handle = [
-        (0.04 + (0.03 + 0.005 * np.cos(b)) * np.sin(a), 0.005 * np.sin(b),
-         (0.03 + 0.005 * np.cos(b)) * np.cos(a))
+        (
+            0.04 + (0.03 + 0.005 * np.cos(b)) * np.sin(a),
+            0.005 * np.sin(b),
+            (0.03 + 0.005 * np.cos(b)) * np.cos(a),
+        )
         for a in np.linspace(0, np.pi, 25)
         for b in around[::6]
-    ]  # fmt: skip
+    ]
     return np.array(body + handle)
 
 

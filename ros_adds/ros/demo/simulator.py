@@ -22,7 +22,7 @@ class Simulator:
         self._estimator = node.create_publisher(PoseStamped, "estimate", 10)
 
     @property
-    def is_heard(self) -> bool:
+    def is_subscribed(self) -> bool:
         return all(each.get_subscription_count() for each in (self._mocap, self._estimator))
 
     def play(self) -> Iterator[float]:
@@ -48,6 +48,6 @@ def _publish(publisher: Any, stamp: int, pose: Pose) -> None:
 if __name__ == "__main__":
     with stop_request() as should_stop, running_node("simulator", sys.argv[1:]) as own_node:
         simulator = Simulator(own_node)
-        while not (simulator.is_heard or should_stop()):
+        while not (simulator.is_subscribed or should_stop()):
             time.sleep(0.05)
         any(should_stop() for _ in simulator.play())

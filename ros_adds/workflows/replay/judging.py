@@ -13,9 +13,12 @@ _BATCH_WITH_IMAGES = 30
 
 
 def judge(
-    recording: Recording, evaluator: Evaluator,
-    start: float = -math.inf, end: float = math.inf, jobs: int | None = None,
-) -> Iterator[list[Row]]:  # fmt: skip
+    recording: Recording,
+    evaluator: Evaluator,
+    start: float = -math.inf,
+    end: float = math.inf,
+    jobs: int | None = None,
+) -> Iterator[list[Row]]:
     """Batches of scored rows from `start` to `end`, in seconds from the recording's beginning."""
     origins = recording.origins()
     offsets = {t.name: aligner.offset for aligner in evaluator.aligners for t in aligner.targets}
@@ -23,7 +26,7 @@ def judge(
     cut_at = {
         target.name: last
         for aligner in evaluator.aligners
-        if (last := recording.cut_off_at(aligner.selector.source.topic, aligner.offset))
+        if (last := recording.cut_off_at(aligner.source.topic, aligner.offset))
         for target in aligner.targets
     }
 
@@ -39,7 +42,7 @@ def judge(
             evaluator.count(row)
         return rows
 
-    size = _BATCH_WITH_IMAGES if evaluator.wiring.cameras else _BATCH
+    size = _BATCH_WITH_IMAGES if evaluator.inputs.cameras else _BATCH
     batch: list[Row] = []
     for rows in _aligned(recording, evaluator):
         batch += filter(wanted, rows)

@@ -6,17 +6,16 @@ from contextlib import ExitStack, closing
 from operator import itemgetter
 from pathlib import Path
 
-from ros_adds.errors import InputError, suggestion
-from ros_adds.evaluation.aligner import Aligner
-from ros_adds.evaluation.diagnosis import listing
-from ros_adds.evaluation.evaluator import Evaluator
+from ros_adds.errors import InputError, listing, suggestion
 from ros_adds.formats.bags.bag import Bag
 from ros_adds.formats.bags.storage import absolute
 from ros_adds.formats.messages.readers import carries
 from ros_adds.formats.settings_files import is_trajectory
 from ros_adds.formats.trajectories import read_trajectory
 from ros_adds.geometry.pose import SECOND
-from ros_adds.streams.messages import CAMERA, DEPTH, LINKS, POSES, Message, Source
+from ros_adds.streams.estimates import EstimateStream
+from ros_adds.streams.inputs import Inputs
+from ros_adds.streams.messages import POSE_KINDS, CameraInfo, Kind, Message, Poses, Source
 from ros_adds.workflows.replay import schedule
 from ros_adds.workflows.replay.spool import Arrival, Lane, Spool
 
@@ -39,12 +38,12 @@ def resolve(text: str) -> Source:
 
 
 class Recording(ExitStack):
-    """Reads what an evaluator needs, once, and replays it in order."""
+    """Reads what the streams need, once, and replays it in order."""
 
-    def __init__(self, paths: Sequence[Path], evaluator: Evaluator, progress: Progress) -> None:
+    def __init__(self, paths: Sequence[Path], inputs: Inputs, progress: Progress) -> None:
         super().__init__()
-        self._evaluator, self._wiring, self._progress = evaluator, evaluator.wiring, progress
-        self._rewind = evaluator.hold - SECOND
+        self._inputs, self._progress = inputs, progress
+        self._rewind = inputs.lookahead - SECOND
         self._file_damage: dict[int, list[str]] = {}
         with ExitStack() as opened:
             distinct = {path.resolve(): path for path in paths}.values()
@@ -52,9 +51,9 @@ class Recording(ExitStack):
             self._check_topics()
             self._spool = opened.enter_context(closing(Spool()))
             # /tf is often the busiest topic, so it is only read once two frames have turned up.
-            tf = (self._wiring.tf, self._wiring.tf_static)
+            tf = (self._inputs.tf, self._inputs.tf_static)
             has_tf = any(topic in bag.channels for topic in tf for bag in self.bags)
-            named = any(topic in self._wiring.roles for topic in tf)
+            named = any(topic in self._inputs.roles for topic in tf)
             if not self._read(with_tf=named or not has_tf):
                 self._read(with_tf=True)
             self._schedule()
@@ -94,15 +93,15 @@ class Recording(ExitStack):
 
     def _check_topics(self) -> None:
         types = {t: c.type_name for bag in self.bags for t, c in bag.channels.items()}
-        for topic, role in self._wiring.roles.items():
-            kinds = self._wiring.kinds[topic]
+        for topic, role in self._inputs.roles.items():
+            kinds = self._inputs.kinds[topic]
             if topic.startswith(_FILE):
                 if not Path(topic.removeprefix(_FILE)).is_file():
                     raise InputError(f"The {role} file {topic.removeprefix(_FILE)} does not exist.")
             elif not self.bags:
                 raise InputError(f"{role} is the topic {topic}: give a bag, or a trajectory file.")
             elif not carries(types.get(topic, ""), kinds):
-                if topic == self._wiring.tf and self._wiring.tf_static in types:
+                if topic == self._inputs.tf and self._inputs.tf_static in types:
                     continue
                 fitting = {t: name for t, name in types.items() if carries(name, kinds)}
                 fault = f"holds {types[topic]}" if topic in types else "is not in the recording"
@@ -115,32 +114,35 @@ class Recording(ExitStack):
 
     def _depths(self, bag: Bag) -> list[str]:
         return [
-            t for t, kinds in self._wiring.kinds.items() if DEPTH in kinds and t in bag.channels
+            t
+            for t, kinds in self._inputs.kinds.items()
+            if Kind.DEPTH in kinds and t in bag.channels
         ]
 
     def _read(self, *, with_tf: bool) -> bool:
         """Spool the messages; False, and early, if it turns out that TF is needed after all."""
-        wiring = self._wiring
-        topics = {t for t, kinds in wiring.kinds.items() if DEPTH not in kinds}
+        inputs = self._inputs
+        topics = {t for t, kinds in inputs.kinds.items() if Kind.DEPTH not in kinds}
         if not with_tf:
-            topics -= {wiring.tf, wiring.tf_static}
-        everyone = self._evaluator.config.objects.values()
-        frames = {f for s in everyone for f in (s.estimate_frame, s.ground_truth_frame) if f}
-        shifted = {a.selector.source.topic: a for a in self._evaluator.aligners if a.offset}
+            topics -= {inputs.tf, inputs.tf_static}
+        frames = set(inputs.named_frames)
+        shifted = {each.source.topic: each for each in inputs.estimates if each.offset}
         lanes: dict[tuple[int, str, int], Lane] = {}
         count = 0
-        for origin, messages in enumerate(self._inputs(topics)):
+        for origin, messages in enumerate(self._messages(topics)):
             for topic, message, arrival in messages:
                 offset = _offset(shifted[topic], message) if topic in shifted else 0
                 lane = lanes.get((origin, topic, offset))
                 if lane is None:
                     lane = lanes[origin, topic, offset] = Lane(origin, topic, offset)
-                if topic == wiring.tf_static:
+                if topic == inputs.tf_static:
                     lane.high = lane.low - 1  # each takes effect at a time of its own
                 self._spool.add(lane, message, arrival)
                 if not with_tf:
-                    kind, _, content = message
-                    frames.update([content[0]] if kind == CAMERA else [s[1] for s in content])
+                    if isinstance(message, Poses):
+                        frames.update([each.frame for each in message.detections])
+                    elif isinstance(message, CameraInfo):
+                        frames.add(message.frame)
                     if len(frames) > 1:
                         return False
                 if not (count := count + 1) % 10_000:
@@ -150,10 +152,10 @@ class Recording(ExitStack):
             self._spool.flush(lane)
         return True
 
-    def _inputs(self, topics: set[str]) -> Iterator[Iterator[tuple[str, Message, int | None]]]:
+    def _messages(self, topics: set[str]) -> Iterator[Iterator[tuple[str, Message, int | None]]]:
         for bag in self.bags:
             channels = bag.channels.items()
-            kinds = (POSES, LINKS, CAMERA)
+            kinds = POSE_KINDS | {Kind.CAMERA_INFO}
             yield bag.messages(
                 {t for t, c in channels if t in topics and carries(c.type_name, kinds)}
             )
@@ -167,8 +169,10 @@ class Recording(ExitStack):
     def _schedule(self) -> None:
         if not self._lanes:
             raise InputError(" ".join(["The sources hold no messages.", *self.damage]))
-        static = self._wiring.tf_static
-        truths = {t.truth.body.selector.source.topic for t in self._evaluator.targets.values()}
+        static = self._inputs.tf_static
+        truths = {t for t, role in self._inputs.roles.items() if role == "ground_truth"} or {
+            self._inputs.tf
+        }
         for lane in self._lanes:
             if lane.topic != static:
                 schedule.tame_wild_blocks(lane, self._rewind)
@@ -184,9 +188,11 @@ class Recording(ExitStack):
                 schedule.follow(lane, reference, self._rewind)
 
     def _spooled_events(self) -> Iterator[Event]:
-        wiring, hold = self._wiring, self._evaluator.hold
+        inputs, hold = self._inputs, self._inputs.lookahead
         # Calibrations hold until they are replaced, so they must not run ahead of the verdicts.
-        lasting = {wiring.tf_static} | {t for t, kinds in wiring.kinds.items() if CAMERA in kinds}
+        lasting = {inputs.tf_static} | {
+            t for t, kinds in inputs.kinds.items() if Kind.CAMERA_INFO in kinds
+        }
         due = sorted(
             (block.epoch, block.key + hold * (lane.topic in lasting), block.serial, block)
             for lane in self._lanes
@@ -203,19 +209,18 @@ class Recording(ExitStack):
 
     def _depth_events(self, bag: Bag, topic: str) -> Iterator[Event]:
         """Too large to spool, so read in a pass of their own and fed just in time."""
-        shift = self._evaluator.aligners[0].offset + self._evaluator.hold - SECOND // 2
+        shift = self._inputs.estimates[0].offset + self._inputs.lookahead - SECOND // 2
         last_epoch, epoch, previous = self._reference.blocks[-1].epoch, 0, None
         for _, message, arrival in bag.messages({topic}):
-            stamp = message[1] or arrival
+            stamp = message.stamp or arrival
             epoch += previous is not None and stamp < previous - self._rewind and epoch < last_epoch
             previous = stamp
             yield epoch, stamp + shift, topic, iter([(message, arrival)])
 
 
-def _offset(aligner: Aligner, message: Message) -> int:
+def _offset(stream: EstimateStream, message: Message) -> int:
     """`time_offset` for an estimate; 0 for a transform on the same topic about another frame."""
-    name = aligner.selector.source.name
-    is_other = (
-        message[0] == LINKS and name and all(each[0] not in (name, "") for each in message[2])
-    )
-    return 0 if is_other else aligner.offset
+    name = stream.source.name
+    if name and isinstance(message, Poses) and message.are_transforms:
+        return stream.offset if any(d.name in (name, "") for d in message.detections) else 0
+    return stream.offset

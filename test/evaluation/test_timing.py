@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from rig.feed import Feed, poses
+from rig.feed import Counts, Feed, estimates, poses, restamped, transforms, truth
 from rig.geometry import (
     EPOCH,
     SECOND,
@@ -22,27 +22,8 @@ from rig.geometry import (
     transform,
 )
 from rig.messages import NAN, ZEROS
-from ros_adds.streams.messages import LINKS
 
 AT_REST = (0.1, 0.2, 0.8, 0.0, 0.0, 0.0, 1.0)
-
-
-def truth(start=0, end=10, rate=100, **options):
-    return poses("ground_truth", stamps(rate, start, end), **options)
-
-
-def estimates(start=0, end=10, rate=20, **options):
-    return poses("estimate", stamps(rate, start, end), **options)
-
-
-def counts(feed):
-    overall = feed.overall
-    return overall["scored"], overall["correct"], overall["missed"]
-
-
-def restamped(event, shift):
-    arrival, topic, (kind, stamp, [(name, frame, _, pose, score)]) = event
-    return arrival, topic, (kind, stamp + shift, [(name, frame, stamp + shift, pose, score)])
 
 
 @pytest.mark.parametrize("latency", [-2, 0, 0.3, 3])
@@ -92,7 +73,8 @@ def test_no_extrapolation_and_no_wide_gap_but_a_sample_at_the_stamp_is_enough():
 
 def test_an_estimate_later_than_max_latency_is_left_out_and_not_missed():
     feed = Feed(max_latency=1).play(truth(0, 13), estimates(latency=2)).finish()
-    assert counts(feed) == (0, 0, 0) and len(feed.having("no_ground_truth")) == 200
+    assert feed.counts == Counts(scored=0, correct=0, missed=0)
+    assert len(feed.having("no_ground_truth")) == 200
 
 
 def test_the_four_offsets():
@@ -110,7 +92,8 @@ def test_the_four_offsets():
         camera_offset=seven(camera),
         time_offset=0.5,
     ).play(truth(), estimates(0, 9, make=seen, frame="camera"))
-    assert counts(feed) == (180, 180, 0) and feed.overall["adds_m"]["max"] < 1e-6
+    assert feed.counts == Counts(scored=180, correct=180, missed=0)
+    assert feed.overall["adds_m"]["max"] < 1e-6
     assert feed.rows[0].stamp == EPOCH
 
 
@@ -128,7 +111,7 @@ def test_the_error_is_that_of_the_formula_and_the_threshold_is_strict():
 def test_silence_for_nine_tenths_of_each_second_gives_a_recall_of_a_tenth(expected_rate):
     bursts = [estimates(second, second + 0.1, 30) for second in range(20)]
     feed = Feed(expected_rate=expected_rate).play(truth(0, 19.1), *bursts).finish()
-    assert counts(feed) == (60, 60, 19 * 27)
+    assert feed.counts == Counts(scored=60, correct=60, missed=19 * 27)
 
 
 @pytest.mark.parametrize("latency", [0, 0.15, 3])
@@ -142,23 +125,24 @@ def test_a_long_silence_is_counted_as_it_passes_and_once(latency):
 def test_a_straggler_in_a_silence_does_not_count_it_again():
     feed = Feed().play(truth(0, 8), estimates(0, 2), estimates(2, 2.05, latency=3))
     missed = [row.stamp for row in feed.having("missed")]
-    assert len(missed) == len(set(missed)) and feed.overall["scored"] == 41
+    assert len(missed) == len(set(missed))
+    assert feed.overall["scored"] == 41
 
 
 def test_a_silence_is_counted_in_full_behind_a_slow_link():
     identity = (0.0,) * 6 + (1.0,)
-    mount = [
-        (t, "/tf", (LINKS, t, [("lens", "world", t, identity, 0.0)])) for t in stamps(1, 0, 11)
-    ]
+    mount = transforms("lens", stamps(1, 0, 11), lambda _: identity)
     feed = Feed().play(
         truth(), mount, estimates(0, 2, frame="lens"), estimates(8, 10, frame="lens")
     )
-    assert counts(feed.finish()) == (80, 80, 120)
+    assert feed.finish().counts == Counts(scored=80, correct=80, missed=120)
 
 
 def test_a_stray_frame_name_does_not_hide_the_silence_after_it():
     events = estimates(0, 2), estimates(2, 2.05, frame="typo"), estimates(8, 10)
-    assert counts(Feed().play(truth(), *events).finish()) == (80, 80, 119)
+    assert Feed().play(truth(), *events).finish().counts == Counts(
+        scored=80, correct=80, missed=119
+    )
 
 
 def test_one_skipped_frame_counts_only_with_an_expected_rate():
@@ -176,7 +160,7 @@ def test_silence_before_the_first_estimate(expected_rate, missed):
 
 def test_a_slow_estimator_is_not_silent_between_its_frames():
     feed = Feed().play(truth(0, 101, 10), estimates(0, 50, 0.2), estimates(80, 105, 0.2))
-    assert counts(feed) == (15, 15, 6)
+    assert feed.counts == Counts(scored=15, correct=15, missed=6)
 
 
 def test_too_few_estimates_to_learn_a_rate_are_pointed_out():
@@ -193,14 +177,17 @@ def test_nothing_is_missed_where_there_was_no_ground_truth():
 )
 def test_an_unusable_pose_is_a_miss_or_a_gap_and_never_a_score(bad):
     feed = Feed().play(truth(), estimates(0, 5), estimates(5, 10, make=lambda _: bad))
-    assert counts(feed) == (100, 100, 100)
+    assert feed.counts == Counts(scored=100, correct=100, missed=100)
     feed = Feed().play(truth(0, 5), truth(5, 6, make=lambda _: bad), truth(6, 10), estimates())
-    assert counts(feed) == (180, 180, 0) and len(feed.having("no_ground_truth")) == 20
+    assert feed.counts == Counts(scored=180, correct=180, missed=0)
+    assert len(feed.having("no_ground_truth")) == 20
 
 
 def test_a_pose_left_at_its_defaults_is_a_hidden_body():
     hidden = truth(5, 6, make=lambda _: (0.0,) * 6 + (1.0,))
-    assert counts(Feed().play(truth(0, 5), hidden, truth(6, 10), estimates())) == (180, 180, 0)
+    assert Feed().play(truth(0, 5), hidden, truth(6, 10), estimates()).counts == Counts(
+        scored=180, correct=180, missed=0
+    )
 
 
 def test_a_frozen_tracker_is_not_charged_to_the_estimator():
@@ -208,7 +195,9 @@ def test_a_frozen_tracker_is_not_charged_to_the_estimator():
     signs = {t: tuple(last * [1, 1, 1, *[(-1) ** k] * 4]) for k, t in enumerate(stamps(100, 5, 6))}
     feed = Feed().play(truth(0, 5), truth(5, 6, make=signs.get), estimates(0, 6))
     assert "frozen" in feed.codes
-    assert counts(feed.play(truth(6, 10), estimates(6, 10))) == (180, 180, 0)
+    assert feed.play(truth(6, 10), estimates(6, 10)).counts == Counts(
+        scored=180, correct=180, missed=0
+    )
 
 
 def test_a_simulated_object_that_settles_and_rests_is_scored():
@@ -216,19 +205,22 @@ def test_a_simulated_object_that_settles_and_rests_is_scored():
         return (0.1 + 0.05 * math.exp(-8 * min(seconds(stamp), 2)), *AT_REST[1:])
 
     feed = Feed().play(truth(make=settling), estimates(make=settling))
-    assert counts(feed) == (200, 200, 0) and not feed.codes
+    assert feed.counts == Counts(scored=200, correct=200, missed=0)
+    assert not feed.codes
 
 
 def test_a_source_that_never_changes_is_a_fixture():
     feed = Feed().play(truth(make=lambda _: AT_REST), estimates(make=lambda _: AT_REST))
-    assert counts(feed) == (200, 200, 0) and feed.codes == {"fixture"}
+    assert feed.counts == Counts(scored=200, correct=200, missed=0)
+    assert feed.codes == {"fixture"}
 
 
 def test_repeated_and_unordered_stamps():
     rng = np.random.default_rng(1)
     jumbled = [(t + int(rng.uniform(0, 0.04) * SECOND), *rest) for t, *rest in truth() + truth()]
     feed = Feed().play(jumbled, estimates(latency=0.1), estimates(4, 5, latency=0.2))
-    assert counts(feed) == (200, 200, 0) and len(feed.having("unmatched")) == 20
+    assert feed.counts == Counts(scored=200, correct=200, missed=0)
+    assert len(feed.having("unmatched")) == 20
     assert feed.overall["adds_m"]["max"] < 1e-6
 
 
@@ -239,7 +231,8 @@ def test_one_wild_stamp_blinds_nothing(stream, shift, place):
     streams = [truth(0, 20), estimates(0.1, 20)]
     streams[stream].append(restamped(streams[stream][place], round(shift * SECOND) + 1234))
     feed = Feed().play(*streams).finish()
-    assert feed.overall["correct"] >= 398 and feed.overall["missed"] == 0
+    assert feed.overall["correct"] >= 398
+    assert feed.overall["missed"] == 0
     assert stream or feed.overall["adds_m"]["max"] < 1e-6
     assert all(is_open for _, is_open in feed.gate[-1000:])
 
@@ -256,17 +249,19 @@ def test_a_looped_bag_starts_a_new_segment(latencies):
         return [(arrival + number * 13 * SECOND, *rest) for arrival, *rest in events]
 
     feed = Feed(window=100).play(lap(0), lap(1), lap(2)).finish()
-    assert counts(feed) == (720, 720, 0)
+    assert feed.counts == Counts(scored=720, correct=720, missed=0)
     assert [row.segment for row in feed.rows] == [0] * 240 + [1] * 240 + [2] * 240
     assert len(feed.monitor.gates["object"].window) == 240
 
 
 def test_zero_stamps_fall_back_on_the_time_of_receipt():
     unstamped = [
-        [restamped(event, -event[2][1]) for event in each] for each in (truth(), estimates())
+        [restamped(event, -event.message.stamp) for event in each]
+        for each in (truth(), estimates())
     ]
     feed = Feed().play(*unstamped).finish()
-    assert counts(feed) == (200, 200, 0) and feed.codes == {"zero_stamps"}
+    assert feed.counts == Counts(scored=200, correct=200, missed=0)
+    assert feed.codes == {"zero_stamps"}
 
 
 @pytest.mark.parametrize("shift", [-3600, 3600])
@@ -274,7 +269,8 @@ def test_zero_stamps_fall_back_on_the_time_of_receipt():
 def test_two_clocks_are_named_and_nothing_is_judged(shift, expected_rate):
     shifted = [restamped(event, shift * SECOND) for event in estimates()]
     feed = Feed(expected_rate=expected_rate).play(truth(), shifted)
-    assert "two_clocks" in feed.codes and counts(feed.finish()) == (0, 0, 0)
+    assert "two_clocks" in feed.codes
+    assert feed.finish().counts == Counts(scored=0, correct=0, missed=0)
 
 
 def test_a_stopped_tracker_is_not_taken_for_a_second_clock():
@@ -285,4 +281,4 @@ def test_a_stopped_tracker_is_not_taken_for_a_second_clock():
 def test_memory_is_bounded_when_one_stream_never_comes(absent):
     feed = Feed().play(truth(0, 60) if absent == "estimate" else estimates(0, 60))
     assert len(feed.evaluator.aligners[0].pending) <= 201
-    assert len(feed.evaluator.targets["object"].truth.body.history.stamps) <= 1300
+    assert len(feed.evaluator.targets["object"].truth.body.buffer.stamps) <= 1300

@@ -11,19 +11,19 @@ from scipy.spatial.transform import Rotation, Slerp
 from rig.geometry import SECOND, matrix_of, random_pose, seven
 from ros_adds import limits
 from ros_adds.formats.bags.bag import Bag
-from ros_adds.streams.messages import LINKS
+from ros_adds.streams.messages import Detection, Poses
 from ros_adds.streams.pose_buffer import Absent, Spans
-from ros_adds.streams.tf_tree import FrameTree
+from ros_adds.streams.tf_tree import TfTree
 
 A, B = (1.0, 0, 0, 0, 0, 0, 1), (2.0, 0, 0, 0, 0, 0, 1)
 
 
 def new_tree(max_gap=SECOND // 2):
-    return FrameTree(Spans(max_gap=max_gap, rewind=10 * SECOND, keep=12 * SECOND))
+    return TfTree(Spans(max_gap=max_gap, rewind=10 * SECOND, keep=12 * SECOND))
 
 
 def link(child, parent, stamp, pose):
-    return (LINKS, stamp, [(child, parent, stamp, pose, 0.0)]), None
+    return Poses(stamp, [Detection(child, parent, stamp, pose)], are_transforms=True), None
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -63,7 +63,8 @@ def test_a_flood_of_new_names_spares_the_frames_in_use():
         tree.add(*link("arm", "world", stamp, A))
     for number in range(5 * limits.TREE_FRAMES):
         tree.add(*link(f"tag{number}", "world", 1, B))
-    assert tree.overflowed and tree.lookup("world", "arm", 2) == A
+    assert tree.overflowed
+    assert tree.lookup("world", "arm", 2) == A
     assert tree.lookup("world", "tag0", 1) is None
 
 

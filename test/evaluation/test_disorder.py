@@ -1,0 +1,72 @@
+"""Streams in any disorder, and past the limit on rates."""
+
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from rig.feed import Event, Feed, poses
+from rig.geometry import EPOCH, SECOND, pose_at, stamps
+from rig.messages import NAN, OTHER, ZEROS
+from ros_adds.streams.messages import Detection, Poses
+
+
+@pytest.fixture(scope="module")
+def flooded():
+    feed = Feed(max_latency=0.1, miss_after=0.1)
+    for event in poses("ground_truth", range(EPOCH, EPOCH + 50_000), lambda _: OTHER):
+        feed.evaluator.add(event.topic, event.message, event.arrival)
+    feed.evaluator.align(EPOCH)
+    return feed
+
+
+def test_a_stream_past_the_rate_limit_is_named(flooded):
+    assert "too_fast" in flooded.codes
+
+
+def test_a_stream_past_the_rate_limit_has_its_memory_capped(flooded):
+    assert len(flooded.evaluator.targets["object"].truth.sample_times()) == 20_000
+
+
+def disorder(seed):
+    rng, events = np.random.default_rng(seed), []
+    shifts = [0] * 60 + [-1e9, -30, -5, -0.05, 0.05, 5, 30, 1e8]
+    for topic, rate in (("ground_truth", 50), ("estimate", 20), ("/tf", 10)):
+        silent, jump = False, 0
+        for arrival in stamps(rate, 0, 30):
+            silent ^= rng.random() < 0.4 / rate
+            jump += round(rng.choice([-40, 40]) * SECOND) if rng.random() < 0.02 / rate else 0
+            stamp = (
+                0 if rng.random() < 0.02 else arrival + jump + round(rng.choice(shifts) * SECOND)
+            )
+            choices = [pose_at(arrival), ZEROS, (NAN,) * 7, OTHER]
+            pose = choices[rng.choice(4, p=[0.85, 0.05, 0.05, 0.05])]
+            frame = "camera" if rng.random() < 0.05 else "world"
+            found = Detection("camera" if topic == "/tf" else "", frame, stamp, pose)
+            copies = 0 if silent else rng.choice([1, 1, 1, 2])
+            events += [Event(arrival, topic, Poses(stamp, [found], topic == "/tf"))] * copies
+    return events
+
+
+@pytest.fixture(scope="module", params=range(25))
+def played(request):
+    events = disorder(request.param)
+    return events, Feed(expected_rate=[None, 20][request.param % 2]).play(events).finish()
+
+
+def test_every_estimate_has_one_row_whatever_comes(played):
+    events, feed = played
+    sent = sum(event.topic == "estimate" for event in events)
+    assert sum(not row.silent for row in feed.rows) == sent
+
+
+def test_no_frame_is_missed_twice_whatever_comes(played):
+    _, feed = played
+    missed = Counter((row.segment, row.stamp) for row in feed.rows if row.silent)
+    assert max(missed.values(), default=1) == 1
+
+
+def test_no_figure_is_nan_whatever_comes(played):
+    _, feed = played
+    assert "NaN" not in json.dumps(feed.overall)
