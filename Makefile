@@ -18,7 +18,8 @@ lint: .venv/.tools
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/python -m pytest -q -n 2
+	@# loadscope keeps the tests that share a run on one worker.
+	$(BIN)/python -m pytest -q -n 2 --dist loadscope
 
 bench: .venv/.bench
 	$(BIN)/python -m bench

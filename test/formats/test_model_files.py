@@ -11,24 +11,24 @@ from rig.results import run
 from ros_adds import InputError, Model
 
 PUBLISHED = {
-    "ycb_mug.xyz": (2621, 0.12452),
-    "ycb_bowl.xyz": (2621, 0.16115),
-    "ycb_cracker_box.xyz": (2621, 0.26880),
-    "ycb_power_drill.xyz": (2621, 0.22601),
-    "ycb_tomato_soup_can.xyz": (2621, 0.12012),
-    "ycb_bowl.obj": (7866, 0.16192),
-    "ycb_bowl.pcd": (7866, 0.16192),
-    "ycb_power_drill.obj": (7866, 0.22617),
-    "ycb_chef_can.ply": (7678, 0.17206263),
-    "lm_ape.ply": (5841, 0.10209866),
-    "lm_ape.pcd": (5841, 0.10209866),
-    "lm_eggbox.ply": (18473, 0.16462759),
-    "tless_01.ply": (42134, 0.06351507),
-    "tless_06.ply": (2840, 0.10826539),
-    "ur5e_base.dae": (2487, 0.16628),
-    "ur5e_base.glb": (2487, 0.16628),
-    "ur5e_wrist3.stl": (73, 0.08529),
-    "box_cad.STL": (8, 0.17885469),
+    "ycb_mug.xyz": {"points": 2621, "diameter": 0.12452},
+    "ycb_bowl.xyz": {"points": 2621, "diameter": 0.16115},
+    "ycb_cracker_box.xyz": {"points": 2621, "diameter": 0.26880},
+    "ycb_power_drill.xyz": {"points": 2621, "diameter": 0.22601},
+    "ycb_tomato_soup_can.xyz": {"points": 2621, "diameter": 0.12012},
+    "ycb_bowl.obj": {"points": 7866, "diameter": 0.16192},
+    "ycb_bowl.pcd": {"points": 7866, "diameter": 0.16192},
+    "ycb_power_drill.obj": {"points": 7866, "diameter": 0.22617},
+    "ycb_chef_can.ply": {"points": 7678, "diameter": 0.17206263},
+    "lm_ape.ply": {"points": 5841, "diameter": 0.10209866},
+    "lm_ape.pcd": {"points": 5841, "diameter": 0.10209866},
+    "lm_eggbox.ply": {"points": 18473, "diameter": 0.16462759},
+    "tless_01.ply": {"points": 42134, "diameter": 0.06351507},
+    "tless_06.ply": {"points": 2840, "diameter": 0.10826539},
+    "ur5e_base.dae": {"points": 2487, "diameter": 0.16628},
+    "ur5e_base.glb": {"points": 2487, "diameter": 0.16628},
+    "ur5e_wrist3.stl": {"points": 73, "diameter": 0.08529},
+    "box_cad.STL": {"points": 8, "diameter": 0.17885469},
 }
 BOX = (0.03, 0.04, 0.12)  # with a diagonal of 0.13
 
@@ -39,29 +39,58 @@ def box_file(path, scale=1.0):
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
-def test_real_models(data, name):
+def test_a_real_model_has_its_published_size(data, name):
     model = Model.load(data / "models" / name, samples=0)
-    assert (len(model.points), model.diameter) == pytest.approx(PUBLISHED[name], abs=5e-6)
+    found = {"points": len(model.points), "diameter": model.diameter}
+    assert found == pytest.approx(PUBLISHED[name], abs=5e-6)
 
 
-@pytest.mark.parametrize("suffix", ["ply", "obj", "stl", "dae", "glb", "off"])
-def test_a_coarse_mesh_is_sampled_evenly_over_its_surface(tmp_path, suffix):
-    model = Model.load(box_file(tmp_path / f"box.{suffix}"))
-    on_face = np.isclose(np.abs(model.points), np.divide(BOX, 2))
-    areas = np.prod(BOX) / BOX
-    assert model.diameter == pytest.approx(0.13)
-    assert len(model.points) == 5000 and on_face.any(axis=1).all()
-    assert on_face.mean(axis=0) == pytest.approx(areas / areas.sum(), abs=0.002)
-    assert np.array_equal(model.points, Model.load(tmp_path / f"box.{suffix}").points)
+@pytest.fixture(scope="class", params=["ply", "obj", "stl", "dae", "glb", "off"])
+def box_path(request, folder):
+    return box_file(folder / f"box.{request.param}")
 
 
-def test_units(tmp_path):
+@pytest.fixture(scope="class")
+def box(box_path):
+    return Model.load(box_path)
+
+
+def on_faces(points):
+    """For each point and axis, whether it lies on a face across that axis."""
+    return np.isclose(np.abs(points), np.divide(BOX, 2))
+
+
+class TestACoarseMesh:
+    def test_its_diameter_is_that_of_its_vertices(self, box):
+        assert box.diameter == pytest.approx(0.13)
+
+    def test_it_gets_5000_points(self, box):
+        assert len(box.points) == 5000
+
+    def test_the_points_lie_on_its_surface(self, box):
+        assert on_faces(box.points).any(axis=1).all()
+
+    def test_the_points_are_spread_by_area(self, box):
+        areas = np.prod(BOX) / BOX
+        assert on_faces(box.points).mean(axis=0) == pytest.approx(areas / areas.sum(), abs=0.002)
+
+    def test_the_points_are_the_same_each_time(self, box, box_path):
+        assert np.array_equal(box.points, Model.load(box_path).points)
+
+
+def test_millimetres_are_recognised(tmp_path):
     assert Model.load(box_file(tmp_path / "mm.stl", 1000)).diameter == pytest.approx(0.13)
-    unclear = box_file(tmp_path / "cm.stl", 100)
+
+
+def test_an_unclear_unit_is_asked_for(tmp_path):
     with pytest.raises(InputError, match="model_units"):
-        Model.load(unclear)
-    assert Model.load(unclear, "cm").diameter == pytest.approx(0.13)
-    assert Model.load(unclear, "in").diameter == pytest.approx(13 * 0.0254)
+        Model.load(box_file(tmp_path / "cm.stl", 100))
+
+
+@pytest.mark.parametrize(("unit", "metres"), [("cm", 0.01), ("in", 0.0254)])
+def test_a_given_unit_is_applied(tmp_path, unit, metres):
+    model = Model.load(box_file(tmp_path / "box.stl", 100), unit)
+    assert model.diameter == pytest.approx(13 * metres)
 
 
 def test_a_collada_unit_is_applied(tmp_path):
@@ -81,12 +110,14 @@ def test_a_scene_keeps_its_node_transforms(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "0 0 0\n0.3 0.4 0\n",
-        "\ufeffMy scan\r\n\r\nX,Y,Z\r\n0,0,0\r\n0.3,0.4,0\r\n,,\r\n",
-        "0;0;0\n0,3;0,4;0",
-        "2\n0 0 0 255 0 0\n0.3\t0.4\t0 255 0 0\n",
-        "id x y z\n1 0 0 0\n2 0.3 0.4 0\n",
-        "x [cm],y [cm],z [cm]\n0,0,0\n30,40,0\n",
+        pytest.param("0 0 0\n0.3 0.4 0\n", id="plain"),
+        pytest.param(
+            "\ufeffMy scan\r\n\r\nX,Y,Z\r\n0,0,0\r\n0.3,0.4,0\r\n,,\r\n", id="from a spreadsheet"
+        ),
+        pytest.param("0;0;0\n0,3;0,4;0", id="decimal commas"),
+        pytest.param("2\n0 0 0 255 0 0\n0.3\t0.4\t0 255 0 0\n", id="a count and colours"),
+        pytest.param("id x y z\n1 0 0 0\n2 0.3 0.4 0\n", id="an id column"),
+        pytest.param("x [cm],y [cm],z [cm]\n0,0,0\n30,40,0\n", id="units in the header"),
     ],
 )
 def test_point_files_as_people_save_them(tmp_path, text):
@@ -94,17 +125,28 @@ def test_point_files_as_people_save_them(tmp_path, text):
     assert Model.load(tmp_path / "scan.xyz").diameter == pytest.approx(0.5)
 
 
-def test_package_uris(tmp_path, monkeypatch):
+@pytest.fixture
+def package(tmp_path, monkeypatch):
     (tmp_path / "share" / "things").mkdir(parents=True)
     box_file(tmp_path / "share" / "things" / "box.stl")
     monkeypatch.setenv("AMENT_PREFIX_PATH", f"/nowhere:{tmp_path}")
+
+
+def test_a_package_uri_is_resolved(package):
     assert Model.load("package://things/box.stl").diameter == pytest.approx(0.13)
+
+
+def test_an_unknown_package_is_named(package):
     with pytest.raises(InputError, match="'others'.*Source"):
         Model.load("package://others/box.stl")
 
 
 @pytest.mark.parametrize("suffix", ["ply", "obj", "stl", "dae", "glb", "off", "pcd", "xyz", "step"])
-@pytest.mark.parametrize("content", [None, b"", b"no model\n", bytes(range(256))])
+@pytest.mark.parametrize(
+    "content",
+    [None, b"", b"no model\n", bytes(range(256))],
+    ids=["missing", "empty", "text", "binary"],
+)
 def test_a_missing_empty_or_broken_model_gives_one_message(tmp_path, suffix, content):
     path = tmp_path / f"bad.{suffix}"
     if content is not None:
@@ -134,16 +176,30 @@ def test_a_model_that_is_cut_short_is_refused(data, tmp_path, name, share):
 
 def test_bare_faces_are_pointed_out(data):
     assert "model_samples" in run("info", data / "models" / "tless_06.ply").out
+
+
+def test_sampling_mends_bare_faces(data):
     assert not Model.load(data / "models" / "tless_06.ply", samples=5000).warnings
+
+
+def test_a_dense_mesh_gets_no_warning(data):
     assert not Model.load(data / "models" / "ycb_bowl.obj").warnings
 
 
-def test_symmetry_from_models_info(tmp_path):
+@pytest.fixture
+def with_models_info(tmp_path):
+    """Loads a model with the symmetry of an id; only 7 has one, 20 mm off the origin."""
     np.savetxt(tmp_path / "thing.xyz", blob())
     info = {"7": {"symmetries_continuous": [{"axis": [0, 0, 1], "offset": [20, 0, 0]}]}}
     (tmp_path / "models_info.json").write_text(json.dumps(info))
-    model = Model.load(tmp_path / "thing.xyz", symmetry=f"{tmp_path}/models_info.json:7")
+    return lambda n: Model.load(tmp_path / "thing.xyz", symmetry=f"{tmp_path}/models_info.json:{n}")
+
+
+def test_symmetry_comes_from_models_info(with_models_info):
     turned = transform((0.02, 0, 0), (0, 0, 2 * np.pi / 5)) @ transform((-0.02, 0, 0))
-    assert model.mssd(np.eye(4), turned) == pytest.approx(0, abs=1e-9)
+    assert with_models_info(7).mssd(np.eye(4), turned) == pytest.approx(0, abs=1e-9)
+
+
+def test_a_wrong_id_lists_those_in_models_info(with_models_info):
     with pytest.raises(InputError, match="It has 7"):
-        Model.load(tmp_path / "thing.xyz", symmetry=f"{tmp_path}/models_info.json:8")
+        with_models_info(8)

@@ -55,15 +55,19 @@ def test_nanoseconds_that_start_at_zero(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "no rows"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
-        (rows("{} 1 2 3 0 0 0\n"), "line 1"),
-        (CLEAN + "5 1 2 x 0 0 0 1\n" + CLEAN, "line 3"),
-        (CLEAN + "5,1,,3,0,0,0,1\n", "line 3"),
-        (rows("{} 1 0 0 0 0 1 0 0 0 0 1\n"), "12 columns"),
-        (rows("{} 0 0 0 0 0 0 1\n", [1305031098665, 1305031098765]), "neither seconds nor"),
-        (CLEAN + "#DIV/0!,0,0,0,0,0,0,1\n", "line 3"),
-        (CLEAN + "nan 0 0 0 0 0 0 1\n", "not a time"),
+        pytest.param("", "no rows", id="empty"),
+        pytest.param(CLEAN.encode("utf-16"), "UTF-8", id="UTF-16"),
+        pytest.param(rows("{} 1 2 3 0 0 0\n"), "line 1", id="seven columns"),
+        pytest.param(CLEAN + "5 1 2 x 0 0 0 1\n" + CLEAN, "line 3", id="a letter"),
+        pytest.param(CLEAN + "5,1,,3,0,0,0,1\n", "line 3", id="an empty cell"),
+        pytest.param(rows("{} 1 0 0 0 0 1 0 0 0 0 1\n"), "12 columns", id="a matrix"),
+        pytest.param(
+            rows("{} 0 0 0 0 0 0 1\n", [1305031098665, 1305031098765]),
+            "neither seconds nor",
+            id="milliseconds",
+        ),
+        pytest.param(CLEAN + "#DIV/0!,0,0,0,0,0,0,1\n", "line 3", id="a spreadsheet's error"),
+        pytest.param(CLEAN + "nan 0 0 0 0 0 0 1\n", "not a time", id="a NaN stamp"),
     ],
 )
 def test_what_is_unclear_is_refused(tmp_path, text, cause):
@@ -71,7 +75,14 @@ def test_what_is_unclear_is_refused(tmp_path, text, cause):
         read(tmp_path, text)
 
 
+CUT = CLEAN + "1305031098.8 1.5 -0."
+
+
+def test_the_lines_before_a_cut_one_are_read(tmp_path):
+    assert read(tmp_path, CUT) == [(stamp, POSE) for stamp in STAMPS]
+
+
 def test_a_last_line_that_was_cut_is_damage(tmp_path):
     damage = []
-    assert len(read(tmp_path, CLEAN + "1305031098.8 1.5 -0.", damage)) == 2
+    read(tmp_path, CUT, damage)
     assert "line 3" in damage[0]

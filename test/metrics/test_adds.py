@@ -1,32 +1,16 @@
-"""ADD-S and the diameter, against brute force."""
+"""ADD-S, against brute force."""
 
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist
 
 from rig.geometry import blob, brute_adds, random_pose, transform
+from rig.shapes import SHAPES
 from ros_adds import InputError, Model, compute_add_s
 
 ENGINES = ["open3d", "simd"]
-RNG = np.random.default_rng(1)
-SPHERE = RNG.normal(size=(3000, 3))
-SPHERE /= np.linalg.norm(SPHERE, axis=1, keepdims=True)
-SHAPES = {
-    "one point": np.array([[0.01, 0.02, 0.03]]),
-    "blob": blob(1500),
-    "flat": blob(300) * (1, 1, 0),
-    "line": blob(300) * (1, 0, 0),
-    "repeats": np.repeat(blob(9), range(1, 90, 10), axis=0),
-    "far from its origin": blob(500) + (100, -50, 20),
-    "tiny": blob(500) * 1e-4,
-    "thin": blob(500) * (5, 1e-5, 1e-3),
-    "millimetres": blob(500) * 1000,
-    "sphere": SPHERE * 0.1,
-    "half a sphere": np.abs(SPHERE) * (0, 0, 1) + SPHERE * (1, 1, 0),
-}
 
 
 def test_a_matrix_that_is_not_rigid_follows_the_formula():
@@ -37,10 +21,17 @@ def test_a_matrix_that_is_not_rigid_follows_the_formula():
     )
 
 
-def test_distances_run_from_the_truth_to_the_estimate():
-    points, shifted = [[0, 0, 0], [10, 0, 0], [100, 0, 0]], transform((90, 0, 0))
-    assert compute_add_s(np.eye(4), shifted, points) == pytest.approx(170 / 3)
-    assert compute_add_s(shifted, np.eye(4), points) == pytest.approx(100 / 3)
+@pytest.mark.parametrize(
+    ("truth_x", "estimate_x", "expected"),
+    [
+        pytest.param(0, 90, (90 + 80 + 0) / 3, id="estimate ahead"),
+        pytest.param(90, 0, (10 + 0 + 90) / 3, id="truth ahead"),
+    ],
+)
+def test_distances_run_from_the_truth_to_the_estimate(truth_x, estimate_x, expected):
+    points = [[0, 0, 0], [10, 0, 0], [100, 0, 0]]
+    truth, estimate = transform((truth_x, 0, 0)), transform((estimate_x, 0, 0))
+    assert compute_add_s(truth, estimate, points) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -77,32 +68,23 @@ def test_a_stack_may_mix_near_far_and_skewed_poses(engine):
     chosen = [*range(12), *range(12, 400, 37)]
     expected = [brute_adds(truths[k], estimates[k], points) for k in chosen]
     np.testing.assert_allclose(errors[chosen], expected, rtol=0, atol=1e-6)
-    assert Model(points, search=engine).adds(truths[:0], estimates[:0]).shape == (0,)
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-def test_the_diameter_is_the_largest_distance(shape):
-    expected = pdist(SHAPES[shape]).max(initial=0)
-    assert Model(SHAPES[shape]).diameter == pytest.approx(expected, rel=1e-12)
-
-
-@pytest.mark.parametrize("seed", range(30))
-def test_the_diameter_of_random_clouds(seed):
-    rng = np.random.default_rng(seed)
-    points = rng.normal(size=(rng.integers(2, 600), 3))
-    points /= np.linalg.norm(points, ord=rng.choice([1, 2, 4]), axis=1, keepdims=True)
-    assert Model(points).diameter == pytest.approx(pdist(points).max(), rel=1e-12)
+@pytest.mark.parametrize("engine", ENGINES)
+def test_an_empty_stack_gives_no_errors(engine):
+    none = np.empty((0, 4, 4))
+    assert Model(blob(700), search=engine).adds(none, none).shape == (0,)
 
 
 @pytest.mark.parametrize(
     ("truth", "points", "cause"),
     [
-        (np.eye(4), np.empty((0, 3)), "at least one point"),
-        (np.eye(4), np.zeros((3, 5)), "Nx3"),
-        (np.eye(4), [[0, 0, np.nan]], "NaN"),
-        (np.eye(3), blob(), "4x4"),
-        (np.full((4, 4), np.nan), blob(), "NaN"),
-        (transform((1, 2, 3)).T, blob(), "transposed"),
+        pytest.param(np.eye(4), np.empty((0, 3)), "at least one point", id="no points"),
+        pytest.param(np.eye(4), np.zeros((3, 5)), "Nx3", id="five columns"),
+        pytest.param(np.eye(4), [[0, 0, np.nan]], "NaN", id="a NaN point"),
+        pytest.param(np.eye(3), blob(), "4x4", id="3x3"),
+        pytest.param(np.full((4, 4), np.nan), blob(), "NaN", id="a NaN pose"),
+        pytest.param(transform((1, 2, 3)).T, blob(), "transposed", id="transposed"),
     ],
 )
 def test_bad_input_is_refused(truth, points, cause):
@@ -122,11 +104,20 @@ print(model.search, model.adds(numpy.eye(4), moved))"""
     assert run_python(code) == ["open3d", "2.0"]
 
 
-def test_the_kernel_is_vector_code_and_works_with_nowhere_to_cache():
+@pytest.fixture(scope="class")
+def uncached():
     code = """import numpy, ros_adds, numba.core.caching
 numba.core.caching.CacheImpl._locator_classes = []
 from ros_adds.metrics.search import kernel
 moved = numpy.eye(4); moved[0, 3] = 0.5
 print(ros_adds.Model([[0, 0, 0]], search="simd").adds(numpy.eye(4), moved))
 print("<16 x float>" in "".join(kernel._search.inspect_llvm().values()))"""
-    assert run_python(code) == ["0.5", "True"]
+    return dict(zip(("error", "is_vector_code"), run_python(code), strict=True))
+
+
+class TestTheKernel:
+    def test_it_works_with_nowhere_to_cache(self, uncached):
+        assert uncached["error"] == "0.5"
+
+    def test_it_is_vector_code(self, uncached):
+        assert uncached["is_vector_code"] == "True"

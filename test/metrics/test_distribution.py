@@ -1,12 +1,11 @@
-"""Recall, AUC and quantiles, against their definitions."""
+"""AUC and quantiles, against their definitions."""
 
 import math
 
 import numpy as np
 import pytest
 
-from rig.geometry import SECOND
-from ros_adds.live.window import RollingWindow
+from rig.results import picked
 from ros_adds.metrics.distribution import Distribution
 
 
@@ -18,39 +17,44 @@ def distribution(values, **options):
 
 
 @pytest.mark.parametrize(
-    ("errors", "missed", "exact", "posecnn"),
+    ("errors", "missed", "areas"),
     [
-        ([0.09], 0, 0.1, 1.0),
-        ([0.02, 0.04], 0, 0.7, 0.9),
-        ([0.02, 0.04, 0.5], 1, 0.35, 0.45),
-        ([], 3, 0, 0),
+        pytest.param([0.09], 0, {"exact": 0.1, "posecnn": 1.0}, id="one error"),
+        pytest.param([0.02, 0.04], 0, {"exact": 0.7, "posecnn": 0.9}, id="two errors"),
+        pytest.param(
+            [0.02, 0.04, 0.5], 1, {"exact": 0.35, "posecnn": 0.45}, id="a gross error and a miss"
+        ),
+        pytest.param([], 3, {"exact": 0, "posecnn": 0}, id="only misses"),
     ],
 )
-def test_both_areas(errors, missed, exact, posecnn):
-    assert distribution(errors).auc(missed) == pytest.approx(exact)
-    assert distribution(errors).auc_posecnn(missed) == pytest.approx(posecnn)
+class TestTheAreaUnderTheCurve:
+    def test_the_exact_one_is_the_integral(self, errors, missed, areas):
+        assert distribution(errors).auc(missed) == pytest.approx(areas["exact"])
+
+    def test_posecnns_takes_each_step_at_its_top(self, errors, missed, areas):
+        assert distribution(errors).auc_posecnn(missed) == pytest.approx(areas["posecnn"])
 
 
-@pytest.mark.parametrize(("exact_up_to", "tolerance"), [(math.inf, 1e-12), (100, 1e-3)])
-def test_quantiles_of_pooled_parts(exact_up_to, tolerance):
-    values = np.random.default_rng(0).lognormal(-4, 1, 5001)
-    parts = [distribution(part, exact_up_to=exact_up_to) for part in np.array_split(values, 3)]
-    found = Distribution.pooled(parts).statistics()
-    assert [found["median"], found["p95"]] == pytest.approx(
-        np.quantile(values, [0.5, 0.95]), rel=tolerance
+VALUES = np.random.default_rng(0).lognormal(-4, 1, 5001)
+
+
+def pooled_statistics(exact_up_to):
+    parts = [distribution(part, exact_up_to=exact_up_to) for part in np.array_split(VALUES, 3)]
+    return Distribution.pooled(parts).statistics()
+
+
+@pytest.mark.parametrize(
+    ("exact_up_to", "tolerance"),
+    [pytest.param(math.inf, 1e-12, id="kept"), pytest.param(100, 1e-3, id="binned")],
+)
+def test_pooled_parts_have_the_quantiles_of_the_whole(exact_up_to, tolerance):
+    expected = {"median": np.median(VALUES), "p95": np.quantile(VALUES, 0.95)}
+    assert picked(pooled_statistics(exact_up_to), expected) == pytest.approx(
+        expected, rel=tolerance
     )
-    assert [found["mean"], found["max"]] == pytest.approx([values.mean(), values.max()], rel=1e-12)
 
 
-@pytest.mark.parametrize("frames", [None, 17])
-def test_the_window_equals_a_recount(frames):
-    rng, window, seen = np.random.default_rng(1), RollingWindow(0.02, 2, frames), []
-    for stamp in np.cumsum(rng.integers(0, 5, 500) * SECOND // 10).tolist():
-        error = math.inf if rng.random() < 0.2 else rng.exponential(0.03)
-        window.add(stamp, error, error)
-        seen.append((stamp, error))
-        inside = np.array(
-            [e for t, e in seen if frames or t > stamp - 2 * SECOND][-(frames or 0) :]
-        )
-        assert window.recall == pytest.approx(np.mean(inside < 0.02))
-        assert window.auc == pytest.approx(np.mean(np.maximum(0, 1 - inside / 0.1)))
+@pytest.mark.parametrize("exact_up_to", [math.inf, 100], ids=["kept", "binned"])
+def test_pooled_parts_have_the_exact_mean_and_maximum(exact_up_to):
+    expected = {"mean": VALUES.mean(), "max": VALUES.max()}
+    assert picked(pooled_statistics(exact_up_to), expected) == pytest.approx(expected, rel=1e-12)

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pytest
 from rosbags import rosbag1, rosbag2
 
@@ -52,6 +53,21 @@ def write_ros1(path, sent, compression=None, chunk=20_000):
         writer.set_compression(writer.CompressionFormat[compression])
     _write(writer, store, sent, lambda name, f: store.serialize_ros1(build(store, name, f), name))
     return path
+
+
+def storage_file(path):
+    return path if path.is_file() else next(p for p in path.iterdir() if p.suffix != ".yaml")
+
+
+def damaged_in_turn(path, times=40):
+    """Overwrites six bytes of the bag at random, other ones in each turn."""
+    file, rng = storage_file(path), np.random.default_rng(1)
+    content = np.frombuffer(file.read_bytes(), np.uint8)
+    for turn in range(times):
+        damaged = content.copy()
+        damaged[rng.integers(len(content), size=6)] = rng.integers(256, size=6)
+        file.write_bytes(damaged.tobytes())
+        yield turn
 
 
 def _write(writer, store, sent, serialise):

@@ -3,7 +3,45 @@
 import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
-from rig.geometry import SECOND, matrix_of, mocap, random_pose, transform
+from rig.geometry import (
+    SECOND,
+    matrix_of,
+    mocap,
+    random_pose,
+    seconds,
+    seven,
+    stamps,
+    transform,
+    write_trajectory,
+)
+
+# The offsets of `made_up`. test/stored holds a calibration of it, so they must stay.
+CAMERA = transform((0.3, -0.2, 0.5), (1, 2, 0.5))
+MODEL = transform((0.03, 0.01, -0.05), (-1, 0.2, 2))
+TIME_OFFSET = 0.05
+
+
+def as_files(folder, truths, estimates):
+    """Writes two trajectories, and gives the flags that name them."""
+    return (
+        *("--ground-truth", write_trajectory(folder / "truth.txt", truths)),
+        *("--estimate", write_trajectory(folder / "estimate.txt", estimates)),
+    )
+
+
+def made_up(folder, move):
+    """20 s of a motion, seen with 1 mm of noise on each axis; gives the flags."""
+    rng = np.random.default_rng(0)
+
+    def tracked(stamp):
+        return seven(move(seconds(stamp)) @ random_pose(rng, 1e-4, 1e-3))
+
+    def seen(stamp):
+        exact = np.linalg.inv(CAMERA) @ move(seconds(stamp) + TIME_OFFSET) @ MODEL
+        return seven(exact @ random_pose(rng, 0.001, 0.01))
+
+    truths = [(stamp, tracked(stamp)) for stamp in stamps(100, 0, 20)]
+    return as_files(folder, truths, [(stamp, seen(stamp)) for stamp in stamps(20, 0, 19)])
 
 
 class KnownOffsets:

@@ -174,6 +174,11 @@ def stream(topic, times, make=None, latency=0.0):
     return [Sent(stamp + round(latency * SECOND), topic, *make(stamp)) for stamp in times]
 
 
+def plain(topic, times, make, frame="world", latency=0.0):
+    """PoseStamped messages; `make` gives the pose for a stamp."""
+    return stream(topic, times, lambda t: pose_stamped(t, make(t), frame), latency)
+
+
 def merged(*streams):
     return sorted((sent for each in streams for sent in each), key=lambda sent: sent.arrival)
 

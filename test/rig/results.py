@@ -5,6 +5,7 @@ import io
 import json
 import sys
 from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
 from typing import NamedTuple
 
 import yaml
@@ -12,12 +13,33 @@ import yaml
 from ros_adds.cli.main import main
 
 COMMAND = [sys.executable, "-m", "ros_adds"]
+ROOT = Path(__file__).parents[2]
 
 
 class Outcome(NamedTuple):
     status: int
     out: str
     err: str
+
+
+class Counts(NamedTuple):
+    scored: int
+    correct: int
+    missed: int
+
+    @classmethod
+    def of(cls, part):
+        """From `overall` or one object of a summary."""
+        return cls(*(part[name] for name in cls._fields))
+
+
+def picked(values, names):
+    """The part of a mapping that an expected one speaks of."""
+    return {name: values[name] for name in names}
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def run(*arguments):
@@ -38,11 +60,15 @@ class Results:
         self.folder = folder
         self.summary = json.loads((folder / "summary.json").read_text())
         self.overall, self.objects = self.summary["overall"], self.summary["objects"]
+        self.counts = Counts.of(self.overall)
         self.notices = {
             (each["code"], each["subject"]): each["text"] for each in self.summary["notices"]
         }
         with (folder / "frames.csv").open() as file:
             self.rows = list(csv.DictReader(file))
+
+    def counts_of(self, name):
+        return Counts.of(self.objects[name])
 
     def having(self, status):
         return [row for row in self.rows if row["status"] == status]

@@ -3,9 +3,15 @@
 import os
 import resource
 import signal
+from types import SimpleNamespace
 
+import pytest
+
+from rig.live import DIAGNOSTICS, texts
 from rig.messages import healthy
 from rig.results import Results, run
+
+BETWEEN_SIGNALS = 0.005  # seconds, as from a key that is held down
 
 
 def started(peer, model_file, folder, **options):
@@ -19,46 +25,100 @@ def opens(folder):
     return run("report", folder, "--out", folder / "report.html").status == 0
 
 
-def test_many_sigints_and_an_earlier_recording(peer, model_file, tmp_path):
-    (tmp_path / "frames.csv").write_text("earlier")
-    started(peer, model_file, tmp_path)
+@pytest.fixture(scope="class")
+def interrupted(peer, model_file, folder):
+    (folder / "frames.csv").write_text("earlier")
+    started(peer, model_file, folder)
     peer.play(healthy(1))
     peer.settle()
     while peer.process.poll() is None:
         peer.process.send_signal(signal.SIGINT)
-        peer.pause(0.005)
-    assert peer.process.returncode == 0 and "Traceback" not in peer.log
-    assert (tmp_path / "frames.csv").read_text() == "earlier"
-    results = Results(tmp_path / "run_2")
-    assert results.summary["complete"] and len(results.rows) == 20
-    refused = run("eval", "x.mcap", "--model", model_file, "--out", results.folder)
-    assert "recording of the node" in refused.err
+        peer.pause(BETWEEN_SIGNALS)
+    results = Results(folder / "run_2")
+    return SimpleNamespace(status=peer.process.returncode, log=peer.log, results=results)
 
 
-def test_a_killed_node_loses_at_most_its_last_second(peer, model_file, tmp_path):
-    started(peer, model_file, tmp_path)
+class TestManySigintsBesideAnEarlierRecord:
+    def test_the_status_is_0(self, interrupted):
+        assert interrupted.status == 0
+
+    def test_there_is_no_traceback(self, interrupted):
+        assert "Traceback" not in interrupted.log
+
+    def test_the_earlier_record_is_kept(self, interrupted, folder):
+        assert (folder / "frames.csv").read_text() == "earlier"
+
+    def test_the_new_record_is_closed(self, interrupted):
+        assert interrupted.results.summary["complete"]
+
+    def test_the_new_record_has_every_frame(self, interrupted):
+        assert len(interrupted.results.rows) == 20
+
+    def test_eval_does_not_replace_the_record(self, interrupted, model_file):
+        refused = run("eval", "x.mcap", "--model", model_file, "--out", interrupted.results.folder)
+        assert "recording of the node" in refused.err
+
+
+@pytest.fixture(scope="class")
+def killed(peer, model_file, folder):
+    started(peer, model_file, folder)
     peer.play(healthy(3))
     peer.stop(signal.SIGKILL)
-    results = Results(tmp_path)
-    assert len(results.rows) >= 40 and not results.summary["complete"] and opens(tmp_path)
+    return Results(folder)
 
 
-def test_a_full_disk_stops_the_recording_but_not_the_monitor(peer, model_file, tmp_path):
-    adds = started(peer, model_file, tmp_path)
+class TestAKilledNode:
+    def test_it_loses_at_most_its_last_second(self, killed):
+        assert len(killed.rows) >= 2 * 20
+
+    def test_its_record_is_marked_incomplete(self, killed):
+        assert not killed.summary["complete"]
+
+    def test_its_record_opens(self, killed):
+        assert opens(killed.folder)
+
+
+@pytest.fixture(scope="class")
+def full_disk(peer, model_file, folder):
+    adds = started(peer, model_file, folder)
     resource.prlimit(peer.process.pid, resource.RLIMIT_FSIZE, (5000, 5000))
     peer.play(healthy(4))
-    peer.until(lambda: len(adds) == 80 and "Monitoring goes on" in peer.log)
-    assert peer.stop() == 0
-    assert (tmp_path / "frames.csv").read_text().endswith("\n") and opens(tmp_path)
-    assert not Results(tmp_path).summary["complete"]
+    peer.until(lambda: len(adds) >= 80 and "Monitoring goes on" in peer.log)
+    return SimpleNamespace(status=peer.stop(), adds=adds)
 
 
-def test_an_unwritable_folder_and_a_closed_pipe(peer, model_file):
+class TestAFullDisk:
+    def test_monitoring_goes_on(self, full_disk):
+        assert len(full_disk.adds) == 80
+
+    def test_the_status_is_0(self, full_disk):
+        assert full_disk.status == 0
+
+    def test_no_half_row_is_left(self, full_disk, folder):
+        assert (folder / "frames.csv").read_text().endswith("\n")
+
+    def test_the_record_is_marked_incomplete(self, full_disk, folder):
+        assert not Results(folder).summary["complete"]
+
+    def test_the_record_opens(self, full_disk, folder):
+        assert opens(folder)
+
+
+@pytest.fixture(scope="class")
+def nowhere_to_write(peer, model_file):
     reader, writer = os.pipe()
-    diagnostics = peer.listen("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
+    diagnostics = peer.listen("/diagnostics", DIAGNOSTICS)
     adds = started(peer, model_file, model_file / "below", stdout=writer, stderr=writer)
     os.close(reader)
     os.close(writer)
     peer.play(healthy(1))
-    peer.until(lambda: len(adds) == 20 and "Monitoring goes on" in str(diagnostics))
-    assert peer.stop() == 0
+    peer.until(lambda: len(adds) >= 20 and "Monitoring goes on" in texts(diagnostics))
+    return SimpleNamespace(status=peer.stop(), adds=adds)
+
+
+class TestAnUnwritableFolderAndAClosedPipe:
+    def test_monitoring_goes_on(self, nowhere_to_write):
+        assert len(nowhere_to_write.adds) == 20
+
+    def test_the_status_is_0(self, nowhere_to_write):
+        assert nowhere_to_write.status == 0

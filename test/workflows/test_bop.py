@@ -1,6 +1,8 @@
 """Against published BOP results."""
 
 import json
+from collections import defaultdict
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,24 +10,41 @@ import trimesh
 from PIL import Image
 
 from rig.geometry import K
-from rig.results import Results, run
+from rig.results import Counts, Results, picked, run
 from ros_adds import Model
 from ros_adds.formats.bop.dataset import Dataset
 from ros_adds.formats.bop.estimates import read_estimates
 
 
-def test_megapose_gets_its_published_scores(data, tmp_path):
+@pytest.fixture(scope="class")
+def megapose(data, folder):
     lmo = data / "bop_lmo"
-    outcome = run("bop", lmo, lmo / "results" / "megapose_lmo-test.csv", "--out", tmp_path)
-    results = Results(tmp_path)
-    overall = results.overall
-    assert (overall["ar_mssd"], overall["ar_mspd"]) == (0.49411764705882344, 0.6067128027681661)
-    assert (overall["correct"], overall["scored"], overall["missed"]) == (643, 1205, 240)
-    assert overall["ar"] is overall["ar_vsd"] is None and "Depth images are missing" in outcome.out
-    assert list(results.rows[0])[:4] == ["scene_id", "im_id", "obj_id", "status"]
+    outcome = run("bop", lmo, lmo / "results" / "megapose_lmo-test.csv", "--out", folder)
+    return SimpleNamespace(said=outcome.out, results=Results(folder))
 
 
-def test_gdrnpp_agrees_with_its_published_errors_pose_by_pose(data):
+class TestMegaPose:
+    def test_it_gets_its_published_scores(self, megapose):
+        published = {"ar_mssd": 0.49411764705882344, "ar_mspd": 0.6067128027681661}
+        assert picked(megapose.results.overall, published) == published
+
+    def test_each_target_is_scored_or_missed(self, megapose):
+        assert megapose.results.counts == Counts(scored=1205, correct=643, missed=240)
+
+    @pytest.mark.parametrize("score", ["ar", "ar_vsd"])
+    def test_a_score_that_needs_depth_images_is_left_out(self, megapose, score):
+        assert megapose.results.overall[score] is None
+
+    def test_the_lack_of_depth_images_is_named(self, megapose):
+        assert "Depth images are missing" in megapose.said
+
+    def test_a_row_starts_with_bops_ids(self, megapose):
+        assert list(megapose.results.rows[0])[:4] == ["scene_id", "im_id", "obj_id", "status"]
+
+
+@pytest.fixture(scope="class")
+def gdrnpp(data):
+    """For each metric, how far our error lies from the published one, pose by pose."""
     folder = data / "bop_lmo" / "results" / "gdrnpp"
     published = {
         tuple(map(int, row[:3])): row[5:] for row in np.loadtxt(folder / "published_errors.txt")
@@ -36,22 +55,35 @@ def test_gdrnpp_agrees_with_its_published_errors_pose_by_pose(data):
         n: Model.load(dataset.folder / f"models_eval/obj_{n:06d}.ply")
         for n in (1, 5, 6, 8, 9, 10, 11, 12)
     }
-    compared = rendered = 0
+    differences = defaultdict(list)
     for number, case in dataset.cases(read_estimates(sorted(folder.glob("*.csv")))):
         model, poses = models[number], (case.truths[0], case.estimates[0])
         *vsd, mssd, mspd, average, diameter = published[case.scene, case.image, number]
         if number in (10, 11):
-            assert model.adds(*poses) == pytest.approx(average, abs=0.0000065)
+            differences["adds"].append(model.adds(*poses) - average)
         else:
-            assert model.add(*poses) == pytest.approx(average, abs=0.000185)
-        assert model.mssd(*poses) == pytest.approx(mssd, abs=0.000395)
-        assert model.mspd(*poses, case.K) == pytest.approx(mspd, abs=0.355)
-        compared += 1
+            differences["add"].append(model.add(*poses) - average)
+        differences["mssd"].append(model.mssd(*poses) - mssd)
+        differences["mspd"].append(model.mspd(*poses, case.K) - mspd)
         if case.depth is not None:
             taus = np.arange(1, 11) * 0.05 * diameter
-            assert model.vsd(*poses, case.K, case.depth, taus) == pytest.approx(vsd, abs=0.0045)
-            rendered += 1
-    assert (compared, rendered) == (1445, 8)
+            differences["vsd"].append(np.subtract(model.vsd(*poses, case.K, case.depth, taus), vsd))
+    return differences
+
+
+TOLERANCES = {"adds": 0.0000065, "add": 0.000185, "mssd": 0.000395, "mspd": 0.355, "vsd": 0.0045}
+
+
+class TestGdrnpp:
+    @pytest.mark.parametrize("metric", TOLERANCES)
+    def test_each_pose_has_its_published_error(self, gdrnpp, metric):
+        assert np.abs(gdrnpp[metric]).max() <= TOLERANCES[metric]
+
+    def test_every_pose_is_compared(self, gdrnpp):
+        assert len(gdrnpp["mssd"]) == 1445
+
+    def test_every_pose_with_a_depth_image_is_rendered(self, gdrnpp):
+        assert len(gdrnpp["vsd"]) == 8
 
 
 @pytest.fixture
@@ -81,6 +113,7 @@ def three_boxes(tmp_path):
 
 
 def estimates_file(path, *found):
+    """`found` holds (score, x in millimetres)."""
     rows = "".join(f"1,0,1,{score},1 0 0 0 1 0 0 0 1,{x} 0 900,-1\n" for score, x in found)
     path.write_text("scene_id,im_id,obj_id,score,R,t,time\n" + rows)
     return path
@@ -89,33 +122,44 @@ def estimates_file(path, *found):
 @pytest.mark.parametrize(
     ("found", "recall"),
     [
-        ([(0.1, 200), (0.9, -200)], 1),
-        ([(0.9, 200), (0.8, 200)], 0.5),  # one instance is matched once
-        ([(0.9, 0), (0.8, 200), (0.7, -200)], 0.5),  # only the top two count
-        ([(0.9, 200)], 0.5),
+        pytest.param([(0.1, 200), (0.9, -200)], 1, id="a hidden instance is no target"),
+        pytest.param([(0.9, 200), (0.8, 200)], 0.5, id="one instance is matched once"),
+        pytest.param([(0.9, 0), (0.8, 200), (0.7, -200)], 0.5, id="only the top two count"),
+        pytest.param([(0.9, 200)], 0.5, id="a target without an estimate fails"),
     ],
 )
-def test_targets_top_estimates_and_matching(three_boxes, tmp_path, found, recall):
+def test_every_score_follows_bops_matching(three_boxes, tmp_path, found, recall):
     run("bop", three_boxes, estimates_file(tmp_path / "a.csv", *found), "--out", tmp_path / "out")
-    overall = Results(tmp_path / "out").overall
-    assert [overall[key] for key in ("recall", "ar", "ar_mssd", "ar_mspd", "ar_vsd")] == [
-        recall
-    ] * 5
+    expected = dict.fromkeys(("recall", "ar", "ar_mssd", "ar_mspd", "ar_vsd"), recall)
+    assert picked(Results(tmp_path / "out").overall, expected) == expected
 
 
-def test_result_files(three_boxes, tmp_path):
-    clean = estimates_file(tmp_path / "a.csv", (0.5, 200.5))
-    saved = tmp_path / "b.csv"
-    saved.write_bytes(
-        (
-            "\ufeffMy method\n" + clean.read_text().replace(",", ";").replace(".", ",") + ";;;\n"
-        ).encode()
-    )
-    assert np.array_equal(read_estimates([saved])[1, 0, 1], read_estimates([clean])[1, 0, 1])
-    assert (
-        "each method by itself"
-        in run("bop", three_boxes, clean, saved, "--out", tmp_path / "out").err
-    )
-    saved.write_text(clean.read_text() + "1,0,1,,1 0 0 0 1 0 0 0 1,0 0 9,1\n")
-    assert "line 3" in run("bop", three_boxes, saved, "--out", tmp_path / "out").err
+@pytest.fixture
+def clean(tmp_path):
+    return estimates_file(tmp_path / "a.csv", (0.5, 200.5))
+
+
+@pytest.fixture
+def from_a_spreadsheet(clean, tmp_path):
+    rows = clean.read_text().replace(",", ";").replace(".", ",")
+    (tmp_path / "b.csv").write_bytes(f"\ufeffMy method\n{rows};;;\n".encode())
+    return tmp_path / "b.csv"
+
+
+def test_a_result_file_may_come_from_a_spreadsheet(clean, from_a_spreadsheet):
+    saved, original = (read_estimates([path])[1, 0, 1] for path in (from_a_spreadsheet, clean))
+    assert np.array_equal(saved, original)
+
+
+def test_two_files_for_one_target_are_refused(three_boxes, clean, from_a_spreadsheet, tmp_path):
+    outcome = run("bop", three_boxes, clean, from_a_spreadsheet, "--out", tmp_path / "out")
+    assert "each method by itself" in outcome.err
+
+
+def test_a_bad_row_is_named(three_boxes, clean, tmp_path):
+    clean.write_text(clean.read_text() + "1,0,1,,1 0 0 0 1 0 0 0 1,0 0 9,1\n")
+    assert "line 3" in run("bop", three_boxes, clean, "--out", tmp_path / "out").err
+
+
+def test_a_folder_that_is_no_data_set_is_refused(clean, tmp_path):
     assert "test_targets_bop19.json" in run("bop", tmp_path, clean, "--out", tmp_path / "out").err

@@ -1,12 +1,12 @@
 """`ros-adds eval`, from a recording to a verdict."""
 
 import os
-import resource
-import subprocess
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from rig import dope
 from rig import messages as m
 from rig.bags import WRITERS, write_mcap
 from rig.geometry import (
@@ -18,84 +18,123 @@ from rig.geometry import (
     seven,
     stamps,
     transform,
-    write_trajectory,
 )
 from rig.messages import OTHER, healthy, merged, stream
-from rig.results import COMMAND, Results, run
+from rig.results import Counts
 
 
-def dope_messages(data):
-    def read(topic, name):
-        rows = np.loadtxt(data / "sequences" / f"cracker_box_{name}.txt")
-        poses = {round(row[0] * 10) * SECOND // 10: row[1:] for row in rows}
-        return stream(topic, poses, lambda stamp: m.pose_stamped(stamp, poses[stamp]))
-
-    return merged(read("/ground_truth", "truth"), read("/estimate", "dope"))
+@pytest.fixture(scope="class", params=["simd", "open3d"])
+def dope_from_text(request, data, evaluate):
+    sources = {"estimate": dope.ESTIMATE, "ground_truth": dope.TRUTH}
+    return evaluate(model=dope.MODEL, search=request.param, **sources)
 
 
-def assert_published_figures(overall):
-    assert (overall["scored"], overall["missed"], overall["correct"]) == (622, 489, 242)
-    found = overall["recall"], overall["adds_m"]["mean"], overall["auc"], overall["auc_posecnn"]
-    assert found == pytest.approx((0.217822, 0.160754, 0.282459, 0.283352), abs=1e-6)
+class TestDopeFromTextFiles:
+    def test_it_has_the_published_counts(self, dope_from_text):
+        assert dope_from_text.counts == dope.COUNTS
+
+    def test_it_has_the_published_figures(self, dope_from_text):
+        assert dope.figures_of(dope_from_text) == pytest.approx(dope.FIGURES, abs=1e-6)
+
+    def test_the_table_has_the_manuals_columns(self, dope_from_text):
+        header = (
+            "stamp_ns segment object status correct adds_m translation_m rotation_deg latency_s"
+        )
+        assert list(dope_from_text.rows[0]) == header.split()
+
+    def test_each_frame_has_a_row(self, dope_from_text):
+        assert len(dope_from_text.rows) == dope.FRAMES
+
+    def test_an_object_has_every_overall_figure(self, dope_from_text):
+        assert dope_from_text.objects["ycb_cracker_box"].keys() >= dope_from_text.overall.keys()
+
+    def test_it_raises_no_notice(self, dope_from_text):
+        assert not dope_from_text.notices
 
 
-def figures(results):
-    return tuple(results.overall[key] for key in ("scored", "correct", "missed"))
+@pytest.fixture(scope="class", params=["mcap zstd", "sqlite", "ros1"])
+def dope_from_bag(request, data, evaluate, folder):
+    return evaluate(WRITERS[request.param](folder, dope.messages()), model=dope.MODEL)
 
 
-@pytest.mark.parametrize("search", ["simd", "open3d"])
-def test_dope_from_text_files(data, evaluate, search):
-    files = {"estimate": "cracker_box_dope.txt", "ground_truth": "cracker_box_truth.txt"}
-    sources = {key: data / "sequences" / name for key, name in files.items()}
-    results = evaluate(model=data / "models" / "ycb_cracker_box.xyz", search=search, **sources)
-    assert_published_figures(results.overall)
-    header = "stamp_ns segment object status correct adds_m translation_m rotation_deg latency_s"
-    assert list(results.rows[0]) == header.split() and len(results.rows) == 1111
-    assert (
-        results.objects["ycb_cracker_box"].keys() >= results.overall.keys() and not results.notices
-    )
+class TestDopeFromBags:
+    def test_it_has_the_published_counts(self, dope_from_bag):
+        assert dope_from_bag.counts == dope.COUNTS
+
+    def test_it_has_the_published_figures(self, dope_from_bag):
+        assert dope.figures_of(dope_from_bag) == pytest.approx(dope.FIGURES, abs=1e-6)
 
 
-@pytest.mark.parametrize("container", ["mcap zstd", "sqlite", "ros1"])
-def test_dope_from_bags(data, evaluate, tmp_path, container):
-    bag = WRITERS[container](tmp_path, dope_messages(data))
-    assert_published_figures(evaluate(bag, model=data / "models" / "ycb_cracker_box.xyz").overall)
+MOTIVE = {"estimate": "motive_tracking/pose", "ground_truth": "/motive_tracking/tf"}
 
 
-def test_one_motive_topic_against_the_other(data, evaluate):
-    bag = data / "bags" / "motive_truth"
-    sources = {"estimate": "motive_tracking/pose", "ground_truth": "/motive_tracking/tf"}
-    assert "'marker'" in evaluate(bag, status=2, **sources)
-    results = evaluate(bag, estimate_frame="world", **sources)
-    assert results.overall["recall"] == 1 and len(results.rows) == 4803
+def test_a_real_bags_wrong_frame_is_named(data, evaluate):
+    assert "'marker'" in evaluate(data / "bags" / "motive_truth", status=2, **MOTIVE)
 
 
-def test_real_bags_recorded_years_apart_are_merged_by_stamp(data, evaluate):
+@pytest.fixture(scope="class")
+def motive_twice(data, evaluate):
+    return evaluate(data / "bags" / "motive_truth", estimate_frame="world", **MOTIVE)
+
+
+class TestOneMotiveTopicAgainstTheOther:
+    def test_they_agree(self, motive_twice):
+        assert motive_twice.overall["recall"] == 1
+
+    def test_each_pose_has_a_row(self, motive_twice):
+        assert len(motive_twice.rows) == 4803
+
+
+@pytest.fixture(scope="class")
+def years_apart(data, evaluate):
     bags = data / "bags" / "motive_icp", data / "bags" / "motive_truth"
-    results = evaluate(
+    return evaluate(
         *bags, estimate="/icp_pose", ground_truth="/motive_tracking/tf", estimate_frame="world"
     )
-    times = [int(row["stamp_ns"]) for row in results.rows]
-    assert len(results.rows) - len(results.having("missed")) == 390 and times == sorted(times)
-    assert results.overall["coverage"] == 1 and {row["latency_s"] for row in results.rows} == {""}
+
+
+class TestRealBagsRecordedYearsApart:
+    def test_each_estimate_has_a_row(self, years_apart):
+        assert len(years_apart.rows) - len(years_apart.having("missed")) == 390
+
+    def test_the_rows_are_in_stamp_order(self, years_apart):
+        times = [int(row["stamp_ns"]) for row in years_apart.rows]
+        assert times == sorted(times)
+
+    def test_each_estimate_finds_its_ground_truth(self, years_apart):
+        assert years_apart.overall["coverage"] == 1
+
+    def test_record_times_give_no_latency(self, years_apart):
+        assert {row["latency_s"] for row in years_apart.rows} == {""}
 
 
 def test_header_stamps_decide_however_the_bag_was_written(evaluate, tmp_path):
     truths = stream("ground_truth", stamps(50, 0, 40))
     estimates = stream("estimate", stamps(10, 0, 20) + stamps(10, 25, 40), latency=1e7)
     results = evaluate(write_mcap(tmp_path / "a.mcap", truths + estimates))
-    assert figures(results) == (350, 350, 50)
+    assert results.counts == Counts(scored=350, correct=350, missed=50)
 
 
-def test_frames_still_on_their_way_when_the_bag_ends_are_not_missed(evaluate, tmp_path):
+@pytest.fixture(scope="class")
+def three_seconds_late(evaluate, folder):
     sent = merged(
         stream("/ground_truth", stamps(50, 0, 10)), stream("/estimate", stamps(10, 0, 7), latency=3)
     )
-    results = evaluate(write_mcap(tmp_path / "a.mcap", sent))
-    assert figures(results) == (70, 70, 0) and results.overall["latency_s"]["median"] == 3
+    return evaluate(write_mcap(folder / "a.mcap", sent))
 
 
-def test_a_simulation_that_is_reset_within_the_bag(evaluate, tmp_path):
+class TestALateEstimator:
+    def test_frames_still_on_their_way_at_the_end_are_not_missed(self, three_seconds_late):
+        assert three_seconds_late.counts == Counts(scored=70, correct=70, missed=0)
+
+    def test_its_latency_is_reported(self, three_seconds_late):
+        assert three_seconds_late.overall["latency_s"]["median"] == 3
+
+
+@pytest.fixture(scope="class")
+def three_laps(evaluate, folder):
+    """Time starts anew in each lap, and the estimator joins in the second."""
+
     def lap(number, estimates):
         def make(stamp):
             return m.pose_stamped(stamp, seven(transform((number, 0, 0)) @ motion(seconds(stamp))))
@@ -107,22 +146,34 @@ def test_a_simulation_that_is_reset_within_the_bag(evaluate, tmp_path):
         return [each._replace(arrival=each.arrival + number * 15 * SECOND) for each in sent]
 
     sent = merged(lap(0, []), lap(1, stamps(10, 0, 15)), lap(2, stamps(10, 0, 15)))
-    results = evaluate(write_mcap(tmp_path / "a.mcap", sent))
-    assert figures(results) == (300, 300, 0) and {row["segment"] for row in results.rows} == {
-        "1",
-        "2",
-    }
+    return evaluate(write_mcap(folder / "a.mcap", sent))
 
 
-@pytest.mark.parametrize("shift", [-1e9, 5, 1e8])
-def test_wild_stamps_in_a_bag(evaluate, tmp_path, shift):
+class TestASimulationThatIsResetWithinTheBag:
+    def test_each_estimate_meets_the_ground_truth_of_its_lap(self, three_laps):
+        assert three_laps.counts == Counts(scored=300, correct=300, missed=0)
+
+    def test_each_lap_is_a_segment(self, three_laps):
+        assert {row["segment"] for row in three_laps.rows} == {"1", "2"}
+
+
+@pytest.fixture(scope="class", params=[-1e9, 5, 1e8], ids=["long ago", "soon", "far ahead"])
+def wild_stamps(request, evaluate, folder):
+    """Each topic has three wild stamps: at the start, within and at the end."""
     sent = healthy(20)
     for topic in ("/estimate", "/ground_truth"):
         for arrival in (EPOCH - 1, EPOCH + 3 * SECOND, EPOCH + 21 * SECOND):
-            wild = m.pose_stamped(arrival + round(shift * SECOND) + len(topic), OTHER)
+            wild = m.pose_stamped(arrival + round(request.param * SECOND) + len(topic), OTHER)
             sent.append(m.Sent(arrival, topic, *wild))
-    results = evaluate(write_mcap(tmp_path / "a.mcap", merged(sent)), expected_rate=0)
-    assert results.overall["correct"] == 400 and len(results.rows) == 403
+    return evaluate(write_mcap(folder / "a.mcap", merged(sent)), expected_rate=0)
+
+
+class TestWildStampsInABag:
+    def test_they_spoil_no_other_frame(self, wild_stamps):
+        assert wild_stamps.counts.correct == 400
+
+    def test_each_wild_estimate_has_one_row(self, wild_stamps):
+        assert len(wild_stamps.rows) == 400 + 3
 
 
 def test_a_static_transform_that_changes_takes_effect_when_it_was_sent(evaluate, tmp_path):
@@ -143,102 +194,67 @@ def test_a_static_transform_that_changes_takes_effect_when_it_was_sent(evaluate,
         stream("/ground_truth", stamps(20, 0, 30)),
         stream("/estimate", stamps(10, 0, 30), seen),
     )
-    assert figures(evaluate(write_mcap(tmp_path / "a.mcap", sent))) == (300, 300, 0)
+    results = evaluate(write_mcap(tmp_path / "a.mcap", sent))
+    assert results.counts == Counts(scored=300, correct=300, missed=0)
 
 
-def test_two_clocks_are_refused_with_the_offset_that_mends_them(evaluate, tmp_path):
+@pytest.fixture(scope="class")
+def two_clocks(folder):
+    """The arguments for a bag whose estimates are stamped 1,699,999,999 s early."""
+
     def on_tf(child, times, shift):
         return stream("/tf", times, lambda t: m.tf(m.link(t - shift, "world", child, pose_at(t))))
 
-    bag = write_mcap(
-        tmp_path / "a.mcap",
-        merged(on_tf("mug", stamps(50, 0, 30), 0), on_tf("tag", stamps(10, 0, 30), EPOCH - SECOND)),
-    )
-    sources = {"estimate": "/tf:tag", "ground_truth": "/tf:mug"}
-    assert "to about 1699999999.0" in evaluate(bag, status=2, **sources)
-    assert figures(evaluate(bag, time_offset=1699999999, **sources)) == (300, 300, 0)
-
-
-@pytest.fixture
-def half_good(tmp_path):
-    wrong = stream("/estimate", stamps(10, 5, 10), lambda t: m.pose_stamped(t, OTHER))
     sent = merged(
-        stream("/ground_truth", stamps(50, 0, 10)), stream("/estimate", stamps(10, 0, 5)), wrong
+        on_tf("mug", stamps(50, 0, 30), 0), on_tf("tag", stamps(10, 0, 30), EPOCH - SECOND)
     )
-    return write_mcap(tmp_path / "a.mcap", sent, chunk_size=5000)
+    return write_mcap(folder / "a.mcap", sent), "--estimate", "/tf:tag", "--ground-truth", "/tf:mug"
 
 
-def test_fail_under_start_and_end(evaluate, half_good):
-    assert evaluate(half_good, "--fail-under", 0.5).overall["recall"] == 0.5
-    evaluate(half_good, "--fail-under", 0.51, status=1)
-    assert figures(evaluate(half_good, "--start", 4, "--end", 5.95, "--jobs", 1)) == (20, 10, 0)
+class TestTwoClocks:
+    def test_they_are_refused_with_their_offset(self, evaluate, two_clocks):
+        assert "to about 1699999999.0" in evaluate(*two_clocks, status=2)
+
+    def test_that_offset_mends_them(self, evaluate, two_clocks):
+        results = evaluate(*two_clocks, time_offset=1699999999)
+        assert results.counts == Counts(scored=300, correct=300, missed=0)
 
 
-def test_low_coverage_fails_a_good_recall(evaluate, tmp_path):
-    bag = write_mcap(
-        tmp_path / "a.mcap",
-        merged(stream("/ground_truth", stamps(50, 0, 1)), stream("/estimate", stamps(10, 0, 4))),
-    )
-    assert evaluate(bag, "--fail-under", 0.9, status=1).overall["coverage"] == 0.25
-    evaluate(bag, "--fail-under", 0.9, "--min-coverage", 0.2)
-
-
-def test_a_cut_bag_is_scored_as_far_as_it_goes(evaluate, tmp_path):
-    truths = write_mcap(tmp_path / "mocap.mcap", stream("/ground_truth", stamps(50, 0, 20)))
-    cut = write_mcap(
-        tmp_path / "cut.mcap", stream("/estimate", stamps(10, 0, 20)), use_chunking=False
-    )
+@pytest.fixture(scope="class")
+def cut_in_half(evaluate, folder):
+    truths = write_mcap(folder / "mocap.mcap", stream("/ground_truth", stamps(50, 0, 20)))
+    estimates = stream("/estimate", stamps(10, 0, 20))
+    cut = write_mcap(folder / "cut.mcap", estimates, use_chunking=False)
     os.truncate(cut, cut.stat().st_size // 2)
-    results = evaluate(truths, cut, status=3)
-    assert not results.summary["complete"] and "cut off" in results.summary["damage"][0]
-    assert 80 < results.overall["scored"] < 110 and results.overall["recall"] == 1
+    left = cut.read_bytes()
+    whole = sum(m.serialised(each.type_name, each.fields) in left for each in estimates)
+    return SimpleNamespace(results=evaluate(truths, cut, status=3), whole_estimates=whole)
 
 
-def test_a_wrong_source_lists_the_candidates(evaluate, half_good, tmp_path):
-    message = evaluate(half_good, estimate="/estimat", status=2)
-    assert "Did you mean '/estimate'" in message and "/ground_truth (geometry_msgs" in message
-    found = stream("/found", stamps(10, 0, 3), lambda t: m.detections(t, [("mug", 1, OTHER)]))
-    bag = write_mcap(tmp_path / "b.mcap", merged(healthy(), found))
-    assert "Names seen there: mug" in evaluate(bag, estimate="/found:cup", status=2)
+class TestACutBag:
+    def test_the_results_are_marked_incomplete(self, cut_in_half):
+        assert not cut_in_half.results.summary["complete"]
+
+    def test_the_damage_is_named(self, cut_in_half):
+        assert "cut off" in cut_in_half.results.summary["damage"][0]
+
+    def test_each_whole_estimate_is_scored_and_no_lost_one_is_missed(self, cut_in_half):
+        whole = cut_in_half.whole_estimates
+        assert cut_in_half.results.counts == Counts(scored=whole, correct=whole, missed=0)
+
+    def test_the_recall_is_of_what_was_read(self, cut_in_half):
+        assert cut_in_half.results.overall["recall"] == 1
 
 
-def test_an_estimator_that_never_detects_has_a_recall_of_zero(evaluate, tmp_path):
+@pytest.fixture(scope="class")
+def never_detected(evaluate, folder):
     empty = stream("/found", stamps(10, 0, 3), lambda t: m.detections(t, []))
-    results = evaluate(
-        write_mcap(tmp_path / "a.mcap", merged(healthy(), empty)), estimate="/found:mug"
-    )
-    assert figures(results) == (0, 0, 30) and results.overall["recall"] == 0
+    return evaluate(write_mcap(folder / "a.mcap", merged(healthy(), empty)), estimate="/found:mug")
 
 
-def test_a_summary_repeats_its_run(evaluate, half_good, tmp_path):
-    first = evaluate(half_good, objects=["a"], a={"threshold_m": 20}, symmetry="z2")
-    run("eval", half_good, "--config", first.folder / "summary.json", "--out", tmp_path / "again")
-    assert Results(tmp_path / "again").summary == first.summary and first.overall["recall"] == 1
+class TestAnEstimatorThatNeverDetects:
+    def test_each_frame_is_missed(self, never_detected):
+        assert never_detected.counts == Counts(scored=0, correct=0, missed=30)
 
-
-def test_a_failed_run_leaves_earlier_results_whole(half_good, model_file, tmp_path):
-    out = tmp_path / "out"
-    arguments = ["eval", half_good, "--model", model_file, "--out", out]
-    assert run(*arguments).status == 0
-    before = {path: path.read_bytes() for path in out.iterdir()}
-    assert run(*arguments, "--start", 50).status == 2
-    full = subprocess.run(
-        [*COMMAND, *map(str, arguments)], capture_output=True, text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)),
-    )  # fmt: skip
-    assert full.returncode == 2 and full.stderr.count("\n") == 1
-    assert before == {path: path.read_bytes() for path in out.iterdir()}
-    assert run(*arguments[:-1], model_file / "below").status == 2
-
-
-def test_a_closed_pipe_changes_neither_results_nor_status(model_file, tmp_path):
-    poses = [(stamp, pose_at(stamp)) for stamp in stamps(10, 0, 2)]
-    sources = [write_trajectory(tmp_path / name, poses) for name in ("a.txt", "b.txt")]
-    arguments = ["--model", model_file, "--estimate", sources[0], "--ground-truth", sources[1]]
-    reader, writer = os.pipe()
-    os.close(reader)
-    done = subprocess.run(
-        [*COMMAND, "eval", *arguments, "--out", tmp_path], stdout=writer, stderr=subprocess.PIPE
-    )
-    os.close(writer)
-    assert (done.returncode, done.stderr) == (0, b"") and figures(Results(tmp_path)) == (20, 20, 0)
+    def test_its_recall_is_zero(self, never_detected):
+        assert never_detected.overall["recall"] == 0
