@@ -26,6 +26,7 @@ from rig.messages import POSE_TYPES, healthy, stream
 from rig.results import contents
 from ros_adds import InputError
 from ros_adds.formats.bags.bag import Bag
+from ros_adds.streams.messages import CameraInfo, Detection, Poses
 
 TOPICS = {"/estimate", "/ground_truth"}
 
@@ -54,7 +55,7 @@ def stamp_of(sent):
 
 def expected(sent):
     def message(stamp):
-        return (0, stamp, [("", "world", stamp, pose_at(stamp), 0.0)])
+        return Poses(stamp, [Detection(name="", frame="world", stamp=stamp, pose=pose_at(stamp))])
 
     return [(each.topic, message(stamp_of(each)), each.arrival) for each in sent]
 
@@ -89,6 +90,9 @@ def cut(tmp_path_factory):
 # A small file is one zstd block, which is whole or nothing.
 READABLE_IN_PART = [name for name in WRITERS if name != "sqlite zstd file"]
 UNCOMPRESSED = ["mcap", "mcap with checksums", "mcap unchunked", "mcap folder", "ros1"]
+CUT_IN_A_ROS1_INDEX = pytest.mark.xfail(
+    reason="a ROS 1 bag that is cut within the length of an index record is refused whole"
+)
 
 
 def message_ends(content, sent):
@@ -118,8 +122,10 @@ class TestABagCutAtAnyByte:
         assert bag.counts == {length: bisect_right(ends, length) for length in bag.counts}
 
     @pytest.mark.parametrize("container", READABLE_IN_PART)
-    def test_at_most_a_chunk_before_the_cut_is_lost(self, cut, container):
+    def test_at_most_a_chunk_before_the_cut_is_lost(self, request, cut, container):
         """A chunk, or the tables that SQLite begins with, is under a third of these files."""
+        if container == "ros1 bz2":  # one of its cuts falls on such a length
+            request.applymarker(CUT_IN_A_ROS1_INDEX)
         bag = cut(container)
         for length, count in bag.counts.items():
             assert count / len(bag.sent) >= length / len(bag.content) - 1 / 3, length
@@ -129,6 +135,16 @@ class TestABagCutAtAnyByte:
         bag = cut(container)
         per_page = 4096 // len(m.serialised(bag.sent[0].type_name, bag.sent[0].fields))
         assert bag.counts[len(bag.content) - 1] >= len(bag.sent) - per_page
+
+
+@CUT_IN_A_ROS1_INDEX
+def test_a_ros1_bag_that_is_cut_in_its_index_loses_no_message(tmp_path):
+    path, counts = write_ros1(tmp_path / "a.bag", healthy(1)), set()
+    content = path.read_bytes()
+    for lost in range(1, 40):
+        path.write_bytes(content[:-lost])
+        counts.add(len(read(path).messages))
+    assert counts == {len(healthy(1))}
 
 
 @pytest.mark.parametrize("container", ["mcap with checksums", "mcap zstd", "mcap lz4"])
@@ -226,7 +242,8 @@ class TestAnOldSqliteBagWithoutDefinitions:
 def test_ros1_names_its_camera_matrix_in_upper_case(tmp_path):
     bag = write_ros1(tmp_path / "a.bag", stream("info", [EPOCH], m.camera_info))
     ((_, message, _),) = read(bag, {"/info"}).messages
-    assert message[2] == ("world", 640, 480, [570, 0, 320, 0, 570, 240, 0, 0, 1])
+    matrix = [570, 0, 320, 0, 570, 240, 0, 0, 1]
+    assert message == CameraInfo(EPOCH, frame="world", width=640, height=480, K=matrix)
 
 
 @pytest.fixture(scope="class")

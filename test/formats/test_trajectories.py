@@ -39,7 +39,7 @@ SAME = {
 def read(tmp_path, text, damage=None):
     (tmp_path / "poses.txt").write_bytes(text if isinstance(text, bytes) else text.encode())
     messages = read_trajectory(tmp_path / "poses.txt", [] if damage is None else damage)
-    return [(stamp, sighting[3]) for _, stamp, (sighting,) in messages]
+    return [(message.stamp, each.pose) for message in messages for each in message.detections]
 
 
 @pytest.mark.parametrize("form", SAME)

@@ -20,7 +20,7 @@ def test_the_window_equals_a_recount(frames, figure):
     rng, window, seen = np.random.default_rng(1), RollingWindow(0.02, 2, frames), []
     for stamp in np.cumsum(rng.integers(0, 5, 500) * SECOND // 10).tolist():
         error = math.inf if rng.random() < 0.2 else rng.exponential(0.03)
-        window.add(stamp, error, error)
+        window.add(segment=0, stamp=stamp, error=error, adds=error)
         seen.append((stamp, error))
         inside = np.array(
             [e for t, e in seen if frames or t > stamp - 2 * SECOND][-(frames or 0) :]
