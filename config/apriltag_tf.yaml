@@ -7,5 +7,6 @@
     ground_truth: "/tf:object"
     # The pose of the model in the tag's frame.
     estimate_offset: [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0]
-    # A tag that is not seen sends nothing. With the camera's rate set, each such frame counts.
+    # A tag that is not seen sends nothing. Such frames are counted at the rate that the stamps
+    # show, or at this one.
     # expected_rate: 30.0

@@ -4,7 +4,8 @@
     # A Detection3DArray with no class, so the source has no name after a colon.
     estimate: /output
     ground_truth: /vrpn_mocap/object/pose
-    # It publishes nothing when it fails. With its rate set, even a single skipped frame counts.
+    # It publishes nothing when it fails. Such frames are counted at the rate that its stamps
+    # show, or at this one.
     # expected_rate: 30.0
     # If it reports the pose of the mesh's box centre, give minus that centre here.
     # estimate_offset: [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0]

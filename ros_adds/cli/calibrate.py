@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ros_adds.cli.flags import Parser, parse_with_settings
 from ros_adds.cli.output import progress_bar, say
-from ros_adds.settings.config import Config
+from ros_adds.settings.config import Config, layered
 
 
 def run(parser: Parser, arguments: list[str]) -> int:
@@ -12,7 +12,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
     parser.add_argument("bags", nargs="*", type=Path, metavar="BAG", help="as for eval")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.yaml")
     options, in_files, in_flags = parse_with_settings(parser, arguments)
-    config = Config(in_files | in_flags, needs_model=False)
+    config = Config(layered(in_files, in_flags), needs_model=False)
     from ros_adds.calibration.solve import calibrate
     from ros_adds.formats import calibration_file
     from ros_adds.formats.meshes.models import load_models

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ros_adds.cli.flags import Parser, number, parse_with_settings
-from ros_adds.cli.output import progress_bar, say, say_summary
+from ros_adds.cli.output import progress_bar, say, say_summary, scores_said_without_page
 from ros_adds.errors import InputError
-from ros_adds.settings.config import Config
+from ros_adds.settings.config import Config, layered
 
 
 def run(parser: Parser, arguments: list[str]) -> int:
@@ -42,26 +42,45 @@ def run(parser: Parser, arguments: list[str]) -> int:
     options, in_files, in_flags = parse_with_settings(parser, arguments)
     if options.start >= options.end:
         raise InputError("--end must lie after --start.")
-    config = Config(in_files | in_flags)
+    config = Config(layered(in_files, in_flags))
     from ros_adds.workflows.evaluate import evaluate
 
-    with progress_bar() as progress:
-        span = (options.start, options.end)
-        summary, notes = evaluate(options.bags, config, options.out, span, options.jobs, progress)
+    bags, span = options.bags, (options.start, options.end)
+    if not bags and not any(key.endswith(("estimate", "ground_truth")) for key in in_flags):
+        bags, span = _as_in_summary(options.config, span)
+    with scores_said_without_page(), progress_bar() as progress:
+        summary, notes = evaluate(bags, config, options.out, span, options.jobs, progress)
     say(*notes)
     say_summary(summary)
     say(f"Results are in {options.out}; open report.html.")
-    shortfall = _shortfall(summary["overall"], options)
+    shortfall = _shortfall(summary, options)
     if shortfall:
         say(f"FAILED: {shortfall}", stream=sys.stderr)
     return 3 if not summary["complete"] else 1 if shortfall else 0
 
 
-def _shortfall(overall: dict[str, Any], options: Namespace) -> str | None:
+def _as_in_summary(
+    files: list[Path], span: tuple[float, float]
+) -> tuple[list[Path], tuple[float, float]]:
+    """With nothing else to score, an earlier summary.json brings its bags, --start and --end."""
+    from ros_adds.formats.json_files import json_file
+
+    for file in (each for each in reversed(files) if each.suffix == ".json"):
+        with json_file(file, "the summary of a result folder") as summary:
+            start, end = summary.get("span_s") or (None, None)
+            if span == (-math.inf, math.inf):
+                span = (float(-math.inf if start is None else start), float(end or math.inf))
+            return list(map(Path, summary.get("inputs", []))), span
+    return [], span
+
+
+def _shortfall(summary: dict[str, Any], options: Namespace) -> str | None:
     if options.fail_under is None:
         return None
+    overall = summary["overall"]
     if overall["recall"] < options.fail_under:
         return f"recall {overall['recall']:.4f} is below {options.fail_under}."
     if overall["coverage"] < options.min_coverage:
         return f"coverage {overall['coverage']:.4f} is below {options.min_coverage}."
-    return None
+    errors = [notice["text"] for notice in summary["notices"] if notice["level"] == "error"]
+    return errors[0] if errors else None

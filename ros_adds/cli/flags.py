@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from ros_adds.errors import InputError, suggestion
 from ros_adds.settings import values
+from ros_adds.settings.config import layered
 from ros_adds.settings.schema import OBJECT_RULES, RULES
 
 
@@ -70,6 +71,6 @@ def parse_with_settings(
     from ros_adds.formats.settings_files import is_ros_parameter, read_settings
 
     given = {k.removeprefix("setting "): v for k, v in vars(options).items() if " " in k}
-    in_files = {k: v for path in options.config for k, v in read_settings(path).items()}
+    in_files = layered(*map(read_settings, options.config))
     options.ros_parameters = {k: in_files.pop(k) for k in list(in_files) if is_ros_parameter(k)}
     return options, in_files, given

@@ -4,10 +4,12 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 
 from ros_adds import __version__
 from ros_adds.cli.flags import Parser
+from ros_adds.cli.signals import unwinding_on_signals
 from ros_adds.errors import InputError
 
 COMMANDS = {
@@ -52,4 +54,5 @@ def _run(arguments: list[str]) -> int:
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="see COMMAND --help")
     name = parser.parse_args(arguments[:1] or ["--help"]).command
     own = Parser(prog=f"ros-adds {name}", description=f"{COMMANDS[name].capitalize()}.")
-    return int(import_module(f"ros_adds.cli.{name}").run(own, arguments[1:]))
+    with nullcontext() if name == "monitor" else unwinding_on_signals():  # it ends in its own way
+        return int(import_module(f"ros_adds.cli.{name}").run(own, arguments[1:]))

@@ -2,6 +2,7 @@
 
 from ros_adds.cli.flags import Parser, parse_with_settings
 from ros_adds.cli.output import say_summary
+from ros_adds.settings.config import layered
 
 
 def run(parser: Parser, arguments: list[str]) -> int:
@@ -17,7 +18,9 @@ def run(parser: Parser, arguments: list[str]) -> int:
 
         for_rcl, parameters = split_arguments(for_ros)
         with running_node(NODE_NAME, for_rcl) as node:
-            given = options.ros_parameters | in_files | read_parameters(parameters, node) | in_flags
+            given = layered(
+                options.ros_parameters | in_files, *read_parameters(parameters, node), in_flags
+            )
             summary = MonitorNode(node, given).run(should_stop)
     say_summary(summary)
     return 0

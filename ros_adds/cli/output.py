@@ -33,6 +33,17 @@ def say_notices(summary: dict[str, Any]) -> None:
 
 
 @contextmanager
+def scores_said_without_page() -> Iterator[None]:
+    from ros_adds.formats.results.folder import PageError
+
+    try:
+        yield
+    except PageError as error:
+        say_summary(error.summary)
+        raise
+
+
+@contextmanager
 def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
     """Shows what is being done, on a terminal only."""
     if not sys.stderr.isatty():

@@ -13,8 +13,10 @@ def run(parser: Parser, arguments: list[str]) -> int:
     options = parser.parse_args(arguments)
     if options.out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out must be a file that ends in .html, not {options.out}.")
+    from ros_adds.formats.results.ownership import check_page
     from ros_adds.report.page import write_page
 
+    check_page(options.out)
     folders = list(dict.fromkeys(folder.resolve() for folder in options.folders))
     names = [folder.name for folder in folders]
     labels = names if len(set(names)) == len(names) else [str(Path(*f.parts[-2:])) for f in folders]

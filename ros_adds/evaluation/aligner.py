@@ -1,186 +1,268 @@
 """Holds one source's estimates until their ground truth is known, then makes their rows."""
 
-from bisect import insort
-from collections import OrderedDict, deque
+from bisect import bisect_left, insort
+from collections import OrderedDict
+from collections.abc import Iterable
 from operator import attrgetter
 from typing import NamedTuple
 
 from ros_adds import limits
-from ros_adds.evaluation.pairing import pair, row_of
+from ros_adds.evaluation.field_of_view import FieldOfView
+from ros_adds.evaluation.missed_frames import Margins, MissedFrames, RateStatus
+from ros_adds.evaluation.pairing import left_out, pair
 from ros_adds.evaluation.policy import Policy
-from ros_adds.evaluation.rows import Row, Status
-from ros_adds.evaluation.silences import Silences
+from ros_adds.evaluation.rows import Outcome, Row, Status, Withdrawal
 from ros_adds.evaluation.target import Target
 from ros_adds.geometry.pose import SECOND, Pose, nanoseconds
+from ros_adds.metrics.table import Needs
 from ros_adds.streams.estimates import Estimate, EstimateStream
 from ros_adds.streams.lookup import LookupFailure
 from ros_adds.streams.status import EstimateStatus
+from ros_adds.streams.timeline import NEVER, SEGMENT, segment_of, stamp_of
 
 _WAIT_FOR_PATH = 2 * SECOND  # enough to discover /tf_static
-_QUIET = 5 * SECOND
 _WAIT_FOR_IMAGE = SECOND // 2
 _WAIT_FOR_OTHER_INSTANCES = SECOND // 4
+_WAIT_FOR_OTHER_LISTS = SECOND // 10
+_FOREVER = SEGMENT * SEGMENT
+_STRAYS = 3  # in a row, that make a second clock
+
+_time = attrgetter("time")
 
 
 class AlignerStatus(NamedTuple):
     """How one source's estimates meet their ground truth. Durations are nanoseconds."""
 
     stream: EstimateStatus
+    rate: RateStatus
     latency: float | None  # seconds, of the newest estimate
     time_offset: int
     clock_difference: int | None  # how far they trail it, if that can only be a second clock
-    initial_silence: int | None  # from the first ground truth to the first estimate
-    lacks_rate: bool  # it fell silent before its rate could be learned
+    repeats: int  # estimates that had the stamp of an earlier one, and another pose
+    whole_seconds: int  # those of them whose stamp is a whole second
+    contradicted_cameras: list[str]  # objects whose estimates lie outside the camera's image
+
+
+class _Judged(NamedTuple):
+    estimate: Estimate
+    rows: list[Row]  # kept for a list without the object, which another list may yet overrule
 
 
 class Aligner:
     """`targets` are the objects that share the source: several for instances of one class.
 
-    Times are nanoseconds: `now` on the evaluator's own clock, all others on the ground truth's.
+    Times are nanoseconds: `now` on the evaluator's own clock, and all others the timeline's.
     """
 
     def __init__(self, stream: EstimateStream, targets: list[Target], policy: Policy) -> None:
         settings = targets[0].settings
-        self.targets, self.source = targets, stream.source
-        self._stream, self._policy = stream, policy
-        self.silences = Silences(targets, policy.lookahead)
-        self.cadence = self.silences.cadence
-        self.offset = stream.offset
-        self.segment = 0
-        self.first: Estimate | None = None
-        self.newest: Estimate | None = None  # the latest to arrive
-        self.strays_in_a_row = 0  # estimates that lay far from all ground truth
+        self.stream, self.targets = stream, targets
         self.pending: list[Estimate] = []
-        self._lookahead = policy.lookahead
+        self._policy = policy
+        self._views = [FieldOfView(target, stream.examples) for target in targets]
+        self.missed = MissedFrames(targets, self._views, stream.offset, policy)
         self._max_latency = nanoseconds(settings.max_latency)
-        self._frame = settings.estimate_frame
-        self._spans = targets[0].truth.body.buffer.spans
-        self._rewound: list[Estimate] = []  # from before a restart that is yet to be confirmed
-        self._judged: OrderedDict[int, None] = OrderedDict()
-        self._last_frame: str | None = self._frame
-        self._due: deque[tuple[int, Target, int]] = deque()  # time, whose, and since when known
-        self._rows: list[Row] = []
+        self._needs_camera = settings.needs >= Needs.CAMERA
+        self._named_frame = self._frame = settings.estimate_frame
+        self._newest: Estimate | None = None  # the latest to arrive
+        self._strays = 0  # estimates in a row that lay far from all ground truth
+        self._known_difference: int | None = None  # between the clocks, in a recording
+        self._judged: OrderedDict[int, _Judged] = OrderedDict()
+        self._has_sibling_lists = False  # several messages have made up one frame
+        self._repeats = self._whole_seconds = 0
 
-    def collect(self, now: int, *, final: bool = False) -> list[Row]:
-        """The rows that can be settled now; with `final`, nothing more will come."""
-        settled = 0
-        surplus = len(self.pending) - limits.MESSAGE_RATE * (self._lookahead // SECOND + 1)
+    @property
+    def frame(self) -> str | None:
+        """That of the estimates, in which a frame without one is judged too."""
+        examples = self.stream.examples
+        return examples[0].frame if self._frame is None and examples else self._frame
+
+    def preview(self, estimates: Iterable[Estimate], margins: Margins) -> None:
+        """Look over a whole recording before judging it."""
+        truth = self.targets[0].truth
+        times = [
+            each.time
+            for each in estimates
+            if self.stream.concerns_object(each) and not each.is_wild
+        ]
+        self.missed.preview(times, margins)
+        first, last = truth.span()
+        if times and first != NEVER and not truth.progress().is_fixed:
+            is_apart = max(times) < min(first, last) or min(times) > max(first, last)
+            self._known_difference = stamp_of(first) - stamp_of(times[0]) if is_apart else None
+
+    def admit(self, estimate: Estimate, now: int) -> None:
+        if not self.stream.concerns_object(estimate):
+            return
+        estimate.received, self._newest = now, estimate
+        if estimate.truth_delay is None:  # the ground truth is in another bag, or yet to start
+            estimate.truth_delay = self.targets[0].truth.delay()
+        is_stray = not self._policy.is_recording and self._is_far_from_truth(estimate.time)
+        self._strays = self._strays + 1 if is_stray else 0
+        if not (is_stray or estimate.is_wild):
+            self.missed.add(estimate)
+        if not (self.pending and self._merge(estimate)):
+            insort(self.pending, estimate, key=_time)
+
+    def collect(self, now: int, *, final: bool = False) -> list[Outcome]:
+        """All that can be settled now, in order; with `final`, nothing more will come."""
+        is_recording = self._policy.is_recording
+        until = now - self._policy.lookahead if is_recording and not final else _FOREVER
+        forced = final or is_recording  # what a recording has not brought by now, it will not
+        if not self._is_astray():
+            self.missed.extend(now, final=final)
+        outcomes: list[Outcome] = []
+        surplus, settled = len(self.pending) - limits.MESSAGE_RATE, 0
         for estimate in self.pending:
-            if (
-                self._policy.is_recording
-                and not final
-                and now - self._lookahead < estimate.time <= now + self._lookahead
-            ):
+            rows = None
+            if estimate.time <= until:
+                rows = self._judge(estimate, now, forced=forced or settled < surplus)
+            if rows is None:
+                until = min(until, estimate.time)
                 break
-            if not self._judge(estimate, now, final or settled < surplus):
-                break
+            outcomes += self.missed.settle(estimate.time, self.frame, final=forced)
+            outcomes += rows
             settled += 1
         del self.pending[:settled]
-        self._expire(now, final)
-        self._count_silence(now, final)
-        rows, self._rows = self._rows, []
-        return rows
+        if final and not self._is_astray():  # a lone last stamp counts only once it is judged
+            self.missed.extend(now, final=True)
+        outcomes += self.missed.settle(until, self.frame, final=forced)
+        # Strays lie ahead of all ground truth, so the queue's head would never reach them.
+        while not forced and self.pending and self.pending[-1].received < now - self._max_latency:
+            outcomes += left_out(self.pending.pop(), self.targets, Status.NO_GROUND_TRUTH)
+        self.missed.forget(min(until, self._present()))
+        return outcomes
 
-    def status(self, now: int) -> AlignerStatus:
-        newest, initial = self.newest, self.silences.initial
-        is_quiet = newest is not None and now - newest.received > _QUIET
-        is_unlearned = self.targets[0].settings.expected_rate is None and not self.cadence.period
+    def reset(self) -> None:
+        """The totals start anew."""
+        self.missed.finalise(self._present())
+        self._repeats = self._whole_seconds = 0
+        for judged in self._judged.values():
+            judged.rows.clear()
+
+    def status(self) -> AlignerStatus:
+        views = zip(self.targets, self._views, strict=True)
         return AlignerStatus(
-            self._stream.status(),
-            newest.latency if newest else None,
-            self.offset,
+            self.stream.status(),
+            self.missed.status(),
+            self._newest.latency if self._newest else None,
+            self.stream.offset,
             self._clock_difference(),
-            initial,
-            lacks_rate=is_quiet and is_unlearned and initial is not None,
+            self._repeats,
+            self._whole_seconds,
+            [target.name for target, view in views if view.is_contradicted],
         )
 
     def can_answer(self, stamp: int) -> bool:
         """Whether a new frame at this stamp, on the estimator's clock, has its truth already."""
-        last, newest = self.cadence.last, self.silences.truth_newest
-        return last is not None and newest is not None and last < stamp + self.offset <= newest
+        last, newest = self.missed.newest, self._truth_newest()
+        if last is None or newest is None:
+            return False
+        return last < segment_of(last) * SEGMENT + stamp + self.stream.offset <= newest
 
-    def patience(self, miss_after: int) -> int:
-        """The silence after which the estimator counts as stopped."""
-        return self.cadence.patience(miss_after)
+    def _truth_newest(self) -> int | None:
+        newest = max(target.truth.progress().newest or NEVER for target in self.targets)
+        return None if newest == NEVER else newest
 
-    def restart(self, now: int) -> list[Row]:
-        """Settle the old segment. Call it before the histories are cleared."""
-        rewound, self._rewound = self._rewound, []
-        rows = self.collect(now, final=True)
-        self.segment += 1
-        self.cadence.restart()
-        self._judged.clear()
-        self.newest, self.strays_in_a_row = None, 0
-        self.pending = sorted(rewound, key=attrgetter("time"))
-        return rows
+    def _present(self) -> int:
+        return self._truth_newest() or self.missed.newest or NEVER
 
-    def admit(self, estimate: Estimate, now: int) -> None:
-        """Take an estimate that came at `now`."""
-        is_second_zero = self._stream.zero_stamps.in_a_row == 2 and estimate.stamp
-        if is_second_zero and self.cadence.last == self.offset:
-            self.cadence.restart()  # the first zero was no real stamp after all
-        estimate.received = now
-        self.newest = estimate
-        self.first = self.first or estimate
-        newest, last = self.silences.truth_newest, self.cadence.last
-        stray = (
-            newest is not None and abs(estimate.time - newest) > self._max_latency + self._lookahead
-        )
-        self.strays_in_a_row = self.strays_in_a_row + 1 if stray else 0
-        if self._stream.selector.ambiguous:
-            estimate.is_ambiguous = True
-        elif last is not None and estimate.time < last - self._spans.rewind:
-            self._rewound.append(estimate)
-            return
-        elif stray and newest is not None and estimate.time < newest:
-            estimate.is_too_old = True
-        if not stray and (last is None or estimate.time > last):
-            self.silences.note_delay(estimate)
-        insort(self.pending, estimate, key=attrgetter("time"))
+    def _is_far_from_truth(self, time: int) -> bool:
+        extents = [e for t in self.targets if (e := t.truth.extent(segment_of(time)))]
+        return bool(extents) and abs(time - max(e[1] for e in extents)) > self._max_latency
+
+    def _is_astray(self) -> bool:
+        """An estimator that is on another clock, or later than `max_latency`, is not silent."""
+        if self._policy.is_recording:
+            return self._known_difference is not None
+        if self._strays < 2 or self._newest is None:
+            return False
+        return self._newest.time < self._present() or self._clock_difference() is not None
 
     def _clock_difference(self) -> int | None:
-        first, latest = self.first, self.newest
-        truth_first, truth_newest = self.silences.truth_first, self.silences.truth_newest
-        if first is None or latest is None or truth_first is None or truth_newest is None:
-            return None
-        if self._policy.is_recording:
-            early, late = sorted((first.time, latest.time))
-            is_apart = not self.segment and (late < truth_first or early > truth_newest)
-            return truth_first - first.time if is_apart else None
+        latest, newest = self._newest, self._truth_newest()
+        if self._policy.is_recording or latest is None or newest is None or self._strays < _STRAYS:
+            return self._known_difference
         # A tracker that has stopped leaves its stamps behind too, so times of arrival are compared.
-        behind, delay = truth_newest - latest.time, self.silences.truth_delay
-        if delay is not None and latest.delay is not None:
-            behind = latest.delay - self.offset - delay
-        return behind if abs(behind) > self._max_latency and self.strays_in_a_row >= 3 else None
+        behind = latest.lag(self.targets[0].truth.delay())
+        behind = stamp_of(newest) - stamp_of(latest.time) if behind is None else behind
+        return behind if abs(behind) > self._max_latency else None
 
-    def _judge(self, estimate: Estimate, now: int, forced: bool) -> bool:
-        """Make the estimate's rows, unless something that it needs may still come."""
-        if estimate.is_too_old or estimate.is_ambiguous or estimate.time in self._judged:
-            status = Status.NO_GROUND_TRUTH if estimate.is_too_old else Status.UNMATCHED
-            self._leave_out(estimate, status)
-            return True
-        counted = estimate.detections[: len(self.targets)]
-        frames = [self._frame or each.frame for each in counted]
-        truths = [self._truths(target, estimate.time, frames) for target in self.targets]
-        if not forced and self._is_worth_waiting(estimate, truths, now):
+    def _merge(self, new: Estimate) -> bool:
+        """Join a list to a waiting one of the same frame, where a topic has several publishers."""
+        index = bisect_left(self.pending, new.time, key=_time)
+        if index == len(self.pending) or (old := self.pending[index]).time != new.time:
             return False
-        # Silences are judged in this frame, so one stray frame name must not replace a good one.
-        if frames and (self._last_frame is None or truths[0][0] is not LookupFailure.PATH):
-            self._last_frame = frames[0]
-        self._advance(estimate, now)
-        self._rows += pair(estimate, self.segment, self.targets, frames, truths)
+        known = [each.pose for each in old.detections]
+        is_further = 0 < len(known) < len(self.targets) and not (
+            old.is_ambiguous or new.is_ambiguous
+        )
+        if old.is_absent:
+            self.pending[index] = new
+        elif is_further and new.detections and all(d.pose not in known for d in new.detections):
+            old.detections = sorted(old.detections + new.detections, key=lambda d: -d.score)
+        elif not new.is_absent:
+            return False
+        self._has_sibling_lists = True
         return True
+
+    def _judge(self, estimate: Estimate, now: int, *, forced: bool) -> list[Outcome] | None:
+        """The estimate's rows, or None while something that it needs may still come."""
+        targets, time = self.targets, estimate.time
+        if estimate.is_ambiguous:
+            return [*left_out(estimate, targets, Status.UNMATCHED)]
+        if self._is_unplaceable(estimate):
+            return [*left_out(estimate, targets, Status.NO_GROUND_TRUTH)]
+        earlier = self._judged.get(time)
+        if earlier is not None and (estimate.is_absent or not earlier.estimate.is_absent):
+            return self._repeat(estimate, earlier.estimate)
+        frames = [self._named_frame or each.frame for each in estimate.detections[: len(targets)]]
+        truths = [self._truths(target, time, frames) for target in targets]
+        if not forced and self._is_worth_waiting(estimate, truths, now):
+            return None
+        # One stray frame name must not replace a good one.
+        if frames and (self._frame is None or truths[0][0] is not LookupFailure.PATH):
+            self._frame = frames[0]
+        if estimate.is_wild and not isinstance(truths[0][0], LookupFailure):
+            self.missed.add(estimate)  # the ground truth bears its stamp out
+        rows = pair(estimate, targets, self._views, frames or [self.frame], truths)
+        self._remember(_Judged(estimate, rows[:] if estimate.is_absent else []))
+        if earlier is None:
+            return [*rows]
+        self._has_sibling_lists = True
+        return [*map(Withdrawal, earlier.rows), *rows]
+
+    def _is_unplaceable(self, estimate: Estimate) -> bool:
+        truth = self.targets[0].truth
+        if estimate.is_wild and truth.progress().is_fixed:  # which would bear out any stamp
+            return True
+        extent = None if self._policy.is_recording else truth.extent(segment_of(estimate.time))
+        return (
+            extent is not None
+            and self._strays > 0
+            and estimate.time < extent[1] - self._max_latency
+        )
+
+    def _repeat(self, estimate: Estimate, earlier: Estimate) -> list[Outcome]:
+        if estimate.is_absent:
+            self._has_sibling_lists = True
+            return []
+        if [d.pose for d in estimate.detections] != [d.pose for d in earlier.detections]:
+            self._repeats += 1
+            self._whole_seconds += not estimate.stamp % SECOND
+            self._has_sibling_lists |= len(earlier.detections) < len(self.targets) > 1
+        return [*left_out(estimate, self.targets, Status.UNMATCHED)]
 
     def _truths(self, target: Target, time: int, frames: list[str]) -> list[Pose | LookupFailure]:
         if len(frames) < 2:
-            return [target.truth.at(time, frames[0] if frames else self._last_frame)]
+            return [target.truth.at(time, frames[0] if frames else self.frame)]
         in_frame = {frame: target.truth.at(time, frame) for frame in set(frames)}
         return [in_frame[frame] for frame in frames]
 
     def _is_worth_waiting(
         self, estimate: Estimate, truths: list[list[Pose | LookupFailure]], now: int
     ) -> bool:
-        waited = now - estimate.received - self._lookahead
+        waited = now - estimate.received
         awaited = [t for own in truths for t in own[:1] if isinstance(t, LookupFailure)]
         if any(failure.awaits_sample for failure in awaited):
             # One instance whose tracker has gone silent must not hold up the others.
@@ -188,71 +270,17 @@ class Aligner:
             return waited < (_WAIT_FOR_OTHER_INSTANCES if others_ready else self._max_latency)
         if LookupFailure.PATH in awaited:
             return waited < _WAIT_FOR_PATH
+        if len(estimate.detections) < len(self.targets) and waited < _WAIT_FOR_OTHER_LISTS:
+            return self._has_sibling_lists or self.stream.has_separate_lists
         camera = self.targets[0].camera
-        return camera is not None and waited < _WAIT_FOR_IMAGE and camera.is_behind(estimate.stamp)
+        if camera is None or not self._needs_camera or not estimate.detections:
+            return False
+        frame = self._named_frame or estimate.detections[0].frame
+        return waited < _WAIT_FOR_IMAGE and camera.is_behind(estimate.time, frame)
 
-    def _advance(self, estimate: Estimate, now: int) -> None:
-        """Count the frames that were due before this one, and remember its stamp."""
-        is_unstamped = not estimate.stamp and self._stream.zero_stamps.replaced
-        if is_unstamped or (due := self.silences.before(estimate.time)) is None:
-            return
-        self._miss(due, now)
-        judged, oldest = self._judged, estimate.time - self._spans.rewind
-        judged[estimate.time] = None
-        while next(iter(judged)) < oldest or len(judged) > limits.MESSAGE_RATE:
-            judged.popitem(last=False)
-
-    def _expire(self, now: int, final: bool) -> None:
-        """Give up on strays, which the queue's head would never reach."""
-        deadline = now - self._max_latency - self._lookahead
-        while len(self.pending) > 1 and self.pending[-1].received < deadline:
-            self._leave_out(self.pending.pop(), Status.NO_GROUND_TRUTH)
-        expired = sum(final or each.received < deadline for each in self._rewound)
-        expired = max(expired, len(self._rewound) - limits.MESSAGE_RATE)
-        for estimate in self._rewound[:expired]:
-            self._leave_out(estimate, Status.NO_GROUND_TRUTH)
-        del self._rewound[:expired]
-
-    def _count_silence(self, now: int, final: bool) -> None:
-        # An estimator that is on another clock, or later than max_latency, is not silent.
-        is_astray = (
-            self.newest is not None
-            and self.strays_in_a_row > 1
-            and (self.newest.is_too_old or self.silences.initial is None)
-        )
-        if not (is_astray or self._stream.selector.ambiguous):
-            ends = [estimate.time for estimate in self.pending[:1]]
-            ends += [now - self._lookahead] if self._policy.is_recording and not final else []
-            self._miss(self.silences.so_far(self.newest, now, ends), now)
-        self._settle_due(now, final=final)
-
-    def _miss(self, due: range, now: int) -> None:
-        if due:
-            self._due.extend((time, target, now) for time in due for target in self.targets)
-            self._settle_due(now, final=False)
-
-    def _settle_due(self, now: int, *, final: bool) -> None:
-        """A due frame is missed if it had ground truth, which a slow link may be yet to show."""
-        while self._due:
-            time, target, since = self._due[0]
-            truth = target.truth.at(time, self._last_frame)
-            if not isinstance(truth, LookupFailure):
-                row = Row(time - self.offset, self.segment, target.name, Status.MISSED, silent=True)
-                self._rows.append(row)
-            elif (
-                truth.awaits_sample
-                and not final
-                and now - since + self._lookahead < self._max_latency
-            ):
-                return
-            self._due.popleft()
-
-    def _leave_out(self, estimate: Estimate, status: Status) -> None:
-        targets = self.targets if status != Status.UNMATCHED else self.targets[:1]
-        statuses = [status] * len(targets) + [Status.UNMATCHED] * (
-            len(estimate.detections) - len(targets)
-        )
-        self._rows += [
-            row_of(estimate, self.segment, targets[index if index < len(targets) else 0], each)
-            for index, each in enumerate(statuses)
-        ]
+    def _remember(self, judged: _Judged) -> None:
+        recent, time = self._judged, judged.estimate.time
+        recent[time] = judged
+        oldest = time - self._max_latency
+        while next(iter(recent)) < oldest or len(recent) > limits.MESSAGE_RATE:
+            recent.popitem(last=False)

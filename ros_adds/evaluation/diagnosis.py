@@ -10,17 +10,21 @@ from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.evaluation.rows import Status
 from ros_adds.evaluation.target import Target
 from ros_adds.geometry.pose import SECOND
+from ros_adds.metrics.table import Needs
 from ros_adds.streams.messages import Source
 from ros_adds.streams.status import NameStatus, TruthStatus
+
+_MANY = 5
 
 
 def diagnose(evaluator: Evaluator) -> list[Notice]:
     """What is wrong with the streams now or, for a recording, was wrong at any time."""
     notices: list[Notice] = []
+    whole_run = evaluator.policy.is_recording
     for aligner in evaluator.aligners:
-        notices += _of_estimates(aligner.status(evaluator.now))
+        notices += _of_estimates(aligner.status(), whole_run=whole_run)
     for stream in evaluator.inputs.ground_truths.values():
-        notices += _of_ground_truth(stream.status(), whole_run=evaluator.policy.is_recording)
+        notices += _of_ground_truth(stream.status(), whole_run=whole_run)
     for target in evaluator.targets.values():
         notices += _of_target(target, evaluator)
     if any(tree.overflowed for tree in evaluator.inputs.trees):
@@ -41,12 +45,12 @@ def diagnose_errors(evaluator: Evaluator) -> list[Notice]:
     ]
 
 
-def of_names(source: Source, names: NameStatus) -> Iterator[Notice]:
+def of_names(source: Source, names: NameStatus, *, whole_run: bool = True) -> Iterator[Notice]:
     seen = names.seen
-    if names.ambiguous:
+    if names.was_ambiguous if whole_run else names.is_ambiguous:
         text = (
             f"{source} holds several poses ({listing(seen)}) where one is needed. Choose one, as "
-            f"in '{source.topic}:{min(seen, default='NAME')}'."
+            f"in '{source.topic}:{next(iter(seen), 'NAME')}'."
         )
         yield Notice("ambiguous_name", Level.ERROR, str(source), text)
     elif source.name and seen and not names.found:
@@ -62,10 +66,10 @@ def _of_zero_stamps(subject: str) -> Notice:
     return Notice("zero_stamps", Level.NOTE, subject, text)
 
 
-def _of_estimates(status: AlignerStatus) -> Iterator[Notice]:
+def _of_estimates(status: AlignerStatus, *, whole_run: bool) -> Iterator[Notice]:
     stream = status.stream
     subject = str(stream.source)
-    yield from of_names(stream.source, stream.names)
+    yield from of_names(stream.source, stream.names, whole_run=whole_run)
     if stream.is_unstamped:
         yield _of_zero_stamps(subject)
     if (behind := status.clock_difference) is not None:
@@ -77,17 +81,50 @@ def _of_estimates(status: AlignerStatus) -> Iterator[Notice]:
             "estimator is really that late, raise `max_latency`."
         )
         yield Notice("two_clocks", Level.ERROR, subject, text)
-    if status.lacks_rate:
+    if step := stream.lone_step:
+        own, other = (subject, "the ground truth")[:: 1 if step > 0 else -1]
         text = (
-            f"{subject} sent only {stream.frames} estimates, too few to learn its rate, so its "
-            "silence is not counted as missed frames. Set `expected_rate`."
+            f"The clock of {own} stepped back by {abs(step) / SECOND:.1f} s and that of {other} "
+            "did not, so later estimates meet the wrong moment. Synchronise the clocks, and score "
+            "the part before the step with --end."
         )
-        yield Notice("unknown_rate", Level.WARNING, subject, text)
+        yield Notice("clock_step", Level.ERROR, subject, text)
+    if status.rate.is_lacking:
+        sent = f"only {stream.frames} estimates, too few" if stream.frames else "nothing from which"
+        text = (
+            f"{subject} sent {sent} to learn its rate, so the frames that it missed cannot be "
+            "counted. Set `expected_rate`, to 0 if it runs on request."
+        )
+        yield Notice("unknown_rate", Level.ERROR if whole_run else Level.WARNING, subject, text)
+    if status.repeats >= max(_MANY, stream.frames / 4):
+        if status.whole_seconds == status.repeats:
+            yield _of_whole_seconds(subject)
+        else:
+            text = (
+                f"{status.repeats} of the {stream.frames} estimates of {subject} have the stamp of "
+                "an earlier one and another pose, and are not judged. Stamp each with its own "
+                "image's time, and send all instances in one message."
+            )
+            yield Notice("repeated_stamps", Level.WARNING, subject, text)
+    for name in status.contradicted_cameras:
+        text = (
+            f"{name}: by the CameraInfo, nearly all estimates lie outside the image, so no frame "
+            "counts as out of view. Check that its frame is the optical one, with z ahead."
+        )
+        yield Notice("camera", Level.WARNING, name, text)
+
+
+def _of_whole_seconds(subject: str) -> Notice:
+    text = (
+        f"The stamps of {subject} are too coarse: they are whole seconds, and many poses share "
+        "each. Record or save them again with their fraction, to a millisecond or finer."
+    )
+    return Notice("coarse_stamps", Level.ERROR, subject, text)
 
 
 def _of_ground_truth(status: TruthStatus, *, whole_run: bool) -> Iterator[Notice]:
     subject = str(status.source)
-    yield from of_names(status.source, status.names)
+    yield from of_names(status.source, status.names, whole_run=whole_run)
     if status.is_unstamped:
         yield _of_zero_stamps(subject)
     if frozen := status.longest_freeze if whole_run else status.frozen_for:
@@ -97,6 +134,22 @@ def _of_ground_truth(status: TruthStatus, *, whole_run: bool) -> Iterator[Notice
             "`drop_repeats` to false."
         )
         yield Notice("frozen", Level.WARNING, subject, text)
+    if status.whole_seconds >= _MANY:
+        yield _of_whole_seconds(subject)
+    if status.bunched >= _MANY:
+        text = (
+            f"{subject} is stamped on arrival, and arrives in bunches. {status.bunched} samples "
+            f"were spread back at its usual period, by up to {status.longest_bunch / 1e6:.0f} ms. "
+            "For exact times, let the driver use the tracker's own stamps."
+        )
+        yield Notice("bunched_stamps", Level.NOTE, subject, text)
+    if status.swaps:
+        text = (
+            f"{subject} jumped and returned within a second {status.swaps} times, as when markers "
+            "are swapped or a tag flips. Those stretches are not used as ground truth. Place the "
+            "markers less symmetrically."
+        )
+        yield Notice("swaps", Level.WARNING, subject, text)
     if status.is_fixture:
         text = (
             f"{subject} has never changed, so it is taken as a fixture. If the body moves, the "
@@ -113,7 +166,9 @@ def _of_target(target: Target, evaluator: Evaluator) -> Iterator[Notice]:
     for text in target.model.warnings:
         yield Notice("model", Level.WARNING, name, f"{name}: {text}")
     if target.camera is not None and target.camera.fault:
-        yield Notice("camera", Level.WARNING, name, f"{name}: {target.camera.fault}")
+        is_wanted = target.camera.topic or target.needs >= Needs.CAMERA
+        level = Level.WARNING if is_wanted else Level.NOTE
+        yield Notice("camera", level, name, f"{name}: {target.camera.fault}")
     if target.truth.unconnected and evaluator.totals[name].counts[Status.NO_TRANSFORM]:
         frame, world = target.truth.unconnected
         text = (

@@ -1,5 +1,8 @@
 """Turns one message of estimates into rows, by pairing its poses with ground truth."""
 
+from collections.abc import Sequence
+
+from ros_adds.evaluation.field_of_view import FieldOfView
 from ros_adds.evaluation.matching import Candidate, match
 from ros_adds.evaluation.rows import Row, Status
 from ros_adds.evaluation.target import Target
@@ -7,6 +10,7 @@ from ros_adds.geometry.pose import Pose, compose, normalised
 from ros_adds.metrics.table import METRICS, Needs
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.lookup import LookupFailure
+from ros_adds.streams.timeline import segment_of
 
 _STATUSES = {
     LookupFailure.TRUTH: Status.NO_GROUND_TRUTH,
@@ -17,15 +21,17 @@ _STATUSES = {
 }
 
 
-def row_of(estimate: Estimate, segment: int, target: Target, status: Status) -> Row:
-    return Row(estimate.stamp, segment, target.name, status, estimate.latency)
+def left_out(estimate: Estimate, targets: list[Target], status: Status) -> list[Row]:
+    """The rows of an estimate that cannot be judged."""
+    rows = [_row(estimate, target, status) for target in targets]
+    return rows + _surplus(estimate, targets, len(estimate.detections) - len(targets))
 
 
 def pair(
     estimate: Estimate,
-    segment: int,
     targets: list[Target],
-    frames: list[str],
+    views: list[FieldOfView],
+    frames: Sequence[str | None],
     truths: list[list[Pose | LookupFailure]],
 ) -> list[Row]:
     """One row for each target, and one for each pose that is left over.
@@ -54,27 +60,36 @@ def pair(
     left_over = len(estimate.detections)
     for index, (target, own) in enumerate(zip(targets, truths, strict=True)):
         failure = next((truth for truth in own if isinstance(truth, LookupFailure)), None)
-        candidate = candidates[index][matched[index]] if index in matched else None
-        row = row_of(
-            estimate,
-            segment,
-            target,
-            Status.SCORED if candidate else _STATUSES[failure] if failure else Status.MISSED,
-        )
-        if candidate:
-            row.frame = frames[matched[index]]
+        if candidate := candidates[index][matched[index]] if index in matched else None:
+            row = _row(estimate, target, Status.SCORED)
+            row.frame = frames[matched[index]] or ""
             row.truth, row.estimate = candidate.truth, candidate.estimate
             _add_view(row, target, estimate.time)
-        left_over -= row.status != Status.MISSED
+        elif failure is not None:
+            row = _row(estimate, target, _STATUSES[failure])
+        else:
+            assert not isinstance(own[0], LookupFailure)
+            status = views[index].status_of_absence(estimate.time, frames[0], own[0])
+            row = _row(estimate, target, status)
+        left_over -= bool(candidate or failure)
         rows.append(row)
-    return rows + [
-        row_of(estimate, segment, targets[0], Status.UNMATCHED) for _ in range(left_over)
-    ]
+    return rows + _surplus(estimate, targets, left_over) if left_over > 0 else rows
+
+
+def _row(estimate: Estimate, target: Target, status: Status) -> Row:
+    return Row(estimate.stamp, segment_of(estimate.time), target.name, status, estimate.latency)
+
+
+def _surplus(estimate: Estimate, targets: list[Target], count: int) -> list[Row]:
+    rows = [_row(estimate, targets[0], Status.UNMATCHED) for _ in range(count)]
+    for row in rows:
+        row.is_surplus = True
+    return rows
 
 
 def _add_view(row: Row, target: Target, time: int) -> None:
-    if target.camera is None:
+    if target.camera is None or target.needs < Needs.CAMERA:
         return
-    row.view = view = target.camera.view(row.stamp, row.frame, time)
+    row.view = view = target.camera.view(time, row.frame)
     if METRICS[target.settings.metrics[0]].needs > (view.offers if view else Needs.POSES):
         row.status = Status.NO_GROUND_TRUTH

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import NamedTuple
 
 from ros_adds.geometry.pose import IDENTITY, Pose
 from ros_adds.streams.camera import View
@@ -16,13 +17,14 @@ class Status(str, Enum):
     NO_TRANSFORM = "no_transform"
     UNMATCHED = "unmatched"
     OVERLOAD = "overload"
+    OUT_OF_VIEW = "out_of_view"
 
 
 JUDGED = (Status.SCORED, Status.MISSED)
 SKIPPED = tuple(status for status in Status if status not in JUDGED)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Row:
     stamp: int  # nanoseconds on the estimator's clock
     segment: int
@@ -30,9 +32,19 @@ class Row:
     status: Status
     latency: float | None = None  # seconds
     silent: bool = False  # missed without any message from the estimator
+    is_surplus: bool = False  # unmatched as a further instance, which is no loss of coverage
     frame: str = ""  # of the two poses
     truth: Pose = IDENTITY
     estimate: Pose = IDENTITY
     view: View | None = None
     errors: dict[str, float] = field(default_factory=dict)  # by column of frames.csv
     correct: bool = False
+
+
+class Withdrawal(NamedTuple):
+    """A frame that was counted missed has come after all, or turns out not to have been due."""
+
+    row: Row
+
+
+Outcome = Row | Withdrawal

@@ -46,7 +46,7 @@ def score(target: Target, rows: list[Row], jobs: int | None = 1) -> None:
 
 def warm_up(target: Target) -> None:
     """Build the trees and load the libraries now, so that the first frame does not wait."""
-    view = View(np.eye(3), 1, IDENTITY, np.zeros((1, 1)))
+    view = View(np.eye(3), 1, 1, IDENTITY, np.zeros((1, 1)))
     far = (0.0, 0.0, 10.0, 0.0, 0.0, 0.0, 1.0)  # the search has another precision for far poses
     score(target, [Row(0, 0, "", Status.SCORED, truth=pose, view=view) for pose in (IDENTITY, far)])
     np.median([0.0])  # the diagnosis uses it, and its first call imports for 10 ms

@@ -1,92 +1,94 @@
-"""Finds the frames that an estimator owed and did not send, while there was ground truth."""
+"""Turns the frames that were due and did not come into rows, where they had ground truth."""
 
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ros_adds.evaluation.field_of_view import FieldOfView
+from ros_adds.evaluation.rows import Outcome, Row, Withdrawal
 from ros_adds.evaluation.target import Target
-from ros_adds.geometry.pose import SECOND, nanoseconds
-from ros_adds.streams.estimates import Estimate
-from ros_adds.streams.frame_rate import Cadence
+from ros_adds.streams.lookup import LookupFailure
+from ros_adds.streams.timeline import NEVER, segment_of, stamp_of
 
-_LONGEST_KEEP = 600 * SECOND
+
+@dataclass(slots=True)
+class _Silence:
+    due: range
+    settled_to: int = NEVER  # frames before this time have their rows
+    times: list[int] = field(default_factory=list)  # of the rows that may yet be withdrawn
+    rows: list[Row] = field(default_factory=list)
 
 
 class Silences:
-    """All times are on the ground truth's clock."""
+    """Those of one object, by the time at which each began. Times are the timeline's."""
 
-    def __init__(self, targets: list[Target], lookahead: int) -> None:
-        settings = targets[0].settings
-        self.cadence = Cadence(settings.expected_rate)
-        self.initial: int | None = None  # from the first ground truth to the first estimate
-        self._bodies = [target.truth.body for target in targets]
-        self._buffers = [body.buffer for body in self._bodies]
-        self._lookahead = lookahead
-        self._max_latency = nanoseconds(settings.max_latency)
-        self._miss_after = nanoseconds(settings.miss_after)
-        self._delay: int | None = None  # arrival less time, of the last estimate with a new stamp
-        self._lag = 0
+    def __init__(self, target: Target, offset: int, view: FieldOfView) -> None:
+        self._target, self._offset, self._view = target, offset, view
+        self._silences: dict[int, _Silence] = {}
+        self._unsettled: set[int] = set()
+        self._final_before = NEVER
 
-    @property
-    def truth_first(self) -> int | None:
-        return min((each.first for each in self._buffers if each.first is not None), default=None)
+    def update(self, start: int, due: range) -> list[Outcome]:
+        """Take a new count for one silence, and withdraw the rows that no longer stand."""
+        silence = self._silences.get(start)
+        if silence is None:
+            if due:
+                self._silences[start] = _Silence(due)
+                self._unsettled.add(start)
+            return []
+        if len(due) == len(silence.due):
+            return []
+        valid_to = due.stop if due.step == silence.due.step else NEVER
+        kept = bisect_left(silence.times, valid_to)
+        withdrawn = silence.rows[kept:]
+        del silence.times[kept:], silence.rows[kept:]
+        silence.due = due
+        silence.settled_to = min(silence.settled_to, max(valid_to, self._final_before))
+        self._unsettled.add(start)
+        return [Withdrawal(row) for row in withdrawn]
 
-    @property
-    def truth_newest(self) -> int | None:
-        stamps = [each.newest for each in self._buffers]
-        return stamps[0] if len(stamps) == 1 else max(filter(None, stamps), default=None)
+    def settle(self, until: int, frame: str | None, *, final: bool) -> list[Outcome]:
+        """Rows for the frames before `until`, but for those whose truth may still come."""
+        rows: list[Outcome] = []
+        for start in sorted(self._unsettled):
+            if start >= until:
+                break
+            silence = self._silences[start]
+            rows += self._rows(silence, until, frame, final)
+            if not silence.due or silence.settled_to > silence.due[-1]:
+                self._unsettled.remove(start)
+        return rows
 
-    @property
-    def truth_delay(self) -> int | None:
-        """Arrival less stamp, of the latest ground truth."""
-        return self._bodies[0].delay
+    def forget(self, rows_before: int, silences_before: int) -> None:
+        """Earlier rows are final, and silences that began earlier change no more."""
+        self._final_before = max(self._final_before, rows_before)
+        for start, silence in list(self._silences.items()):
+            if start < silences_before:
+                del self._silences[start]
+                self._unsettled.discard(start)
+            elif count := bisect_left(silence.times, rows_before):
+                del silence.times[:count], silence.rows[:count]
 
-    def note_delay(self, estimate: Estimate) -> None:
-        """Note how late an estimate with a new stamp came."""
-        offset = estimate.time - estimate.stamp
-        self._delay = None if estimate.delay is None else estimate.delay - offset
-        self._lag = self._current_lag()
-
-    def before(self, time: int) -> range | None:
-        """The frames due before an estimate, or None if it lies far from all ground truth."""
-        first, newest = self.truth_first, self.truth_newest
-        if first is not None and newest is not None:
-            if not first - self._max_latency <= time <= newest + self._max_latency:
-                return None
-            self.cadence.begin(min(first, time))
-            if self.initial is None:
-                self.initial = max(time - first, 0)
-        elif not self._bodies[0].fixed:
-            return None
-        due = self.cadence.advance(time, self._earliest(time))
-        # A slow estimator's silence is noticed late, and the truth must still be there by then.
-        needed = (
-            self._max_latency + self._lookahead + self.cadence.patience(self._miss_after) + SECOND
-        )
-        for history in self._buffers:
-            history.spans.keep = max(history.spans.keep, min(needed, _LONGEST_KEEP))
-        return due
-
-    def so_far(self, latest: Estimate | None, now: int, limits: list[int]) -> range:
-        """The frames due since the `latest` estimate, up to the least of `limits`."""
-        horizon = self.truth_newest
-        if horizon is not None:
-            # Frames that are merely still on their way are not missed.
-            horizon -= max(self._lag, self._current_lag())
-        elif self._bodies[0].fixed and latest is not None:
-            horizon = latest.time + now - latest.received
-        else:
-            return range(0)
-        if latest is None and (first := self.truth_first) is not None:
-            self.cadence.begin(first)
-        horizon = min([horizon, *limits])
-        return self.cadence.overdue(horizon, self._miss_after, self._earliest(horizon))
-
-    def _current_lag(self) -> int:
-        """How far the estimates trail the ground truth, going by their times of arrival."""
-        truth_delay = self.truth_delay
-        if self._delay is None or truth_delay is None:
-            return 0
-        lag = self._delay - truth_delay
-        return lag if 0 <= lag <= self._max_latency else 0
-
-    def _earliest(self, time: int) -> int:
-        """No frame can be missed before this: there is no ground truth left to tell."""
-        oldest = min((each.stamps[0] for each in self._buffers if each.stamps), default=0)
-        return max(oldest, time - _LONGEST_KEEP)
+    def _rows(self, silence: _Silence, until: int, frame: str | None, final: bool) -> Iterator[Row]:
+        due, truth, name = silence.due, self._target.truth, self._target.name
+        while True:
+            time = due.start + max(-((due.start - silence.settled_to) // due.step), 0) * due.step
+            if time >= min(due.stop, until):
+                return
+            pose = truth.at(time, frame)
+            silence.settled_to = time + 1
+            if not isinstance(pose, LookupFailure):
+                status = self._view.status_of_absence(time, frame, pose)
+                row = Row(
+                    stamp_of(time) - self._offset, segment_of(time), name, status, silent=True
+                )
+                silence.times.append(time)
+                silence.rows.append(row)
+                yield row
+            elif pose.awaits_sample and not final:
+                silence.settled_to = time
+                return
+            elif pose is LookupFailure.TRUTH:
+                silence.settled_to = max(truth.next_time(time), time + 1)
+            elif pose is LookupFailure.TRUTH_YET:
+                silence.settled_to = due.stop

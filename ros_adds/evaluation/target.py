@@ -15,7 +15,7 @@ class Target:
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
-        self.settings = settings
+        self.settings, self.needs = settings, settings.needs
         self.threshold_m = settings.threshold_m or settings.threshold_ratio * self.model.diameter
         # Each metric's threshold in its own unit, by its column.
         self.thresholds = {

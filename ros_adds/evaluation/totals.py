@@ -34,6 +34,8 @@ class Totals:
         """`thresholds` is by column, and always holds that of ADD-S."""
         counts, columns, errors = self.counts, self.columns, row.errors
         counts[row.status] += 1
+        if row.is_surplus:
+            counts["surplus"] += 1
         if row.latency is not None:
             columns["latency_s"].add(row.latency)
         if row.status == Status.MISSED:
@@ -54,6 +56,15 @@ class Totals:
             self.worst = row
         self._examples[int(_EXAMPLES_PER_OCTAVE * math.log2(min(max(adds, 1e-6), 1e3)))] = row
 
+    def withdraw(self, row: Row, thresholds: Mapping[str, float]) -> None:
+        """Undo `add` for a row that was not scored."""
+        keys = [f"missed {column}" for column in thresholds] if row.status == Status.MISSED else []
+        self.counts -= Counter([row.status, *keys])
+
+    @property
+    def precision(self) -> float | None:
+        return _share(self.counts["correct"], self.counts[Status.SCORED])
+
     def typical(self) -> Row | None:
         """A frame whose ADD-S is within 5% of the median."""
         median = self.columns["adds_m"].statistics()["median"] or 0.0
@@ -64,7 +75,8 @@ class Totals:
         counts, adds = self.counts, self.columns["adds_m"]
         missed = counts[Status.MISSED]
         judged = counts[Status.SCORED] + missed
-        rows = judged + sum(counts[status] for status in SKIPPED if status != Status.UNMATCHED)
+        rows = judged + sum(counts[status] for status in SKIPPED)
+        rows -= counts["surplus"] + counts[Status.OUT_OF_VIEW]
         further = {metric: METRICS[metric].column for metric in ("adds", *metrics)}
         listed = ["adds_m", "translation_m", "rotation_deg", "latency_s", *further.values()]
         return {
@@ -74,6 +86,7 @@ class Totals:
             "skipped": {status.value: counts[status] for status in SKIPPED},
             "coverage": _share(judged, rows),
             "recall": _share(counts["correct"], judged),
+            "precision": self.precision,
             "auc": adds.auc(missed),
             "auc_posecnn": adds.auc_posecnn(missed),
             "recall_2cm": _share(counts["2cm"], judged),

@@ -11,7 +11,7 @@ from ros_adds.calibration.fit import PLACES
 from ros_adds.calibration.problem import UNKNOWNS, Solution
 from ros_adds.calibration.solve import Calibration
 from ros_adds.errors import InputError
-from ros_adds.formats.results.folder import write_whole
+from ros_adds.formats.files import write_whole
 from ros_adds.geometry.matrices import lengths, pose_of
 from ros_adds.metrics.model import Model
 from ros_adds.settings.config import Config

@@ -5,7 +5,7 @@ that mixes 0.1 and 0; PyYAML would read 1e-3 as text.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +54,7 @@ def read_settings(path: Path, node: str | None = None) -> dict[str, Any]:
     if len(content) > limits.SETTINGS_BYTES:
         raise InputError(f"{path} is over {limits.SETTINGS_BYTES:,} bytes. Is it a settings file?")
     document = parse_yaml(content, path) or {}
-    if isinstance(document, dict) and "format_version" in document:
+    if is_summary := isinstance(document, dict) and "format_version" in document:
         document = {"/**": {_SECTION: document.get("config", {})}}
     sections = list(_sections(document, "", path))
     settings: dict[str, Any] = {}
@@ -62,6 +62,8 @@ def read_settings(path: Path, node: str | None = None) -> dict[str, Any]:
         settings |= section
     # `ros2 launch` writes the parameters of a launch file to a temporary file.
     folder = Path.cwd() if path.name.startswith("launch_params_") else path.absolute().parent
+    if is_summary:
+        folder = _working_folder(settings, folder)
     for key in settings:
         if not is_ros_parameter(key):
             try:
@@ -71,10 +73,28 @@ def read_settings(path: Path, node: str | None = None) -> dict[str, Any]:
     return {key: anchored(key, value, folder) for key, value in settings.items()}
 
 
+def with_absolute_paths(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings in force, so that they mean the same from any folder."""
+    return {
+        key: with_absolute_paths(value)
+        if isinstance(value, dict)
+        else anchored(key, value, Path.cwd())
+        for key, value in settings.items()
+    }
+
+
+def _working_folder(settings: dict[str, Any], results: Path) -> Path:
+    """Release 0.1.0 kept paths as typed, relative to a folder that is mostly above its results."""
+    candidates = [*results.parents, Path.cwd()]
+    texts = [value for value in settings.values() if isinstance(value, str) and value[:1] != "/"]
+    files = [text for text in texts if len(text) < 250 and "\0" not in text]
+    return max(candidates, key=lambda folder: sum((folder / file).is_file() for file in files))
+
+
 def anchored(key: str, value: Any, folder: Path) -> Any:
     """The value with a relative path in it made relative to `folder`."""
     name = key.rpartition(".")[2]
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [anchored(key, item, folder) for item in value]
     if not isinstance(value, str) or values.is_none(value) or "://" in value or value[0] == "~":
         return value

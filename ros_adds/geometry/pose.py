@@ -4,7 +4,7 @@ Single poses are plain Python, which is many times faster than numpy at this siz
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 Pose = tuple[float, float, float, float, float, float, float]
 
@@ -62,6 +62,15 @@ def relative(T_a_b: Pose, T_a_c: Pose) -> Pose:
 def turn_angle(pose: Pose) -> float:
     """Radians by which the pose turns, from 0 to π, whatever its quaternion's length."""
     return 2 * math.atan2(math.hypot(*pose[3:6]), abs(pose[6]))
+
+
+class Distance(NamedTuple):
+    metres: float
+    radians: float
+
+
+def apart(a: Pose, b: Pose) -> Distance:
+    return Distance(math.dist(a[:3], b[:3]), turn_angle(relative(a, b)))
 
 
 def interpolate(a: Pose, b: Pose, share: float) -> Pose:

@@ -3,17 +3,18 @@
 import math
 
 from ros_adds.evaluation.aligner import Aligner
-from ros_adds.evaluation.rows import Row
+from ros_adds.evaluation.rows import JUDGED, Row, Status
 from ros_adds.evaluation.target import Target
 from ros_adds.geometry.pose import SECOND, nanoseconds
 from ros_adds.live.window import RollingWindow
+from ros_adds.streams.timeline import SEGMENT, Timeline
 
 
 class Gate:
     """Times are nanoseconds on a steady clock, so that it closes when simulated time stops."""
 
-    def __init__(self, target: Target, aligner: Aligner) -> None:
-        self._target, self._aligner = target, aligner
+    def __init__(self, target: Target, aligner: Aligner, timeline: Timeline) -> None:
+        self._target, self._aligner, self._timeline = target, aligner, timeline
         self._truth_progress = target.truth.progress
         self.window = RollingWindow(target.threshold, target.settings.window)
         self._miss_after = nanoseconds(target.settings.miss_after)
@@ -28,7 +29,7 @@ class Gate:
 
     def reset(self) -> None:
         self.window.clear()
-        self._segment = self._aligner.segment
+        self._segment = self._timeline.segment
         self._streak = 0
         self._frame_arrived = self._newest_stamp = -math.inf
         self._newest_error = math.inf
@@ -50,14 +51,15 @@ class Gate:
             return
         settings = self._target.settings
         error = row.errors.get(self._target.deciding, math.inf)
-        self.window.add(row.segment, row.stamp, error, row.errors.get("adds_m", math.inf))
+        if row.status in JUDGED:
+            self.window.add(row.segment, row.stamp, error, row.errors.get("adds_m", math.inf))
         if row.silent:
             self._newest_error = math.inf
         elif row.stamp > self._newest_stamp:
             if self._frames_stopped(steady):
                 self._streak = 0
             truth_newest = self._truth_progress().newest
-            time = row.stamp + self._aligner.offset
+            time = row.segment * SEGMENT + row.stamp + self._aligner.stream.offset
             # A fixed frame has no stamps to compare with, so the latency stands in.
             self._age = (
                 (row.latency or 0.0) if truth_newest is None else (truth_newest - time) / SECOND
@@ -65,12 +67,18 @@ class Gate:
             self._streak += self._age <= settings.max_age
             self._frame_arrived, self._newest_stamp, self._newest_error = steady, row.stamp, error
 
+    def withdraw(self, row: Row) -> None:
+        if row.status == Status.MISSED:
+            self.window.withdraw(row.segment, row.stamp)
+        if not row.silent and row.stamp == self._newest_stamp:
+            self._newest_stamp -= 1  # so that the list which has the object counts as new
+
     def closed_reason(self, steady: int) -> str | None:
         """Why the gate is closed, or None if it is open."""
         settings = self._target.settings
         if self._truth_stopped(steady) and not self._truth_progress().is_fixed:
             return "no valid ground truth is arriving"
-        restarted = self._segment != self._aligner.segment
+        restarted = self._segment != self._timeline.segment
         if restarted or self._frames_stopped(steady):
             return "no new frame is being judged"
         if self._age > settings.max_age:
@@ -84,11 +92,11 @@ class Gate:
         return None
 
     def _frames_stopped(self, steady: int) -> bool:
-        return steady - self._frame_arrived > self._aligner.patience(self._miss_after)
+        return steady - self._frame_arrived > self._aligner.missed.patience
 
     def _truth_stopped(self, steady: int) -> bool:
         silence = steady - self._truth_arrived
         if silence <= self._miss_after:
             return False
         period = self._truth_progress().period
-        return period is None or silence > 3 * period
+        return silence > 3 * period

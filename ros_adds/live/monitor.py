@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ros_adds.evaluation.evaluator import Evaluator
-from ros_adds.evaluation.rows import JUDGED, Row, Status
+from ros_adds.evaluation.rows import JUDGED, Outcome, Row, Status, Withdrawal
 from ros_adds.geometry.pose import SECOND
 from ros_adds.live.gate import Gate
+from ros_adds.live.shedding import Shedding
 from ros_adds.live.window import Figures, pooled
 from ros_adds.settings.config import Config
 
@@ -17,7 +18,7 @@ _LONGEST_BACKLOG = SECOND // 2
 class _Queued(NamedTuple):
     """Times are nanoseconds on the steady clock."""
 
-    row: Row
+    outcome: Outcome
     arrived: int  # when the newest message before it came
     queued: int
 
@@ -26,10 +27,11 @@ class Monitor:
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator
         self.gates = {
-            target.name: Gate(target, aligner)
+            target.name: Gate(target, aligner, evaluator.inputs.timeline)
             for aligner in evaluator.aligners
             for target in aligner.targets
         }
+        self._shedding = {name: Shedding() for name in self.gates}
         self._arrived = 0
         self.backlog: deque[_Queued] = deque()
 
@@ -41,25 +43,35 @@ class Monitor:
 
     def align(self, now: int, steady: int, *, final: bool = False) -> None:
         """Queue the rows that are settled."""
-        rows = self.evaluator.align(now, final=final)
-        self.backlog.extend(_Queued(row, self._arrived, steady) for row in rows)
+        outcomes = self.evaluator.align(now, final=final)
+        self.backlog.extend(_Queued(each, self._arrived, steady) for each in outcomes)
 
     def shed(self, steady: int) -> None:
         """If scoring has rewound behind, give up all but each object's newest frame."""
         if self.backlog and steady - self.backlog[0].queued > _LONGEST_BACKLOG:
-            waiting = [each.row for each in self.backlog if each.row.status == Status.SCORED]
+            waiting = [
+                row
+                for row, *_ in self.backlog
+                if isinstance(row, Row) and row.status == Status.SCORED
+            ]
             newest = {row.name: row for row in waiting}
             for row in waiting:
                 if newest[row.name] is not row:
                     row.status, row.view = Status.OVERLOAD, None
 
-    def step(self, announce: Callable[[Row], None] = lambda row: None) -> Row:
+    def step(self, announce: Callable[[Row], None] = lambda row: None) -> Outcome:
         """Score the backlog's oldest row. `announce` gets it before any bookkeeping is done."""
         row, arrived, _ = self.backlog.popleft()
+        if isinstance(row, Withdrawal):
+            self.evaluator.withdraw(row.row)
+            self.gates[row.row.name].withdraw(row.row)
+            return row
+        was_judged = row.status in JUDGED
+        self._shedding[row.name].apply(row)
         self.evaluator.score([row])
         announce(row)
         self.evaluator.count(row)
-        if row.status in JUDGED:
+        if was_judged:
             self.gates[row.name].add(row, arrived)
         return row
 
@@ -73,6 +85,6 @@ class Monitor:
             gate.reconfigure()
 
     def reset(self) -> None:
-        self.evaluator.reset_totals()
+        self.evaluator.reset()
         for gate in self.gates.values():
             gate.reset()

@@ -1,9 +1,11 @@
 """Recall and AUC over a rolling window, in constant time a frame."""
 
 import math
+from bisect import bisect_left, insort
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 from ros_adds.geometry.pose import nanoseconds
@@ -11,6 +13,7 @@ from ros_adds.metrics.table import AUC_RANGE
 
 _UNITS = 1 << 40  # the running sum is an integer, so that it cannot drift
 _MOST_FRAMES = 1_000_000
+_stamp = attrgetter("stamp")
 
 
 class Figures(NamedTuple):
@@ -72,10 +75,26 @@ class RollingWindow:
         if segment < self._segment or self._newest - stamp >= self._span:
             return
         area = round((1 - adds / AUC_RANGE) * _UNITS) if adds < AUC_RANGE else 0
-        self._entries.append(_Entry(stamp, error, area))
+        entry = _Entry(stamp, error, area)
+        if stamp == self._newest:
+            self._entries.append(entry)
+        else:
+            insort(self._entries, entry, key=_stamp)
         self.correct += error < self._threshold
         self.area += area
         self._evict()
+
+    def withdraw(self, segment: int, stamp: int) -> None:
+        """Take a missed frame out again, if it is still in the window."""
+        entries = self._entries
+        index = (
+            bisect_left(entries, stamp, key=_stamp) if segment == self._segment else len(entries)
+        )
+        while index < len(entries) and entries[index].stamp == stamp:
+            if entries[index].error == math.inf:
+                del entries[index]
+                return
+            index += 1
 
     def _evict(self) -> None:
         entries, oldest = self._entries, self._newest - self._span

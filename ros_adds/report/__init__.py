@@ -23,7 +23,7 @@ class ReportWriter(AbstractContextManager["ReportWriter"]):
         _, errors = self._helper.communicate(json.dumps(job))
         if self._helper.returncode:
             cause = errors.strip().rpartition("\n")[2]
-            raise InputError(f"The report could not be written: {cause}")
+            raise InputError(f"The report could not be written: {cause.rstrip('.')}.")
 
     def __exit__(self, *_: object) -> None:
         if self._helper is not None and self._helper.returncode is None:

@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template, Und
 
 from ros_adds.errors import InputError
 from ros_adds.evaluation.totals import FLIP_DEGREES
-from ros_adds.formats.results.folder import write_whole
+from ros_adds.formats.files import write_whole
 from ros_adds.formats.results.reading import Run
 from ros_adds.formats.results.summary import millimetres, share
 from ros_adds.report.charts import RUN_COLOURS
@@ -22,6 +22,7 @@ _REASONS = {
     "no_transform": "The two frames could not be related.",
     "unmatched": "A further instance, or a further message with the same stamp.",
     "overload": "The node could not keep up.",
+    "out_of_view": "The estimator gave nothing while the object lay outside the camera's image.",
 }
 
 
@@ -35,6 +36,7 @@ def template() -> Template:
         lstrip_blocks=True,
     )
     environment.filters |= {"share": share, "mm": millimetres}
+    environment.filters |= {"precision": _precision, "counting_rate": _counting_rate}
     environment.globals |= {"sketch": sketch, "worst_stretches": worst_stretches}
     return environment.get_template("page.html")
 
@@ -78,6 +80,17 @@ def _render(runs: list[Run]) -> str:
         flip_degrees=FLIP_DEGREES,
         settings=_settings_table(runs),
     )
+
+
+def _precision(figures: dict[str, Any]) -> float | None:
+    """Folders of release 0.1.0 do not state it."""
+    return figures["correct"] / figures["scored"] if figures["scored"] else None
+
+
+def _counting_rate(figures: dict[str, Any]) -> str:
+    if not figures.get("rate_hz"):
+        return "on request" if figures.get("rate_from") == "given" else "none"
+    return f"{figures['rate_hz']:.4g} Hz" + (" (given)" if figures["rate_from"] == "given" else "")
 
 
 def _settings_table(runs: list[Run]) -> dict[str, list[str]]:

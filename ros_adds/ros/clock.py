@@ -25,9 +25,8 @@ class NodeClock:
         self._steady = steady
         return self._waited
 
-    def advance(self, simulated_time: int) -> bool:
-        """Take a /clock message; True if time jumped back."""
+    def advance(self, simulated_time: int) -> None:
+        """Take a /clock message."""
         step = simulated_time - self.simulated_time if self.simulated_time else 0
         self.simulated_time = simulated_time
         self._waited += max(step, 0)
-        return step < 0

@@ -51,7 +51,7 @@ class Diagnostics:
     def _objects(self, node_name: str, steady: int) -> Iterable[Any]:
         evaluator = self._monitor.evaluator
         for aligner in evaluator.aligners:
-            estimates = aligner.status(evaluator.now)
+            estimates = aligner.status()
             for target in aligner.targets:
                 name, gate = target.name, self._monitor.gates[target.name]
                 totals, closed_reason = evaluator.totals[name], gate.closed_reason(steady)
@@ -60,6 +60,9 @@ class Diagnostics:
                     "ok": int(closed_reason is None),
                     "recall": gate.window.recall if len(gate.window) else None,
                     "auc": gate.window.auc if len(gate.window) else None,
+                    "precision": totals.precision,
+                    "rate_hz": estimates.rate.hertz,
+                    "rate_from": estimates.rate.origin,
                     "threshold": target.threshold,
                     "estimate_rate_hz": self._rate(
                         (name, "estimate"), estimates.stream.frames, steady

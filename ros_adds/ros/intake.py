@@ -7,6 +7,7 @@ from typing import Any
 
 from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.live.monitor import Monitor
+from ros_adds.ros.cameras import CameraSearch
 from ros_adds.ros.clock import NodeClock
 from ros_adds.ros.subscriptions import Inbox, Received
 from ros_adds.streams.messages import Kind
@@ -17,7 +18,7 @@ class Intake:
         self.clock = NodeClock(simulated=simulated)
         self._monitor, self._evaluator = monitor, monitor.evaluator
         inputs = self._evaluator.inputs
-        self._aligners = {each.source.topic: each for each in self._evaluator.aligners}
+        self._aligners = {each.stream.source.topic: each for each in self._evaluator.aligners}
         self.inboxes = [
             Inbox(
                 node,
@@ -30,10 +31,10 @@ class Intake:
         ]
         self._clock_topic = inputs.resolve("/clock").topic if simulated else None
         if self._clock_topic:
-            self._evaluator.expect_loops()
             self.inboxes.append(Inbox(node, self._clock_topic, {Kind.CLOCK}, None, False))
         self.of_estimates = [inbox for inbox in self.inboxes if inbox.topic in self._aligners]
         self._others = [inbox for inbox in self.inboxes if inbox.topic not in self._aligners]
+        self._cameras = CameraSearch(node, self._evaluator) if inputs.seeks_cameras else None
         self._is_behind = False
 
     def take(self, *, final: bool = False) -> None:
@@ -54,6 +55,9 @@ class Intake:
 
     def refresh(self, *, everything: bool) -> None:
         """Look for publishers: of the topics that have none yet, or of all."""
+        if self._cameras is not None:
+            for received in self._cameras.take(look_for_more=everything):
+                self._evaluator.add(received.topic, received.message, None)
         for inbox in self.inboxes:
             if inbox.role is None and inbox.topic == self._evaluator.inputs.tf:
                 inbox.wanted = self._evaluator.needs_tree
@@ -83,9 +87,9 @@ class Intake:
         for received, topic, message in batch:
             if topic != self._clock_topic:
                 evaluator.add(topic, message, clock.arrival(received))
-            elif clock.advance(message.stamp):
-                evaluator.clock_jumped_back()
             else:
+                clock.advance(message.stamp)
+                evaluator.inputs.timeline.follow_clock(message.stamp)
                 evaluator.now = clock.waited()
         if batch:  # by receipt, so that a backlog does not pass for news
             self._monitor.note_arrival(

@@ -16,7 +16,7 @@ from ros_adds.evaluation.policy import Policy
 from ros_adds.evaluation.rows import Row
 from ros_adds.evaluation.scoring import warm_up
 from ros_adds.formats.meshes.models import load_models
-from ros_adds.formats.results.folder import Columns
+from ros_adds.formats.results.columns import Columns
 from ros_adds.formats.results.live_record import LiveRecord
 from ros_adds.formats.results.summary import Json, summarise
 from ros_adds.geometry.pose import SECOND
@@ -99,10 +99,11 @@ class MonitorNode:
     def _score(self, until: int) -> None:
         self._monitor.shed(time.monotonic_ns())
         while self._monitor.backlog and time.monotonic_ns() < until:
-            row = self._monitor.step(self._announce)
-            self._publishers.publish(row, time.monotonic_ns())
+            outcome = self._monitor.step(self._announce)
+            if isinstance(outcome, Row):
+                self._publishers.publish(outcome, time.monotonic_ns())
             if self._record:
-                self._record.add(row)
+                self._record.add(outcome)
         self._intake.catch_up()
 
     def _announce(self, row: Row) -> None:

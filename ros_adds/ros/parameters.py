@@ -28,11 +28,12 @@ def split_arguments(arguments: Sequence[str]) -> tuple[list[str], list[tuple[str
     return for_rcl, parameters
 
 
-def read_parameters(parameters: list[tuple[str, str]], node: Any) -> dict[str, Any]:
-    given: dict[str, Any] = {}
+def read_parameters(parameters: list[tuple[str, str]], node: Any) -> list[dict[str, Any]]:
+    """In layers, as `layered` takes them: each file, and each run of single parameters."""
+    layers: list[dict[str, Any]] = [{}]
     for flag, argument in parameters:
         if flag == "--params-file":
-            given |= read_settings(Path(argument), node.get_fully_qualified_name())
+            layers += [read_settings(Path(argument), node.get_fully_qualified_name()), {}]
             continue
         key, separator, text = argument.partition(":=")
         if not separator:
@@ -40,8 +41,8 @@ def read_parameters(parameters: list[tuple[str, str]], node: Any) -> dict[str, A
         owner, _, key = key.rpartition(":")
         if owner in ("", node.get_name()):
             value = parse_yaml(text, f"-p {key}")
-            given[key] = value if isinstance(value, str | list) else text
-    return given
+            layers[-1][key] = value if isinstance(value, str | list) else text
+    return layers
 
 
 class Parameters:

@@ -14,7 +14,7 @@ from visualization_msgs.msg import MarkerArray
 from ros_adds.errors import InputError
 from ros_adds.evaluation.rows import JUDGED, Row, Status
 from ros_adds.evaluation.target import Target
-from ros_adds.formats.results.folder import Columns
+from ros_adds.formats.results.columns import Columns
 from ros_adds.geometry.pose import SECOND
 from ros_adds.live.monitor import Monitor
 from ros_adds.metrics.table import METRICS

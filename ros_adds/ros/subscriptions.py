@@ -36,14 +36,20 @@ class Inbox:
     """One topic. `role` is the setting that names it; TF and /clock have none."""
 
     def __init__(
-        self, node: Any, topic: str, kinds: Set[Kind], role: str | None, latched: bool
+        self,
+        node: Any,
+        topic: str,
+        kinds: Set[Kind],
+        role: str | None,
+        latched: bool,
+        depth: int = 0,
     ) -> None:
         self.topic, self.role = topic, role
         self.subscription: Any = None
         self.count = 0
         self.wanted = True
         self._node, self._kinds, self._latched = node, kinds, latched
-        self._depth = _IMAGE_QUEUE if kinds & {Kind.CAMERA_INFO, Kind.DEPTH} else _QUEUE
+        self._depth = depth or (_IMAGE_QUEUE if kinds & {Kind.CAMERA_INFO, Kind.DEPTH} else _QUEUE)
         self._terms: tuple[str, bool, bool] | None = None  # type, reliable, latched
         self._read: Callable[[Any], Message]
         self._obstacle: Notice | None = None

@@ -61,6 +61,25 @@ class Config:
         return Settings(**shared | own)
 
 
+def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """A later layer outranks all that earlier ones say on the matter, also for a single object."""
+    rivals = _ALTERNATIVES | {second: first for first, second in _ALTERNATIVES.items()}
+    given: dict[str, Any] = {}
+    for layer in layers:
+        outranked = set()  # pairs of an object, or "" for all, and a setting
+        for key, raw in layer.items():
+            owner, _, name = key.rpartition(".")
+            outranked.add((owner, name))
+            if name in rivals and not values.is_none(raw):
+                outranked.add((owner, rivals[name]))
+        for key in list(given):
+            owner, _, name = key.rpartition(".")
+            if outranked & {(owner, name), ("", name)}:
+                del given[key]
+        given |= layer
+    return given
+
+
 def rule_of(key: str) -> Rule:
     owner, _, name = key.rpartition(".")
     rules = OBJECT_RULES if owner else RULES

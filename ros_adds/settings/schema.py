@@ -11,6 +11,7 @@ from ros_adds.geometry.pose import IDENTITY, Pose
 from ros_adds.metrics.table import METRICS, Needs
 from ros_adds.settings import values
 
+AUTO = "auto"
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 
 
@@ -162,7 +163,10 @@ class Settings:
         is_list=True,
     )
     camera_info: str | None = _setting(
-        None, values.text, "CameraInfo topic, for mspd, projection and vsd."
+        AUTO,
+        values.optional_topic,
+        "CameraInfo topic, for `out_of_view` and the image metrics. auto: the one that carries the "
+        "estimates' frame, if there is exactly one. Empty: none.",
     )
     depth: str | None = _setting(None, values.text, "Depth image topic, for vsd.")
     search: str = _setting(

@@ -21,6 +21,12 @@ def text(raw: Any) -> str:
     return raw.strip()
 
 
+def optional_topic(raw: Any) -> str | None:
+    if is_none(raw):
+        return None
+    return "auto" if text(raw).lower() == "auto" else text(raw)
+
+
 def frame_name(raw: Any) -> str:
     return text(raw).lstrip("/")
 

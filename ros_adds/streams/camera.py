@@ -1,6 +1,8 @@
-"""The camera's calibration and recent depth images, for the image metrics."""
+"""The camera's calibration and recent depth images, for image metrics and the field of view."""
 
 from collections import deque
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,85 +13,156 @@ from ros_adds.geometry.pose import IDENTITY, Pose
 from ros_adds.metrics.table import Needs
 from ros_adds.streams.messages import CameraInfo, DepthImage
 from ros_adds.streams.pose_buffer import Absent
-from ros_adds.streams.stamps import ZeroStamps
+from ros_adds.streams.routes import Route, direct
 from ros_adds.streams.tf_tree import TfTree
+from ros_adds.streams.timeline import Rank, StreamClock, Timeline
+from ros_adds.streams.versions import Versions
 
 _DEPTH_BYTES_KEPT = 200_000_000
+_DEPTH_IMAGES_KEPT = 1000
 
 
 class View(NamedTuple):
-    """What the image metrics need for one frame."""
+    """The camera at one frame. Sizes are pixels."""
 
     K: Floats
-    width: int  # pixels
+    width: int
+    height: int
     T_camera_frame: Pose
-    depth: NDArray[Any] | None
+    depth: NDArray[Any] | None = None
 
     @property
     def offers(self) -> Needs:
         return Needs.CAMERA if self.depth is None else Needs.DEPTH
 
 
+class Calibrations:
+    """The CameraInfo of every topic that is read."""
+
+    def __init__(self) -> None:
+        self.by_topic: dict[str, Versions[CameraInfo]] = {}
+
+    def begin(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+
+    def add(self, topic: str, message: CameraInfo, arrival: int | None) -> None:
+        info = replace(message, stamp=0)
+        self.by_topic.setdefault(topic, Versions(info)).add(self._timeline.time_at(arrival), info)
+
+    def topics_in(self, frames: Iterable[str]) -> list[str]:
+        return [topic for topic, each in self.by_topic.items() if each.newest.frame in frames]
+
+
+class DepthImages:
+    def __init__(self, offset: int, max_latency: int) -> None:
+        """`offset` is nanoseconds from the estimator's clock, which the images share."""
+        self._offset, self._max_latency = offset, max_latency
+        self._images: deque[tuple[int, NDArray[Any]]] = deque()
+
+    def begin(self, timeline: Timeline) -> None:
+        self._clock = self.clock(timeline, direct)
+
+    def clock(self, timeline: Timeline, route: Route) -> StreamClock[NDArray[Any]]:
+        """Places images in time, and hands them over to be kept here."""
+        sink = route(self._keep, None)
+        return StreamClock(
+            timeline,
+            Rank.LINK,
+            self._max_latency,
+            lambda time, _arrival, pixels: sink(time, pixels),
+            offset=self._offset,
+        )
+
+    def add(self, message: DepthImage, arrival: int | None) -> None:
+        self._clock.add(message.stamp, arrival, message.pixels)
+
+    def flush(self) -> None:
+        self._clock.flush()
+
+    def reach(self, time: int) -> bool:
+        return bool(self._images) and self._images[-1][0] >= time
+
+    def nearest(self, time: int, max_gap: int) -> NDArray[Any] | None:
+        near = [(abs(t - time), pixels) for t, pixels in self._images if abs(t - time) <= max_gap]
+        return min(near, key=lambda each: each[0])[1] if near else None
+
+    def _keep(self, time: int, pixels: NDArray[Any]) -> None:
+        self._images.append((time, pixels))
+        while len(self._images) > min(_DEPTH_IMAGES_KEPT, _DEPTH_BYTES_KEPT // pixels.nbytes + 1):
+            self._images.popleft()
+
+
 class Camera:
-    def __init__(self, tree: TfTree, max_gap: int, *, needs_depth: bool) -> None:
+    """With no `topic`, it is the one whose CameraInfo carries the estimates' frame."""
+
+    def __init__(
+        self,
+        topic: str | None,
+        calibrations: Calibrations,
+        depths: DepthImages | None,
+        tree: TfTree,
+        max_gap: int,
+    ) -> None:
+        self.topic = topic
         self.fault: str | None = None  # why the latest view was incomplete
-        self._tree = tree
-        self._max_gap = max_gap
-        self._needs_depth = needs_depth
-        self._info: CameraInfo | None = None
-        self._depths: deque[DepthImage] = deque()
-        self._zero_stamps = ZeroStamps()
+        self._calibrations, self._depths = calibrations, depths
+        self._tree, self._max_gap = tree, max_gap
 
-    def add_info(self, message: CameraInfo, _arrival: int | None) -> None:
-        self._info = message
+    def topics(self, frame: str) -> list[str]:
+        """Those that have sent a CameraInfo which may be this camera's."""
+        if self.topic is None:
+            return self._calibrations.topics_in([frame] if frame else [])
+        return [self.topic] if self.topic in self._calibrations.by_topic else []
 
-    def add_depth(self, message: DepthImage, arrival: int | None) -> None:
-        stamp = self._zero_stamps.replace(message.stamp, arrival)
-        self._depths.append(DepthImage(stamp, message.pixels))
-        while len(self._depths) > min(1000, _DEPTH_BYTES_KEPT // message.pixels.nbytes + 1):
-            self._depths.popleft()
+    def is_behind(self, time: int, frame: str) -> bool:
+        """Whether something that a view at this time needs may be about to arrive."""
+        return not self.topics(frame) or bool(self._depths and not self._depths.reach(time))
 
-    def clear(self) -> None:
-        self._depths.clear()
-
-    def is_behind(self, stamp: int) -> bool:
-        """Whether something that a view at this stamp needs may be about to arrive."""
-        lacks_depth = self._needs_depth and (not self._depths or self._depths[-1].stamp < stamp)
-        return self._info is None or lacks_depth
-
-    def view(self, stamp: int, frame: str, tree_stamp: int) -> View | None:
-        """`stamp` is on the estimator's clock, which the images share."""
+    def view(self, time: int, frame: str, *, with_depth: bool = True) -> View | None:
         self.fault = None
-        if self._info is None:
-            self.fault = "No CameraInfo has come. Check `camera_info`."
+        topics = self.topics(frame)
+        if len(topics) != 1:
+            self.fault = self._why_none(frame, topics)
             return None
-        info = self._info
-        optical, width, height, k = info.frame, info.width, info.height, info.K
-        if not (np.isfinite(k).all() and min(k[0], k[4], width) > 0 and k[6:] == [0, 0, 1]):
+        info = self._calibrations.by_topic[topics[0]].at(time)
+        k = info.K
+        if not (np.isfinite(k).all() and min(k[0], k[4], info.width) > 0 and k[6:] == [0, 0, 1]):
             self.fault = "The CameraInfo holds no calibration. Calibrate the camera."
             return None
         T_camera_frame = IDENTITY
-        if optical and frame and optical != frame:
-            found = self._tree.lookup(optical, frame, tree_stamp)
+        if info.frame and frame and info.frame != frame:
+            found = self._tree.lookup(info.frame, frame, time)
             if found is None or isinstance(found, Absent):
                 self.fault = (
-                    f"The camera's frame '{optical}' cannot be related to the estimate's frame "
+                    f"The camera's frame '{info.frame}' cannot be related to the estimate's frame "
                     f"'{frame}'. Publish the transform on /tf_static, or set `estimate_frame`."
                 )
                 return None
             T_camera_frame = found
-        depth = self._nearest_depth(stamp, (height, width)) if self._needs_depth else None
-        return View(np.reshape(k, (3, 3)), width, T_camera_frame, depth)
+        depth = self._depth(time, (info.height, info.width)) if with_depth else None
+        return View(np.reshape(k, (3, 3)), info.width, info.height, T_camera_frame, depth)
 
-    def _nearest_depth(self, stamp: int, shape: tuple[int, int]) -> NDArray[Any] | None:
-        nearest = min(self._depths, key=lambda each: abs(each.stamp - stamp), default=None)
-        if nearest is None or abs(nearest.stamp - stamp) > self._max_gap:
+    def _why_none(self, frame: str, topics: list[str]) -> str:
+        if topics:
+            return (
+                f"Several CameraInfo topics carry the frame '{frame}' ({', '.join(topics)}), so "
+                "none is used. Set `camera_info` to the estimator's."
+            )
+        if self.topic is None:
+            return f"No CameraInfo carries the estimates' frame '{frame}'. Set `camera_info`."
+        return "No CameraInfo has come. Check `camera_info`."
+
+    def _depth(self, time: int, shape: tuple[int, int]) -> NDArray[Any] | None:
+        if self._depths is None:
+            return None
+        nearest = self._depths.nearest(time, self._max_gap)
+        if nearest is None:
             self.fault = "No depth image lies within `max_gap` of the estimate. Check `depth`."
-        elif nearest.pixels.shape != shape:
+        elif nearest.shape != shape:
             self.fault = (
-                f"The depth image has shape {nearest.pixels.shape} but CameraInfo says {shape}. "
+                f"The depth image has shape {nearest.shape} but CameraInfo says {shape}. "
                 "Use the depth image that is registered to this camera."
             )
         else:
-            return nearest.pixels
+            return nearest
         return None

@@ -1,101 +1,120 @@
 """One tracked body: takes its source's messages and keeps the tracker's faults out."""
 
-import math
-from itertools import pairwise
-
-from ros_adds.geometry.pose import IDENTITY, Pose, is_usable, normalised, same
-from ros_adds.streams.messages import Poses, Source
-from ros_adds.streams.pose_buffer import Absent, PoseBuffer, Spans
+from ros_adds.geometry.pose import SECOND, Pose, is_usable, normalised
+from ros_adds.streams.faults.bunches import BunchSpreader
+from ros_adds.streams.faults.freezes import FreezeFilter
+from ros_adds.streams.faults.swaps import SwapFilter
+from ros_adds.streams.messages import Detection, Poses, Source
+from ros_adds.streams.pose_buffer import Absent, PoseBuffer
+from ros_adds.streams.routes import Route, direct
 from ros_adds.streams.selector import Selector
-from ros_adds.streams.stamps import ZeroStamps
 from ros_adds.streams.status import TruthProgress, TruthStatus
+from ros_adds.streams.timeline import NEVER, Rank, StreamClock, Timeline, stamp_of
+from ros_adds.streams.versions import Versions
 
-_MOTION = 1e-6  # real motion or noise always steps further; a settling simulation does not
-_JUMP_TO_ZEROS = 0.02
+_LONGEST_BUNCH = SECOND // 50  # of waiting for more samples of it
 
 
 class GroundTruthStream:
-    def __init__(self, source: Source, spans: Spans, *, drop_repeats: bool) -> None:
-        self.source = source
-        self.selector = Selector(source)
-        self.buffer = PoseBuffer(spans)
-        self.zero_stamps = ZeroStamps()
-        self.fixed: tuple[Pose, str] | None = None  # for a frame on /tf_static
-        self.valid_count = 0
-        self.delay: int | None = None  # arrival less stamp, of the latest message
-        self.frozen_for = 0
-        self.longest_freeze = 0
-        self._drop_repeats = drop_repeats
-        self._last: Pose | None = None
-        self._before_last: Pose | None = None
-        self._last_stamp = 0
+    """selector → clock → bunches → freezes → swaps → buffer. Durations are nanoseconds."""
 
-    def progress(self) -> TruthProgress:
-        gaps = [later - earlier for earlier, later in pairwise(self.buffer.stamps[-4:])]
-        period = min(gaps) if len(gaps) == 3 else None
-        return TruthProgress(bool(self.fixed), self.valid_count, self.buffer.newest, period)
+    def __init__(
+        self, source: Source, buffer: PoseBuffer, max_latency: int, *, drop_repeats: bool
+    ) -> None:
+        self.source, self.buffer = source, buffer
+        self._max_latency, self._drop_repeats = max_latency, drop_repeats
+        self.clear()
 
-    def status(self) -> TruthStatus:
-        max_gap = self.buffer.spans.max_gap
-        never_changed = self._last is not None and self._before_last is None
-        return TruthStatus(
-            self.source,
-            self.selector.status(),
-            is_unstamped=self.zero_stamps.replaced,
-            frozen_for=self.frozen_for if self.frozen_for > max_gap else 0,
-            longest_freeze=self.longest_freeze if self.longest_freeze > max_gap else 0,
-            is_fixture=never_changed and not self.buffer.just_begun,
-            is_too_fast=self.buffer.too_fast,
-        )
+    def clear(self) -> None:
+        """Forget all messages that have not reached the buffer."""
+        self.fixed: Versions[tuple[Pose, str]] | None = None  # for a frame on /tf_static
+        self._arrival: int | None = None
+        self.first = self.last = NEVER  # the times of the first and the latest message
+        self._selector = Selector(self.source)
+        self._swaps = SwapFilter(self.buffer.add)
+        self._freezes = FreezeFilter(self._swaps.add, drop_repeats=self._drop_repeats)
+        self._bunches = BunchSpreader(self._freezes.add)
+        self._bunch_seen: tuple[int, int] | None = None  # the latest time then, and `now`
+        self._clocks: list[StreamClock[Detection | None]] = []
 
-    def at(self, stamp: int) -> tuple[Pose, str] | Absent:
-        return self.fixed or self.buffer.at(stamp)
+    def begin(self, timeline: Timeline, route: Route = direct) -> None:
+        """An input begins: the node's topics, or one of several bags and files."""
+        self._timeline = timeline
+        self._clock: StreamClock[Detection | None]
+        self._clock = StreamClock(timeline, Rank.TRUTH, self._max_latency, self._add_placed)
+        self._clocks.append(self._clock)
+        self._bunches.restart()
+        self._swaps.restart(route(self.buffer.add, self.source))
+
+    @property
+    def delay(self) -> int | None:
+        """Arrival less stamp, of the latest message."""
+        return None if self._arrival is None else self._arrival - stamp_of(self.last)
 
     def add(self, message: Poses, arrival: int | None) -> None:
-        detections, is_list = message.detections, not message.are_transforms
-        found = self.selector.pick(detections)
-        if len(found) > 1 and (is_list or self.source.name is None):
-            self.selector.refuse(detections)
+        only_one = not message.are_transforms or self.source.name is None
+        found = self._selector.pick(message.detections, only_one=only_one)
+        if self._selector.is_unclear:
             return
-        if self.selector.ambiguous and self.source.name is None:
-            return
-        if not found and is_list and message.stamp:
-            self.buffer.add(message.stamp, None, "")
         for each in found:
-            frame, stamp, pose = each.frame, each.stamp, each.pose
-            if not stamp or self.zero_stamps.in_a_row:
-                stamp = self.zero_stamps.replace(stamp, arrival)
-            if arrival is not None:
-                self.delay = arrival - stamp
-            if is_usable(pose) and self._is_tracked(stamp, pose):
-                self.valid_count += 1
-                self.buffer.add(stamp, pose, frame)
-            else:
-                self.buffer.add(stamp, None, frame)
+            self._clock.add(each.stamp, arrival, each)
+        if not found and not message.are_transforms and message.stamp:
+            self._clock.add(message.stamp, arrival, None)
 
-    def add_static(self, message: Poses, _arrival: int | None) -> None:
-        for each in self.selector.pick(message.detections):
+    def add_static(self, message: Poses, arrival: int | None) -> None:
+        for each in self._selector.pick(message.detections):
             if is_usable(each.pose):
-                self.fixed = normalised(each.pose), each.frame
+                sample = normalised(each.pose), each.frame
+                self.fixed = self.fixed or Versions(sample)
+                self.fixed.add(self._timeline.time_at(arrival), sample)
 
-    def _is_tracked(self, stamp: int, pose: Pose) -> bool:
-        last = self._last
-        if last is not None and pose[0] == last[0] and same(pose, last):
-            if not self._drop_repeats or stamp == self._last_stamp or not self._stepped_to(last):
-                return True
-            self.frozen_for = stamp - self._last_stamp
-            self.longest_freeze = max(self.longest_freeze, self.frozen_for)
-            return False
-        # A message left at its defaults holds the identity, which a body does not jump to.
-        zeroed = pose == IDENTITY and last is not None and math.hypot(*last[:3]) > _JUMP_TO_ZEROS
-        if zeroed and self._drop_repeats:
-            return False
-        self._before_last, self._last, self._last_stamp, self.frozen_for = last, pose, stamp, 0
-        return True
+    def expire(self, now: int) -> None:
+        """Let a bunch go once it has stopped growing. `now` times the wait."""
+        if not self._bunches.bunch:
+            return
+        if self._bunch_seen is None or self._bunch_seen[0] != self.last:
+            self._bunch_seen = self.last, now
+        elif now - self._bunch_seen[1] > _LONGEST_BUNCH:
+            self._bunches.flush()
 
-    def _stepped_to(self, last: Pose) -> bool:
-        before = self._before_last
-        if before is None:
-            return False
-        turned = min(math.dist(before[3:], [sign * q for q in last[3:]]) for sign in (1, -1))
-        return max(math.dist(before[:3], last[:3]), turned) > _MOTION
+    def flush(self) -> None:
+        """The input has ended, so nothing is held back any longer."""
+        self._clock.flush()
+        self._bunches.flush()
+        self._swaps.flush()
+
+    def forget_names(self) -> None:
+        self._selector = Selector(self.source)
+
+    def at(self, time: int) -> tuple[Pose, str] | Absent:
+        return self.fixed.at(time) if self.fixed else self.buffer.at(time)
+
+    def progress(self) -> TruthProgress:
+        buffer = self.buffer
+        newest = None if buffer.newest == NEVER else buffer.newest
+        return TruthProgress(bool(self.fixed), buffer.valid_count, newest, self._bunches.period)
+
+    def status(self) -> TruthStatus:
+        freezes, max_gap = self._freezes, self.buffer.max_gap
+        return TruthStatus(
+            self.source,
+            self._selector.status(),
+            is_unstamped=any(clock.is_unstamped for clock in self._clocks),
+            whole_seconds=self._bunches.whole_seconds,
+            frozen_for=freezes.frozen_for if freezes.frozen_for > max_gap else 0,
+            longest_freeze=freezes.longest_freeze if freezes.longest_freeze > max_gap else 0,
+            is_fixture=freezes.never_changed and self.last - self.first >= SECOND,
+            is_too_fast=self.buffer.is_too_fast,
+            bunched=self._bunches.moved,
+            longest_bunch=self._bunches.largest_move,
+            swaps=self._swaps.swaps,
+        )
+
+    def _add_placed(self, time: int, arrival: int | None, found: Detection | None) -> None:
+        if self.first == NEVER:
+            self.first = time
+        self.last, self._arrival = time, arrival
+        if found is None:
+            self._bunches.add(time, None, "")
+        else:
+            self._bunches.add(time, found.pose if is_usable(found.pose) else None, found.frame)

@@ -2,55 +2,149 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
+from functools import partial
 from typing import Any
 
 from ros_adds.errors import InputError
 from ros_adds.geometry.pose import SECOND, nanoseconds
 from ros_adds.metrics.table import Needs
-from ros_adds.settings.schema import Settings
-from ros_adds.streams.camera import Camera
+from ros_adds.settings.schema import AUTO, Settings
+from ros_adds.streams.camera import Calibrations, Camera, DepthImages
 from ros_adds.streams.estimates import EstimateStream
 from ros_adds.streams.ground_truth import GroundTruthStream
 from ros_adds.streams.lookup import TruthLookup
 from ros_adds.streams.messages import POSE_KINDS, Kind, Message, Source
-from ros_adds.streams.pose_buffer import Spans
+from ros_adds.streams.pose_buffer import PoseBuffer
+from ros_adds.streams.routes import Route, direct
 from ros_adds.streams.tf_tree import TfTree
+from ros_adds.streams.timeline import Timeline
 
 Sink = Callable[[Any, int | None], None]  # takes a message of its topic's kind, and its arrival
 Resolver = Callable[[str], Source]  # a source as typed, to its full topic name
 
 
 class Inputs:
-    """Knows which topic feeds what, and which kinds of message each topic may carry."""
+    """Knows which topic feeds what, and which kinds of message each topic may carry.
+
+    Ask it for the streams first, and then call `begin`.
+    """
 
     def __init__(self, everyone: Iterable[Settings], resolve: Resolver, lookahead: int) -> None:
-        self.resolve = resolve
+        """`lookahead` is the nanoseconds that the buffers keep beyond what the settings need."""
+        self.resolve, self.lookahead = resolve, lookahead
         self.tf, self.tf_static = resolve("/tf").topic, resolve("/tf_static").topic
-        self._sinks: dict[str, list[Sink]] = defaultdict(list)
         self.kinds: dict[str, Set[Kind]] = {}
         self.roles: dict[str, str] = {}  # the setting that names each topic; TF as such has none
-        self.ground_truths: dict[tuple[object, ...], GroundTruthStream] = {}
-        self.cameras: dict[tuple[object, ...], Camera] = {}
-        self.spans: list[Spans] = []
-        self.lookahead = lookahead
         self.estimates: list[EstimateStream] = []
+        self.ground_truths: dict[tuple[object, ...], GroundTruthStream] = {}
+        self.depths: dict[tuple[str, int], DepthImages] = {}  # by topic and time offset
+        self.calibrations = Calibrations()
+        self.seeks_cameras = False  # whether any CameraInfo topic may be the right one
         self.named_frames: set[str] = set()  # those that settings put in place of a frame_id
+        self._sinks: dict[str, list[Sink]] = defaultdict(list)
         self._trees: dict[tuple[float, float], TfTree] = {}
         for settings in everyone:
             self._tree(settings)
-            self.named_frames.update(
-                filter(None, [settings.estimate_frame, settings.ground_truth_frame])
-            )
+            named = (settings.estimate_frame, settings.ground_truth_frame)
+            self.named_frames.update(filter(None, named))
 
     @property
     def trees(self) -> Iterable[TfTree]:
         return self._trees.values()
+
+    def begin(self, route: Route = direct) -> Timeline:
+        """An input begins: the node's topics, or one of several bags and files."""
+        self.timeline = timeline = Timeline()
+        self.calibrations.begin(timeline)
+        for stream in self._streams():
+            stream.begin(timeline, route)
+        for depth in self.depths.values():
+            depth.begin(timeline)
+        return timeline
+
+    def add(self, topic: str, message: Message, arrival: int | None) -> None:
+        """`arrival` is nanoseconds on the receiver's clock, or the record time in a bag."""
+        for sink in self._sinks[topic]:
+            sink(message, arrival)
+
+    def expire(self, now: int) -> None:
+        """Let go of what has been held back for long enough. `now` times the wait."""
+        for truth in self.ground_truths.values():
+            truth.expire(now)
+        for stream in self.estimates:
+            stream.expire(now)
+
+    def flush(self) -> None:
+        """The input has ended, so nothing is held back any longer."""
+        for stream in self._streams():
+            stream.flush()
+        for depth in self.depths.values():
+            depth.flush()
+
+    def clear(self) -> None:
+        """Forget what was read, to read it again."""
+        self.calibrations.by_topic.clear()
+        for stream in self._streams():
+            stream.clear()
+
+    def prune(self, now: int) -> None:
+        for truth in self.ground_truths.values():
+            truth.buffer.prune()
+        for tree in self.trees:
+            tree.prune(now)
+
+    def forget_names(self) -> None:
+        for truth in self.ground_truths.values():
+            truth.forget_names()
+        for stream in self.estimates:
+            stream.forget_names()
 
     def source(self, text: str, role: str) -> Source:
         source = self.resolve(text)
         if source.topic in (self.tf, self.tf_static) and not source.name:
             raise InputError(f"{role} '{text}' needs a child frame, as in '{source.topic}:mug'.")
         return source
+
+    def estimate_stream(self, settings: Settings) -> EstimateStream:
+        source = self.source(settings.estimate, "estimate")
+        truth = self._ground_truth(settings, settings.ground_truth, "ground_truth")
+        offset, max_latency = nanoseconds(settings.time_offset), nanoseconds(settings.max_latency)
+        stream = EstimateStream(source, offset, max_latency, truth)
+        self._connect(source.topic, stream.add, POSE_KINDS, "estimate")
+        self.estimates.append(stream)
+        return stream
+
+    def truth(self, settings: Settings) -> TruthLookup:
+        body = self._ground_truth(settings, settings.ground_truth, "ground_truth")
+        carrier = None
+        if settings.camera_pose:
+            carrier = self._ground_truth(settings, settings.camera_pose, "camera_pose")
+        return TruthLookup(settings, body, carrier, self._tree(settings))
+
+    def camera(self, settings: Settings) -> Camera | None:
+        if not settings.camera_info:
+            return None
+        topic = depths = None
+        if settings.camera_info == AUTO:
+            self.seeks_cameras = True
+        else:
+            topic = self.resolve(settings.camera_info).topic
+            self.read_camera_info(topic, "camera_info")
+        if settings.depth and settings.needs is Needs.DEPTH:
+            key = self.resolve(settings.depth).topic, nanoseconds(settings.time_offset)
+            if key not in self.depths:
+                self.depths[key] = DepthImages(key[1], nanoseconds(settings.max_latency))
+                self._connect(key[0], self.depths[key].add, {Kind.DEPTH}, "depth")
+            depths = self.depths[key]
+        max_gap = nanoseconds(settings.max_gap)
+        return Camera(topic, self.calibrations, depths, self._tree(settings), max_gap)
+
+    def read_camera_info(self, topic: str, role: str | None = None) -> None:
+        if self.kinds.get(topic) != {Kind.CAMERA_INFO}:
+            self._connect(topic, partial(self.calibrations.add, topic), {Kind.CAMERA_INFO}, role)
+
+    def _streams(self) -> list[GroundTruthStream | EstimateStream | TfTree]:
+        return [*self.ground_truths.values(), *self.estimates, *self.trees]
 
     def _connect(self, topic: str, sink: Sink, kinds: Set[Kind], role: str | None = None) -> None:
         self._sinks[topic].append(sink)
@@ -60,46 +154,16 @@ class Inputs:
         if role:
             self.roles.setdefault(topic, role)
 
-    def add(self, topic: str, message: Message, arrival: int | None) -> None:
-        """`arrival` is nanoseconds on the receiver's clock, or the record time in a bag."""
-        for sink in self._sinks[topic]:
-            sink(message, arrival)
-
-    def estimate_stream(self, settings: Settings) -> EstimateStream:
-        source = self.source(settings.estimate, "estimate")
-        stream = EstimateStream(source, nanoseconds(settings.time_offset))
-        self._connect(source.topic, stream.add, POSE_KINDS, "estimate")
-        self.estimates.append(stream)
-        return stream
-
-    def truth(self, settings: Settings) -> TruthLookup:
-        body = self._ground_truth(settings, settings.ground_truth, "ground_truth")
-        carrier = settings.camera_pose and self._ground_truth(
-            settings, settings.camera_pose, "camera_pose"
-        )
-        return TruthLookup(settings, body, carrier or None, self._tree(settings))
-
-    def camera(self, settings: Settings) -> Camera | None:
-        if not settings.camera_info or settings.needs < Needs.CAMERA:
-            return None
-        depth = settings.depth if settings.needs is Needs.DEPTH else None
-        key = (settings.camera_info, depth, settings.max_gap)
-        if key not in self.cameras:
-            max_gap = nanoseconds(settings.max_gap)
-            camera = Camera(self._tree(settings), max_gap, needs_depth=bool(depth))
-            info_topic = self.resolve(settings.camera_info).topic
-            self._connect(info_topic, camera.add_info, {Kind.CAMERA_INFO}, "camera_info")
-            if depth:
-                self._connect(self.resolve(depth).topic, camera.add_depth, {Kind.DEPTH}, "depth")
-            self.cameras[key] = camera
-        return self.cameras[key]
-
     def _ground_truth(self, settings: Settings, text: str, role: str) -> GroundTruthStream:
         source = self.source(text, role)
         key = (source, settings.max_gap, settings.max_latency, settings.drop_repeats)
         if key not in self.ground_truths:
+            buffer = PoseBuffer(nanoseconds(settings.max_gap), self._keep(settings))
             stream = GroundTruthStream(
-                source, self._spans(settings), drop_repeats=settings.drop_repeats
+                source,
+                buffer,
+                nanoseconds(settings.max_latency),
+                drop_repeats=settings.drop_repeats,
             )
             if source.topic != self.tf_static:
                 self._connect(source.topic, stream.add, POSE_KINDS, role)
@@ -112,13 +176,11 @@ class Inputs:
     def _tree(self, settings: Settings) -> TfTree:
         key = (settings.max_gap, settings.max_latency)
         if key not in self._trees:
-            self._trees[key] = tree = TfTree(self._spans(settings))
+            max_gap, max_latency = map(nanoseconds, key)
+            self._trees[key] = tree = TfTree(max_gap, max_latency, self._keep(settings))
             self._connect(self.tf, tree.add, {Kind.TRANSFORMS})
             self._connect(self.tf_static, tree.add_static, {Kind.TRANSFORMS})
         return self._trees[key]
 
-    def _spans(self, settings: Settings) -> Spans:
-        latency = nanoseconds(settings.max_latency)
-        keep = latency + self.lookahead + nanoseconds(settings.miss_after) + SECOND
-        self.spans.append(Spans(nanoseconds(settings.max_gap), latency, keep))
-        return self.spans[-1]
+    def _keep(self, settings: Settings) -> int:
+        return nanoseconds(settings.max_latency + settings.miss_after) + self.lookahead + SECOND

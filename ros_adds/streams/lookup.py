@@ -43,23 +43,42 @@ class TruthLookup:
     def progress(self) -> TruthProgress:
         return self.body.progress()
 
+    def extent(self, segment: int) -> tuple[int, int] | None:
+        """The first and the newest time of the body in that segment."""
+        return self.body.buffer.extent(segment)
+
+    def next_time(self, time: int) -> int:
+        """When the body is next known, after a time at which it is not."""
+        return self.body.buffer.next_time(time)
+
+    def keep_at_least(self, nanoseconds: int) -> None:
+        self.body.buffer.keep = max(self.body.buffer.keep, nanoseconds)
+
     def sample_times(self) -> list[int]:
-        """When the body was sampled, in nanoseconds on its own clock."""
-        return self.body.buffer.stamps
+        """When the body was sampled, on the timeline."""
+        return self.body.buffer.times
+
+    def span(self) -> tuple[int, int]:
+        """The times of the body's first and latest message, buffered or not."""
+        return self.body.first, self.body.last
+
+    def delay(self) -> int | None:
+        """Arrival less stamp, of the body's latest message."""
+        return self.body.delay
 
     def with_settings(self, settings: Settings) -> "TruthLookup":
         return TruthLookup(settings, self.body, self.camera, self._tree)
 
-    def at(self, stamp: int, frame: str | None) -> Pose | LookupFailure:
+    def at(self, time: int, frame: str | None) -> Pose | LookupFailure:
         """The model's pose in `frame`; with None, in whatever frame the truth has."""
         settings = self._settings
-        sample = self.body.at(stamp)
+        sample = self.body.at(time)
         if isinstance(sample, Absent):
             return LookupFailure.TRUTH_YET if sample is Absent.YET else LookupFailure.TRUTH
         world = settings.ground_truth_frame or sample[1]
         T_world_model = compose(sample[0], settings.object_offset)
         if self.camera is not None:
-            carrier = self.camera.at(stamp)
+            carrier = self.camera.at(time)
             if isinstance(carrier, Absent):
                 return (
                     LookupFailure.TRANSFORM_YET
@@ -79,7 +98,7 @@ class TruthLookup:
             self.uses_tree, self.unconnected = bool(self.uses_tree), None
             return relative(T_frame_camera, T_world_model)
         self.uses_tree = True
-        T_frame_world = self._tree.lookup(frame, world, stamp)
+        T_frame_world = self._tree.lookup(frame, world, time)
         self.unconnected = (frame, world) if T_frame_world is None else None
         if T_frame_world is None:
             return LookupFailure.PATH

@@ -1,134 +1,96 @@
-"""The recent poses of one moving frame, to look up at any stamp."""
+"""The recent poses of one moving frame, to look up at any time."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import Enum, auto
 
 from ros_adds import limits
 from ros_adds.geometry.pose import SECOND, Pose, interpolate, normalised, same
+from ros_adds.streams.timeline import NEVER, SEGMENT, segment_of
+
+# Takes a time, a pose or None for a hidden body, and the frame that the pose is in.
+SampleSink = Callable[[int, Pose | None, str], None]
 
 
 class Absent(Enum):
-    YET = auto()  # a sample that is still to come may cover the stamp
+    YET = auto()  # a sample that is still to come may cover the time
     FOR_GOOD = auto()
 
 
-@dataclass
-class Spans:
-    """Nanoseconds. Histories share one, so that a change reaches them all."""
-
-    max_gap: int
-    rewind: int  # a stamp that falls back further starts time anew
-    keep: int
-
-
 class PoseBuffer:
-    """Stamps may repeat, come unordered, or be wild.
+    """Times are the timeline's, and may repeat or come out of order. Durations are nanoseconds."""
 
-    A leap ahead of more than `max_gap` only counts as progress once the next stamp follows it, and
-    a fall of more than `rewind` only restarts the history once the next stamp does the same.
-    """
-
-    def __init__(self, spans: Spans, *, is_link: bool = False) -> None:
-        self.spans = spans
-        self.before_restart: Callable[[], None] = lambda: None
-        self.too_fast = False
+    def __init__(self, max_gap: int, keep: int, *, is_link: bool = False) -> None:
+        self.max_gap, self.keep = max_gap, keep
+        self.times: list[int] = []
+        self.newest = NEVER  # also of a hidden body
+        self.valid_count = 0
+        self.is_too_fast = False
         self._is_link = is_link
-        self.clear()
-
-    def clear(self) -> None:
-        self.first: int | None = None
-        self.newest: int | None = None
-        self._latest = 0  # ahead of `newest` while a leap is unconfirmed
-        self._steady = False
-        self._rewound: tuple[int, Pose | None, str] | None = None
-        self.stamps: list[int] = []
         self._samples: list[tuple[Pose, str]] = []
+        self._firsts: dict[int, int] = {}  # by segment
+        self._lasts: dict[int, int] = {}
 
-    def restart(self) -> None:
-        """Forget all but a stamp that has just rewound back, which belongs to the new time."""
-        rewound = self._rewound
-        self.clear()
-        if rewound is not None:
-            self.add(*rewound)
-
-    @property
-    def just_begun(self) -> bool:
-        return self.first is None or self._latest - self.first < SECOND
-
-    def add(self, stamp: int, pose: Pose | None, frame: str) -> None:
-        """`pose` is None for a hidden body: time has passed, but there is no sample."""
-        if self._steady and 0 < stamp - self._latest <= self.spans.max_gap:
-            self.newest = self._latest = stamp
+    def add(self, time: int, pose: Pose | None, frame: str) -> None:
+        if time > self.newest:
+            if time - self.newest > SEGMENT // 4:
+                self._lasts[segment_of(self.newest)] = self.newest
+                self._firsts[segment_of(time)] = time
+            self.newest = time
             if pose is not None:
-                self.stamps.append(stamp)
+                self.times.append(time)
                 self._samples.append((pose, frame))
-        elif self.newest is not None and stamp < self.newest - self.spans.rewind:
-            self._fall(stamp, pose, frame)
-        else:
-            self._advance(stamp)
-            index = bisect_left(self.stamps, stamp)
-            if pose is not None and self.stamps[index : index + 1] != [stamp]:
-                self.stamps.insert(index, stamp)
+                self.valid_count += 1
+        elif pose is not None:
+            index = bisect_left(self.times, time)
+            if self.times[index : index + 1] != [time]:
+                self.times.insert(index, time)
                 self._samples.insert(index, (pose, frame))
 
-    def at(self, stamp: int) -> tuple[Pose, str] | Absent:
+    def extent(self, segment: int) -> tuple[int, int] | None:
+        """The first and the newest time in that segment."""
+        first = self._firsts.get(segment)
+        return None if first is None else (first, self._lasts.get(segment, self.newest))
+
+    def at(self, time: int) -> tuple[Pose, str] | Absent:
         """The pose and its frame; never extrapolated, and never across more than `max_gap`."""
-        stamps, newest = self.stamps, self.newest
-        index = bisect_left(stamps, stamp)
-        if index < len(stamps):
+        times = self.times
+        index = bisect_left(times, time)
+        if index < len(times):
             after, frame = self._samples[index]
-            if stamps[index] == stamp:
+            if times[index] == time:
                 return normalised(after), frame
             if index and self._samples[index - 1][1] == frame:
-                before, gap = self._samples[index - 1][0], stamps[index] - stamps[index - 1]
-                if gap <= self.spans.max_gap or (self._is_link and same(before, after)):
-                    return interpolate(before, after, (stamp - stamps[index - 1]) / gap), frame
-        elif stamps and newest is not None and newest - stamps[-1] < self.spans.max_gap:
+                before, gap = self._samples[index - 1][0], times[index] - times[index - 1]
+                is_resting = self._is_link and gap < SEGMENT // 4 and same(before, after)
+                if gap <= self.max_gap or is_resting:
+                    return interpolate(before, after, (time - times[index - 1]) / gap), frame
+        elif times and self.newest - times[-1] < self.max_gap:
             return Absent.YET
-        return Absent.YET if newest is None or stamp > newest else Absent.FOR_GOOD
+        return Absent.YET if time > self.newest else Absent.FOR_GOOD
 
-    def frame_at(self, stamp: int) -> str | None:
-        if not self.stamps:
+    def next_time(self, time: int) -> int:
+        """After a look-up that failed for good, the next time at which one may not."""
+        index = bisect_right(self.times, time)
+        return self.times[index] if index < len(self.times) else self.newest + 1
+
+    def frame_at(self, time: int) -> str | None:
+        if not self.times:
             return None
-        return self._samples[max(bisect_right(self.stamps, stamp) - 1, 0)][1]
+        return self._samples[max(bisect_right(self.times, time) - 1, 0)][1]
 
     def prune(self, keep: int | None = None) -> None:
         """Forget old samples, but for the one that opens the kept span."""
-        if self.newest is None:
-            return
-        keep = self.spans.keep if keep is None else keep
-        stale = bisect_right(self.stamps, self.newest - keep) - 1
-        excess = len(self.stamps) - limits.MESSAGE_RATE * (self.spans.keep // SECOND + 1)
-        self.too_fast |= excess > max(stale, 0)
+        oldest = self.newest - (self.keep if keep is None else keep)
+        segment = segment_of(self.newest)
+        for ended in sorted(self._firsts, reverse=True):
+            if ended < segment and oldest < self._firsts[segment]:
+                # The kept span reaches back across the restart, for estimates on their way.
+                oldest, segment = oldest - self._firsts[segment] + self._lasts[ended], ended
+            elif ended < segment:
+                del self._firsts[ended], self._lasts[ended]
+        stale = bisect_right(self.times, oldest) - 1
+        excess = len(self.times) - limits.MESSAGE_RATE * (self.keep // SECOND + 1)
+        self.is_too_fast |= excess > max(stale, 0)
         if (count := max(stale, excess)) > 0:
-            del self.stamps[:count], self._samples[:count]
-
-    def _fall(self, stamp: int, pose: Pose | None, frame: str) -> None:
-        rewound = self._rewound
-        if rewound is None or rewound[0] == stamp:
-            self._rewound, self._steady = (stamp, pose, frame), False
-            return
-        self.before_restart()
-        self._rewound = rewound
-        self.restart()
-        self.add(stamp, pose, frame)
-
-    def _advance(self, stamp: int) -> None:
-        self._rewound = None
-        if self.newest is None:
-            self.first = self.newest = self._latest = stamp
-        if self._latest > self.newest and stamp != self._latest:
-            if stamp < self._latest - self.spans.max_gap:  # the leap was one wild stamp
-                if self.stamps[-1:] == [self._latest]:
-                    del self.stamps[-1], self._samples[-1]
-                self._latest = self.newest
-            elif self.first == self.newest and self._latest - self.newest > self.spans.rewind:
-                self.first = self._latest  # the very first stamp was the wild one
-            self.newest = self._latest
-        if stamp > self._latest:
-            if stamp - self._latest <= self.spans.max_gap:
-                self.newest = stamp
-            self._latest = stamp
-        self._steady = self.newest == self._latest
+            del self.times[:count], self._samples[:count]

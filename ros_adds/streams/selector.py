@@ -1,45 +1,62 @@
 """Picks a source's poses out of a message, and notes what else was there."""
 
+from collections import Counter
+
 from ros_adds.streams.messages import Detection, Source
 from ros_adds.streams.status import NameStatus
 
 _NAMES_KEPT = 50
+_CLEAR_MAJORITY = 0.9
+_RECENT = 100  # messages
 
 
 class Selector:
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self.names_seen: set[str] = set()
-        self.ever_found = False
-        self.ambiguous = False
-        self._name = source.name
+    """A source without a name means the one name that nearly all its poses have."""
 
-    def pick(self, detections: list[Detection]) -> list[Detection]:
-        name = self._name
+    def __init__(self, source: Source) -> None:
+        self.is_unclear = False  # whether the latest message left open which pose is meant
+        self._name = source.name
+        self._seen: Counter[str] = Counter()
+        self._named = 0  # poses
+        self._found = False
+        self._messages = 0
+        self._last_unclear: int | None = None
+
+    def pick(self, detections: list[Detection], *, only_one: bool = False) -> list[Detection]:
+        """With `only_one`, several poses of the source's name are unclear too."""
+        name, is_unclear = self._name, False
+        self._messages += 1
         if name is None:
-            if len(detections) != 1 or detections[0].name:
-                self._note_names(detections, with_indices=False)
-                self.ambiguous |= len(self.names_seen) > 1
             found = detections
+            if len(found) != 1 or found[0].name:
+                self._note_names(found, with_indices=False)
+                least = _CLEAR_MAJORITY * self._named
+                is_unclear = any(each.name and self._seen[each.name] < least for each in found)
         else:
             found = [each for each in detections if each.name == name]
             if not found and name.isdecimal():
                 found = [each for each in detections[int(name[:9]) :][:1] if not each.name]
-            if not self.ever_found:
+            if not self._found:
                 self._note_names(detections, with_indices=True)
+        if only_one and len(found) > 1:
+            is_unclear = True
+            self._note_names(detections, with_indices=True)
+        if is_unclear:
+            self._last_unclear = self._messages
         if found:
-            self.ever_found = True
+            self._found = True
+        self.is_unclear = is_unclear
         return found
 
     def status(self) -> NameStatus:
-        return NameStatus(frozenset(self.names_seen), self.ever_found, self.ambiguous)
-
-    def refuse(self, detections: list[Detection]) -> None:
-        """Several poses came where only one can be meant."""
-        self.ambiguous = True
-        self._note_names(detections, with_indices=True)
+        last = self._last_unclear
+        is_recent = last is not None and self._messages - last < _RECENT
+        names = tuple(name for name, _ in self._seen.most_common())
+        return NameStatus(names, self._found, last is not None, is_recent)
 
     def _note_names(self, detections: list[Detection], *, with_indices: bool) -> None:
         for index, each in enumerate(detections):
-            if (each.name or with_indices) and len(self.names_seen) < _NAMES_KEPT:
-                self.names_seen.add(each.name or str(index))
+            if each.name or with_indices:
+                self._named += 1
+                if (name := each.name or str(index)) in self._seen or len(self._seen) < _NAMES_KEPT:
+                    self._seen[name] += 1

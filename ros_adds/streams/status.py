@@ -1,6 +1,6 @@
 """What the gate and the diagnosis may know of a stream.
 
-Durations are nanoseconds, and times are nanoseconds on the ground truth's clock.
+Durations are nanoseconds, and times are the timeline's.
 """
 
 from typing import NamedTuple
@@ -9,9 +9,10 @@ from ros_adds.streams.messages import Source
 
 
 class NameStatus(NamedTuple):
-    seen: frozenset[str]  # names in the topic's messages
+    seen: tuple[str, ...]  # names in the topic's messages, the most frequent first
     found: bool  # whether the source's own has been among them
-    ambiguous: bool  # whether several poses came where only one can be meant
+    was_ambiguous: bool  # whether a message has ever left open which pose is meant
+    is_ambiguous: bool  # whether one did so lately
 
 
 class EstimateStatus(NamedTuple):
@@ -19,6 +20,7 @@ class EstimateStatus(NamedTuple):
     names: NameStatus
     is_unstamped: bool
     frames: int  # how many it has sent
+    lone_step: int  # by which its clock stepped back against the ground truth's
 
 
 class TruthProgress(NamedTuple):
@@ -27,14 +29,18 @@ class TruthProgress(NamedTuple):
     is_fixed: bool  # on /tf_static, so without stamps
     valid_count: int
     newest: int | None
-    period: int | None
+    period: int  # 0 until it is known
 
 
 class TruthStatus(NamedTuple):
     source: Source
     names: NameStatus
     is_unstamped: bool
+    whole_seconds: int  # samples that shared such a stamp with another pose
     frozen_for: int  # now; 0 unless longer than `max_gap`
     longest_freeze: int
     is_fixture: bool
     is_too_fast: bool
+    bunched: int  # samples that were moved back in time
+    longest_bunch: int  # the furthest that one was moved
+    swaps: int

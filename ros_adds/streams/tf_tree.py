@@ -1,55 +1,72 @@
 """The tree of frames on /tf and /tf_static, with tf2's conventions and a limit on gaps."""
 
-from dataclasses import dataclass, field
-
 from ros_adds import limits
 from ros_adds.geometry.pose import IDENTITY, Pose, compose, is_usable, normalised, relative
-from ros_adds.streams.messages import Poses
-from ros_adds.streams.pose_buffer import Absent, PoseBuffer, Spans
-from ros_adds.streams.stamps import ZeroStamps
+from ros_adds.streams.messages import Detection, Poses
+from ros_adds.streams.pose_buffer import Absent, PoseBuffer
+from ros_adds.streams.routes import Route, direct
+from ros_adds.streams.timeline import NEVER, Rank, StreamClock, Timeline
+from ros_adds.streams.versions import Versions
 
 
-@dataclass(slots=True)
 class _Link:
-    buffer: PoseBuffer
-    zero_stamps: ZeroStamps = field(default_factory=ZeroStamps)
-    last_added: int = 0  # on the evaluator's own clock
+    """Each has a clock of its own, so one that is late or on another clock harms no other."""
+
+    def __init__(self, buffer: PoseBuffer) -> None:
+        self.buffer = buffer
+        self.clock: StreamClock[Detection] | None = None  # in the present input
+        self.count = self.last_message = 0
+        self.newest_seen, self.seen_at = NEVER, 0  # by `prune`, on the evaluator's own clock
 
 
 class TfTree:
     """Each frame has one parent. A transform is the pose of the child in its parent."""
 
-    def __init__(self, spans: Spans) -> None:
+    def __init__(self, max_gap: int, max_latency: int, keep: int) -> None:
+        """All three are nanoseconds."""
+        self._max_gap, self._max_latency, self._keep = max_gap, max_latency, keep
+        self.clear()
+
+    def clear(self) -> None:
         self.overflowed = False
-        self._spans = spans
         self._moving: dict[str, _Link] = {}
-        self._static: dict[str, tuple[Pose, str]] = {}
-        self._now = 0
+        self._static: dict[str, Versions[tuple[Pose, str]]] = {}
+        self._messages = 0
+
+    def begin(self, timeline: Timeline, route: Route = direct) -> None:
+        """An input begins: the node's topics, or one of several bags."""
+        self._timeline, self._route = timeline, route
+        for link in self._moving.values():
+            link.clock = None
 
     def add(self, message: Poses, arrival: int | None) -> None:
+        self._messages += 1
         for each in message.detections:
-            child, parent, stamp, pose = each.name, each.frame, each.stamp, each.pose
-            if child == parent or not child or not is_usable(pose):
-                continue
-            link = self._moving.get(child) or self._new_link(child)
-            link.last_added = self._now
-            if not stamp or link.zero_stamps.in_a_row:
-                stamp = link.zero_stamps.replace(stamp, arrival)
-            link.buffer.add(stamp, pose, parent)
+            if each.name and each.name != each.frame and is_usable(each.pose):
+                link = self._moving.get(each.name) or self._new_link(each.name)
+                link.count, link.last_message = link.count + 1, self._messages
+                (link.clock or self._new_clock(link)).add(each.stamp, arrival, each)
 
-    def add_static(self, message: Poses, _arrival: int | None) -> None:
+    def add_static(self, message: Poses, arrival: int | None) -> None:
         for each in message.detections:
-            child, parent, pose = each.name, each.frame, each.pose
-            if child not in self._static and len(self._static) >= limits.TREE_FRAMES:
+            if each.name not in self._static and len(self._static) >= limits.TREE_FRAMES:
                 self.overflowed = True
-            elif child and child != parent and is_usable(pose):
-                self._static[child] = normalised(pose), parent
+            elif each.name and each.name != each.frame and is_usable(each.pose):
+                sample = normalised(each.pose), each.frame
+                versions = self._static.setdefault(each.name, Versions(sample))
+                versions.add(self._timeline.time_at(arrival), sample)
 
-    def lookup(self, target: str, source: str, stamp: int) -> Pose | Absent | None:
-        """T_target_source at the stamp, or None if no path joins the two frames."""
+    def flush(self) -> None:
+        """The input has ended, so nothing is held back any longer."""
+        for link in self._moving.values():
+            if link.clock:
+                link.clock.flush()
+
+    def lookup(self, target: str, source: str, time: int) -> Pose | Absent | None:
+        """T_target_source at the time, or None if no path joins the two frames."""
         up_from_target, up_from_source = (
-            self._ancestry(target, stamp),
-            self._ancestry(source, stamp),
+            self._ancestry(target, time),
+            self._ancestry(source, time),
         )
         common = next((frame for frame in up_from_source if frame in up_from_target), None)
         if common is None:
@@ -60,7 +77,7 @@ class TfTree:
             for frame in ancestry:
                 if frame == common:
                     break
-                sample = self._static.get(frame) or self._moving[frame].buffer.at(stamp)
+                sample = (self._static.get(frame) or self._moving[frame].buffer).at(time)
                 if isinstance(sample, Absent):
                     return sample
                 T_common_end = compose(sample[0], T_common_end)
@@ -68,34 +85,43 @@ class TfTree:
         return relative(*ends)
 
     def prune(self, now: int) -> None:
-        self._now = now
+        """Of a link that has long been silent, only the last sample stays."""
         for link in self._moving.values():
-            link.buffer.prune(0 if now - link.last_added > 2 * self._spans.keep else None)
+            if link.buffer.newest != link.newest_seen:
+                link.newest_seen, link.seen_at = link.buffer.newest, now
+                link.buffer.prune()
+            elif len(link.buffer.times) > 1:
+                link.buffer.prune(0 if now - link.seen_at > 2 * self._keep else None)
 
-    def clear(self) -> None:
-        """Static links are sent once, so they outlive a restart of time."""
-        self._moving.clear()
-
-    def _ancestry(self, frame: str | None, stamp: int) -> dict[str, None]:
+    def _ancestry(self, frame: str | None, time: int) -> dict[str, None]:
         ancestry: dict[str, None] = {}
         while frame is not None and frame not in ancestry:
             ancestry[frame] = None
             if frame in self._static:
-                frame = self._static[frame][1]
+                _, frame = self._static[frame].at(time)
             else:
                 link = self._moving.get(frame)
-                frame = link.buffer.frame_at(stamp) if link else None
+                frame = link.buffer.frame_at(time) if link else None
         return ancestry
 
     def _new_link(self, child: str) -> _Link:
-        if len(self._moving) >= limits.TREE_FRAMES:
+        links = self._moving
+        if len(links) >= limits.TREE_FRAMES:
             self.overflowed = True
             # Frames that were sent once go first, so that a flood of names spares the robot's.
-            links = self._moving
             ranked = sorted(
-                links, key=lambda f: (len(links[f].buffer.stamps) > 1, links[f].last_added)
+                links, key=lambda name: (links[name].count > 1, links[name].last_message)
             )
             for frame in ranked[: limits.TREE_FRAMES // 10]:
                 del links[frame]
-        self._moving[child] = link = _Link(PoseBuffer(self._spans, is_link=True))
+        links[child] = link = _Link(PoseBuffer(self._max_gap, self._keep, is_link=True))
         return link
+
+    def _new_clock(self, link: _Link) -> StreamClock[Detection]:
+        sink = self._route(link.buffer.add, None)
+
+        def accept(time: int, _arrival: int | None, transform: Detection) -> None:
+            sink(time, transform.pose, transform.frame)
+
+        link.clock = StreamClock(self._timeline, Rank.LINK, self._max_latency, accept)
+        return link.clock

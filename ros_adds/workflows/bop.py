@@ -12,7 +12,8 @@ from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.evaluation.totals import Totals
 from ros_adds.formats.bop.dataset import Dataset
 from ros_adds.formats.bop.estimates import Key, read_estimates
-from ros_adds.formats.results.folder import Columns, ResultFolder
+from ros_adds.formats.results.columns import BOP_IDENTITY, Columns
+from ros_adds.formats.results.folder import ResultFolder
 from ros_adds.formats.results.summary import Json, drawing, envelope, facts
 from ros_adds.geometry.matrices import Floats
 from ros_adds.report import ReportWriter
@@ -27,7 +28,7 @@ def evaluate_bop(
         raise InputError(
             f"No estimate is for a target of {dataset.folder}. Is it the right dataset?"
         )
-    columns = Columns(BOP_METRICS, ("scene_id", "im_id", "obj_id"))
+    columns = Columns(BOP_METRICS, BOP_IDENTITY)
     with ReportWriter(in_background=True) as report, ResultFolder(out, columns) as results:
         scores = {
             number: ObjectScore(str(number), dataset.model(number), vsd_tolerance)

@@ -18,7 +18,9 @@ from ros_adds.streams.inputs import Inputs
 from ros_adds.streams.instances import instance_groups
 from ros_adds.streams.lookup import LookupFailure, TruthLookup
 from ros_adds.streams.status import EstimateStatus, TruthStatus
-from ros_adds.workflows.replay.recording import Progress, Recording, resolve
+from ros_adds.streams.timeline import segment_of
+from ros_adds.workflows.replay.parts import resolve
+from ros_adds.workflows.replay.recording import Progress, Recording
 
 _GRID = SECOND // 200  # for a fixed frame, which has no stamps of its own
 
@@ -29,24 +31,29 @@ def read_problems(
     """One problem for each object, and the damage to the input. Only the first segment is used."""
     inputs = Inputs(config.objects.values(), resolve, Policy.recording(config).lookahead)
     truths = {name: inputs.truth(settings) for name, settings in config.objects.items()}
-    estimates: dict[str, list[Estimate]] = {}
+    streams = {}
     for name, *others in instance_groups(config, inputs):
         if others:
             raise InputError(
                 f"'{name}' and '{others[0]}' share their estimates, which cannot be told apart "
                 "before calibration. Record and calibrate one instance at a time."
             )
-        estimates[name] = []
-        inputs.estimate_stream(config.objects[name]).deliver = estimates[name].append
+        streams[name] = inputs.estimate_stream(config.objects[name])
     with Recording(bags, inputs, progress) as recording:
-        for epoch, _, topic, messages in recording.events():
-            if epoch:
+        estimates = {
+            name: [each for each in recording.estimates(stream) if _is_in_first_segment(each)]
+            for name, stream in streams.items()
+        }
+        for time in recording.replay():  # nothing prunes the buffers, so they keep it all
+            if segment_of(time):
                 break
-            for message, arrival in messages:  # nothing prunes the buffers, so they keep it all
-                inputs.add(topic, message, arrival)
     _check_names(inputs)
     problems = {name: _problem(name, config, truths[name], own) for name, own in estimates.items()}
     return problems, recording.damage
+
+
+def _is_in_first_segment(estimate: Estimate) -> bool:
+    return not (segment_of(estimate.time) or estimate.is_wild)
 
 
 def _check_names(inputs: Inputs) -> None:

@@ -9,12 +9,14 @@ from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.notices import Level
 from ros_adds.evaluation.policy import Policy
 from ros_adds.formats.meshes.models import load_models
-from ros_adds.formats.results.folder import Columns, ResultFolder
+from ros_adds.formats.results.columns import Columns
+from ros_adds.formats.results.folder import ResultFolder
 from ros_adds.formats.results.summary import Json, drawings, summarise
 from ros_adds.report import ReportWriter
 from ros_adds.settings.config import Config
 from ros_adds.workflows.replay.judging import judge
-from ros_adds.workflows.replay.recording import Progress, Recording, resolve
+from ros_adds.workflows.replay.parts import resolve
+from ros_adds.workflows.replay.recording import Progress, Recording
 
 
 def evaluate(
@@ -36,9 +38,12 @@ def evaluate(
         ):
             for rows in judge(recording, evaluator, *span, jobs):
                 results.add(map(columns.cells, rows))
-            notices = diagnose(evaluator) + diagnose_errors(evaluator)
+            notices = [*recording.notices(), *diagnose(evaluator), *diagnose_errors(evaluator)]
             summary = summarise(evaluator, recording.damage, notices)
-            summary |= {"inputs": list(map(str, bags)), "origins_ns": recording.origins()}
+            summary |= {
+                "inputs": [str(bag.absolute()) for bag in bags],
+                "origins_ns": recording.origins(),
+            }
             summary["span_s"] = [limit if abs(limit) < 1e10 else None for limit in span]
             _require_verdict(summary)
             progress("Drawing the report", None)
@@ -49,6 +54,8 @@ def evaluate(
 def _require_verdict(summary: Json) -> None:
     """Misses alone are a verdict, unless a mistake in the set-up explains them."""
     overall = summary["overall"]
+    if coarse := [each["text"] for each in summary["notices"] if each["code"] == "coarse_stamps"]:
+        raise InputError(" ".join(coarse))  # what was scored met the wrong moment
     errors = [notice["text"] for notice in summary["notices"] if notice["level"] == Level.ERROR]
     if overall["scored"] or (overall["missed"] and not errors):
         return

@@ -91,7 +91,13 @@ class TestDetectionLists:
         assert two_cups.counts_of("bowl") == Counts(scored=40, correct=0, missed=20)
 
     def test_surplus_detections_and_hidden_instances_are_skipped(self, two_cups):
-        expected = {"no_ground_truth": 10, "no_transform": 0, "unmatched": 80, "overload": 0}
+        expected = {
+            "no_ground_truth": 10,
+            "no_transform": 0,
+            "unmatched": 80,
+            "overload": 0,
+            "out_of_view": 0,
+        }
         assert two_cups.overall["skipped"] == expected
 
 

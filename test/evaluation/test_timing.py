@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from rig.feed import Counts, Feed, estimates, poses, restamped, transforms, truth
+from rig.feed import Feed, estimates, poses, restamped, transforms, truth
 from rig.geometry import (
     EPOCH,
     SECOND,
@@ -22,6 +22,7 @@ from rig.geometry import (
     transform,
 )
 from rig.messages import NAN, ZEROS
+from rig.results import Counts
 
 AT_REST = (0.1, 0.2, 0.8, 0.0, 0.0, 0.0, 1.0)
 
@@ -47,7 +48,7 @@ def test_ground_truth_is_linear_and_slerp_whatever_the_quaternions_sign_and_leng
     quarter = poses(
         "estimate", [EPOCH + SECOND // 40], lambda _: seven(transform((0.1, 0, 1), (0, 0, 0.5)))
     )
-    (row,) = Feed().play(poses("ground_truth", samples, samples.get), quarter).rows
+    (row,) = Feed().play(poses("ground_truth", samples, samples.get), quarter).finish().rows
     assert list(row.errors.values()) == pytest.approx([0, 0, 0], abs=1e-7)
 
 
@@ -145,17 +146,17 @@ def test_a_stray_frame_name_does_not_hide_the_silence_after_it():
     )
 
 
-def test_one_skipped_frame_counts_only_with_an_expected_rate():
-    events = truth(0, 4), estimates(0, 2), estimates(2.05, 4)
-    assert Feed().play(*events).overall["missed"] == 0
-    assert Feed(expected_rate=20).play(*events).overall["missed"] == 1
+@pytest.mark.parametrize("expected_rate", [None, 20])
+def test_one_skipped_frame_is_missed(expected_rate):
+    feed = Feed(expected_rate=expected_rate).play(truth(0, 4), estimates(0, 2), estimates(2.05, 4))
+    assert [row.stamp for row in feed.having("missed")] == stamps(20, 2, 2.05)
 
 
 @pytest.mark.parametrize(("expected_rate", "missed"), [(None, 0), (20, 60), (0, 0)])
 def test_silence_before_the_first_estimate(expected_rate, missed):
     feed = Feed(expected_rate=expected_rate).play(truth(0, 5), estimates(3, 5))
     assert feed.overall["missed"] == missed
-    assert feed.evaluator.aligners[0].silences.initial == 3 * SECOND
+    assert feed.figures["initial_silence_s"] == 3
 
 
 def test_a_slow_estimator_is_not_silent_between_its_frames():
@@ -260,7 +261,7 @@ def test_zero_stamps_fall_back_on_the_time_of_receipt():
         for each in (truth(), estimates())
     ]
     feed = Feed().play(*unstamped).finish()
-    assert feed.counts == Counts(scored=200, correct=200, missed=0)
+    assert feed.counts == Counts(scored=199, correct=199, missed=0)  # the first zero is a stamp
     assert feed.codes == {"zero_stamps"}
 
 
@@ -281,4 +282,4 @@ def test_a_stopped_tracker_is_not_taken_for_a_second_clock():
 def test_memory_is_bounded_when_one_stream_never_comes(absent):
     feed = Feed().play(truth(0, 60) if absent == "estimate" else estimates(0, 60))
     assert len(feed.evaluator.aligners[0].pending) <= 201
-    assert len(feed.evaluator.targets["object"].truth.body.buffer.stamps) <= 1300
+    assert len(feed.evaluator.targets["object"].truth.sample_times()) <= 1300

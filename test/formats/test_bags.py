@@ -90,9 +90,6 @@ def cut(tmp_path_factory):
 # A small file is one zstd block, which is whole or nothing.
 READABLE_IN_PART = [name for name in WRITERS if name != "sqlite zstd file"]
 UNCOMPRESSED = ["mcap", "mcap with checksums", "mcap unchunked", "mcap folder", "ros1"]
-CUT_IN_A_ROS1_INDEX = pytest.mark.xfail(
-    reason="a ROS 1 bag that is cut within the length of an index record is refused whole"
-)
 
 
 def message_ends(content, sent):
@@ -122,10 +119,8 @@ class TestABagCutAtAnyByte:
         assert bag.counts == {length: bisect_right(ends, length) for length in bag.counts}
 
     @pytest.mark.parametrize("container", READABLE_IN_PART)
-    def test_at_most_a_chunk_before_the_cut_is_lost(self, request, cut, container):
+    def test_at_most_a_chunk_before_the_cut_is_lost(self, cut, container):
         """A chunk, or the tables that SQLite begins with, is under a third of these files."""
-        if container == "ros1 bz2":  # one of its cuts falls on such a length
-            request.applymarker(CUT_IN_A_ROS1_INDEX)
         bag = cut(container)
         for length, count in bag.counts.items():
             assert count / len(bag.sent) >= length / len(bag.content) - 1 / 3, length
@@ -137,7 +132,6 @@ class TestABagCutAtAnyByte:
         assert bag.counts[len(bag.content) - 1] >= len(bag.sent) - per_page
 
 
-@CUT_IN_A_ROS1_INDEX
 def test_a_ros1_bag_that_is_cut_in_its_index_loses_no_message(tmp_path):
     path, counts = write_ros1(tmp_path / "a.bag", healthy(1)), set()
     content = path.read_bytes()

@@ -45,7 +45,7 @@ DEFAULTS = {
     "window_frames": None,
     "metrics": ("adds",),
     "symmetry": None,
-    "camera_info": None,
+    "camera_info": "auto",
     "depth": None,
 }
 OWN = {

@@ -4,9 +4,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rig.geometry import SECOND, blob, pose_at, stamps
+from rig.results import Counts
 from ros_adds.evaluation.diagnosis import diagnose, diagnose_errors
 from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.policy import Policy
+from ros_adds.evaluation.rows import Withdrawal
 from ros_adds.formats.results.summary import summarise
 from ros_adds.live.monitor import Monitor
 from ros_adds.metrics.model import Model
@@ -18,12 +20,6 @@ class Event(NamedTuple):
     arrival: int
     topic: str
     message: Poses
-
-
-class Counts(NamedTuple):
-    scored: int
-    correct: int
-    missed: int
 
 
 def poses(topic, times, make=pose_at, latency=0.0, frame="world"):
@@ -49,6 +45,10 @@ def restamped(event, shift):
     return event._replace(message=Poses(stamp, [replace(found, stamp=stamp)]))
 
 
+def in_order(*streams):
+    return sorted((event for each in streams for event in each), key=lambda event: event[0])
+
+
 class Feed:
     def __init__(self, points=None, **settings):
         config = Config({"model": "object", **settings})
@@ -58,11 +58,15 @@ class Feed:
         self.rows, self.gate = [], []  # the gate as (time, open), after every message
         self.now = 0
 
-    def play(self, *streams):
-        for arrival, topic, message in sorted((e for s in streams for e in s), key=lambda e: e[0]):
+    def play(self, *streams, wake_period=0.0):
+        """With a `wake_period` in seconds, only estimates are aligned at once, as in the node."""
+        woken = 0
+        for arrival, topic, message in in_order(*streams):
             self.now = self.evaluator.now = arrival
             self.evaluator.add(topic, message, arrival)
-            self._settle(final=False)
+            if topic == "estimate" or arrival - woken >= wake_period * SECOND:
+                self._settle(final=False)
+                woken = arrival
         return self
 
     def finish(self):
@@ -80,17 +84,31 @@ class Feed:
         return summarise(self.evaluator, [], [])["overall"]
 
     @property
+    def figures(self):
+        """Those of the first object."""
+        return next(iter(summarise(self.evaluator, [], [])["objects"].values()))
+
+    @property
     def counts(self):
-        return Counts(*map(self.overall.get, Counts._fields))
+        return Counts.of(self.overall)
+
+    @property
+    def notices(self):
+        found = diagnose(self.evaluator) + diagnose_errors(self.evaluator)
+        return {each.code: each for each in found}
 
     @property
     def codes(self):
-        return {each.code for each in diagnose(self.evaluator) + diagnose_errors(self.evaluator)}
+        return set(self.notices)
 
     def _settle(self, final):
         self.monitor.note_arrival(self.now)
         self.monitor.align(self.now, self.now, final=final)
         while self.monitor.backlog:
-            self.rows.append(self.monitor.step())
+            outcome = self.monitor.step()
+            if isinstance(outcome, Withdrawal):
+                self.rows.remove(outcome.row)
+            else:
+                self.rows.append(outcome)
         gates = self.monitor.gates.values()
         self.gate.append((self.now, all(gate.closed_reason(self.now) is None for gate in gates)))

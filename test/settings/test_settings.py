@@ -38,7 +38,7 @@ def test_an_objects_own_setting_outranks_the_shared_one():
         pytest.param({"min_recall": True}, "number", id="a boolean"),
         pytest.param({"object_offset": [0, 0, 0, 0, 0, 0]}, "seven", id="six numbers"),
         pytest.param({"object_offset": [0, 0, 0, 0, 0, 0, 0]}, "length 1", id="a zero quaternion"),
-        pytest.param({"metrics": ["mspd"]}, "camera_info", id="no camera"),
+        pytest.param({"metrics": ["mspd"], "camera_info": ""}, "camera_info", id="no camera"),
         pytest.param({"estimate": "/ground_truth"}, "two sources", id="one source twice"),
         pytest.param(
             {"objects": ["mug"], "mugg.window": 1}, "Did you mean 'mug'", id="a misspelt object"

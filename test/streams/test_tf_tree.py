@@ -12,18 +12,21 @@ from rig.geometry import SECOND, matrix_of, random_pose, seven
 from ros_adds import limits
 from ros_adds.formats.bags.bag import Bag
 from ros_adds.streams.messages import Detection, Poses
-from ros_adds.streams.pose_buffer import Absent, Spans
+from ros_adds.streams.pose_buffer import Absent
 from ros_adds.streams.tf_tree import TfTree
+from ros_adds.streams.timeline import Timeline
 
 A, B = (1.0, 0, 0, 0, 0, 0, 1), (2.0, 0, 0, 0, 0, 0, 1)
 
 
 def new_tree(max_gap=SECOND // 2):
-    return TfTree(Spans(max_gap=max_gap, rewind=10 * SECOND, keep=12 * SECOND))
+    tree = TfTree(max_gap, max_latency=10 * SECOND, keep=12 * SECOND)
+    tree.begin(Timeline())
+    return tree
 
 
 def link(child, parent, stamp, pose):
-    return Poses(stamp, [Detection(child, parent, stamp, pose)], are_transforms=True), None
+    return Poses(stamp, [Detection(child, parent, stamp, pose)], are_transforms=True), stamp
 
 
 @pytest.mark.parametrize("seed", range(10))

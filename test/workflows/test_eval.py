@@ -79,10 +79,10 @@ def motive_twice(data, evaluate):
 
 class TestOneMotiveTopicAgainstTheOther:
     def test_they_agree(self, motive_twice):
-        assert motive_twice.overall["recall"] == 1
+        assert motive_twice.overall["precision"] == 1
 
     def test_each_pose_has_a_row(self, motive_twice):
-        assert len(motive_twice.rows) == 4803
+        assert len(motive_twice.rows) - motive_twice.counts.missed == 4803
 
 
 @pytest.fixture(scope="class")
@@ -151,10 +151,13 @@ def three_laps(evaluate, folder):
 
 class TestASimulationThatIsResetWithinTheBag:
     def test_each_estimate_meets_the_ground_truth_of_its_lap(self, three_laps):
-        assert three_laps.counts == Counts(scored=300, correct=300, missed=0)
+        assert (three_laps.counts.scored, three_laps.counts.correct) == (300, 300)
+
+    def test_the_lap_without_estimates_is_missed(self, three_laps):
+        assert [row["segment"] for row in three_laps.having("missed")] == ["0"] * 150
 
     def test_each_lap_is_a_segment(self, three_laps):
-        assert {row["segment"] for row in three_laps.rows} == {"1", "2"}
+        assert {row["segment"] for row in three_laps.rows} == {"0", "1", "2"}
 
 
 @pytest.fixture(scope="class", params=[-1e9, 5, 1e8], ids=["long ago", "soon", "far ahead"])

@@ -1,8 +1,9 @@
 """One bag: a folder of storage files, or a single one."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,7 +12,8 @@ from backports import zstd
 from ros_adds.errors import InputError
 from ros_adds.formats.bags import mcap, ros1, sqlite
 from ros_adds.formats.bags.decoding import decoder
-from ros_adds.formats.bags.storage import Channel, Storage, decompress
+from ros_adds.formats.bags.storage import Channel, Storage, absolute, decompress
+from ros_adds.formats.settings_files import parse_yaml
 from ros_adds.streams.messages import Message
 
 _FORMATS: dict[bytes, Callable[[Path], Storage]] = {
@@ -32,6 +34,7 @@ class Bag(ExitStack):
         self.damage: dict[str, str] = {}  # by file or topic
         self.channels: dict[str, Channel] = {}
         self._storages: dict[Path, Storage] = {}
+        self._listed: Counter[str] = Counter()  # messages by topic, as metadata.yaml says
         for file in self._files():
             with self._noting_damage(file):
                 self._storages[file] = storage = self._open(file)
@@ -46,11 +49,17 @@ class Bag(ExitStack):
     def start(self) -> int | None:
         return min((s.start for s in self._storages.values() if s.start is not None), default=None)
 
+    @property
+    def end(self) -> int | None:
+        return max((s.end for s in self._storages.values() if s.end is not None), default=None)
+
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, Message, int]]:
         """Topic, message and record time, in the order written."""
+        found = dict.fromkeys(topics, 0)
         for file, storage in self._storages.items():
             with self._noting_damage(file):
                 for channel, time, data in storage.records(topics):
+                    found[channel.topic] += 1
                     try:
                         if data[:4] == _ZSTD_MAGIC:
                             data = decompress("zstd", data)
@@ -64,6 +73,17 @@ class Bag(ExitStack):
                         )
                         continue
                     yield channel.topic, message, time
+        self._check_counts(found)
+
+    def _check_counts(self, found: dict[str, int]) -> None:
+        indexed = sum((storage.promised for storage in self._storages.values()), Counter[str]())
+        for topic, count in found.items():
+            if count < (promised := max(indexed[topic], self._listed[topic])) and not self.damage:
+                self.damage[topic] = (
+                    f"{self.path} holds {count:,} messages on {topic}, and its index or metadata "
+                    f"says {promised:,}. Copy it again, or run `ros2 bag reindex` if it was cut "
+                    "on purpose."
+                )
 
     def _files(self) -> list[Path]:
         folder = self.path.parent if self.path.name == "metadata.yaml" else self.path
@@ -84,7 +104,7 @@ class Bag(ExitStack):
         metadata = folder / "metadata.yaml"
         listed = metadata.read_text(errors="replace") if metadata.is_file() else ""
         pattern = r"(?m)^\s*- (?:path: )?\"?(?:.*/)?([^\"\n]+\.(?:mcap|db3))"
-        expected = set(re.findall(pattern, listed))
+        expected, self._listed = set(re.findall(pattern, listed)), _message_counts(listed)
         if len(expected) > len(files):  # files that were only renamed are no loss
             missing = ", ".join(sorted(expected - files.keys()))
             self.damage[metadata.name] = f"{folder} lacks {missing}, which its metadata lists."
@@ -111,8 +131,19 @@ class Bag(ExitStack):
         except InputError:
             raise
         except Exception as error:  # damaged bytes fail in any way that the parsers can
-            cause = "its structure is broken" if isinstance(error, LookupError) else error
+            said = " ".join(str(error).split())[:100]
+            cause = "its structure is broken" if isinstance(error, LookupError) else said
             self.damage.setdefault(str(file), f"{file} cannot be read to its end: {cause}.")
+
+
+def _message_counts(metadata: str) -> Counter[str]:
+    """Nothing for a file that a crash left unfinished."""
+    counts: Counter[str] = Counter()
+    with suppress(InputError, LookupError, TypeError, ValueError):
+        about = parse_yaml(metadata, "metadata.yaml")["rosbag2_bagfile_information"]
+        for each in about["topics_with_message_count"]:
+            counts[absolute(str(each["topic_metadata"]["name"]))] += int(each["message_count"])
+    return counts
 
 
 def _natural_order(file: Path) -> list[str]:

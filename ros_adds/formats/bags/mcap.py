@@ -16,7 +16,7 @@ from ros_adds.formats.bags.storage import (
 )
 
 MAGIC = b"\x89MCAP0\r\n"
-_SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _CHUNK_INDEX = 3, 4, 5, 6, 8
+_SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _CHUNK_INDEX, _STATISTICS = 3, 4, 5, 6, 8, 11
 _FOOTER_BYTES = 29
 _RECORD = Struct("<BQ").unpack_from
 _MESSAGE_HEAD = Struct("<H4xQ").unpack_from
@@ -28,6 +28,7 @@ class McapFile(MappedFile):
         super().__init__(path)
         self._schemas: dict[int, tuple[str, str]] = {}
         self._chunk_channels: dict[int, set[int]] = {}  # by the chunk's position
+        self._counts: dict[int, int] = {}  # of messages, by channel
         self._topics: Collection[str] = ()
         self._footer = len(self.data) - len(MAGIC) - _FOOTER_BYTES
         self._whole = self._footer > 0 and self.data[-len(MAGIC) :] == MAGIC
@@ -48,6 +49,9 @@ class McapFile(MappedFile):
         )
         if not self._whole:
             raise DamageError(_CUT)
+        self.promised.clear()
+        for number in self._counts.keys() & self._channels.keys():
+            self.promised[self._channels[number].topic] += self._counts[number]
 
     def _walk(self, data: Any, at: int, end: int) -> Iterator[Record]:
         channels, topics, size = self._channels, self._topics, min(end, len(data))
@@ -61,6 +65,7 @@ class McapFile(MappedFile):
                     yield channel, time, data[body + 22 : at]
                 if self.start is None:
                     self.start = time
+                self.end = time
                 if not at & 0xFF and data is self.data:
                     self.passed(at)
             elif opcode == _CHUNK and data is self.data:
@@ -68,13 +73,13 @@ class McapFile(MappedFile):
                 self.passed(at)
             elif at > size or opcode in (0, _MESSAGE):
                 break
-            elif opcode in (_SCHEMA, _CHANNEL, _CHUNK_INDEX):
+            elif opcode in (_SCHEMA, _CHANNEL, _CHUNK_INDEX, _STATISTICS):
                 self._note(opcode, data[body:at])
         if at != end or end > size:
             raise DamageError(_CUT)
 
     def _chunk(self, body: int, end: int) -> Iterator[Record]:
-        start, _, size, checksum = unpack_from("<QQQI", self.data, body)
+        start, self.end, size, checksum = unpack_from("<QQQI", self.data, body)
         if start and (self.start is None or start < self.start):
             self.start = start
         inside = self._chunk_channels.get(body - 9)
@@ -96,6 +101,9 @@ class McapFile(MappedFile):
             position, _, length = unpack_from("<QQI", record, 16)
             offsets = iter_unpack("<HQ", record[36 : 36 + length])
             self._chunk_channels[position] = {number for number, _ in offsets}
+        elif opcode == _STATISTICS:
+            (length,) = unpack_from("<I", record, 42)
+            self._counts = dict(iter_unpack("<HQ", record[46 : 46 + length]))
         elif opcode == _SCHEMA:
             name, at = _text(record, 2)
             definition, _ = _text(record, _text(record, at)[1])

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from struct import Struct
+from struct import Struct, iter_unpack
 from typing import Any
 
 from ros_adds.formats.bags.storage import (
@@ -35,6 +35,7 @@ class Ros1File(MappedFile):
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         self._index_entries = 0
+        self.promised.clear()
         yield from self._walk(self.data, len(MAGIC), topics)
         index, chunks = self._index()
         if not index or self._index_entries < chunks:
@@ -53,6 +54,8 @@ class Ros1File(MappedFile):
     def _walk(self, data: Any, at: int, topics: Collection[str]) -> Iterator[Record]:
         while at < len(data):
             header, at = _fields(data, at)
+            if at + 4 > len(data):
+                raise DamageError("it is cut off")
             body, at = at + 4, at + 4 + _LENGTH(data, at)[0]
             opcode = header[b"op"]
             if opcode == _CHUNK and data is self.data:
@@ -69,6 +72,7 @@ class Ros1File(MappedFile):
                 time, channel = seconds * SECOND + nanoseconds, self._channels[header[b"conn"]]
                 if self.start is None:
                     self.start = time
+                self.end = time
                 if channel.topic in topics:
                     yield channel, time, data[body:at]
             elif opcode == _CONNECTION:
@@ -79,7 +83,11 @@ class Ros1File(MappedFile):
                     "ros1",
                     about[b"message_definition"].decode(errors="replace"),
                 )
-            self._index_entries += opcode == _CHUNK_INFO
+            elif opcode == _CHUNK_INFO:
+                self._index_entries += 1
+                for connection, count in iter_unpack("<4sI", data[body:at]):
+                    if connection in self._channels:
+                        self.promised[self._channels[connection].topic] += count
 
 
 def _fields(data: Any, at: int) -> tuple[dict[bytes, bytes], int]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from struct import unpack_from
@@ -16,6 +17,8 @@ MAGIC = b"SQLite format 3\0"
 class SqliteFile:
     def __init__(self, path: Path) -> None:
         self.start: int | None = None
+        self.end: int | None = None
+        self.promised: Counter[str] = Counter()
         with path.open("rb") as file:
             page, pages = unpack_from(">H10xI", file.read(100), 16)
         page, size = 65536 if page == 1 else page, path.stat().st_size
@@ -62,6 +65,8 @@ class SqliteFile:
             yield self._channels[number], int(time), data
         if self._cut:
             raise DamageError("it is cut off")
+        last = query("SELECT timestamp FROM messages ORDER BY id DESC LIMIT 1").fetchone()
+        self.end = int(last[0]) if last else None
 
     def close(self) -> None:
         self._database.close()

@@ -3,6 +3,7 @@
 import bz2
 import mmap
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -36,7 +37,9 @@ Record = tuple[Channel, int, bytes]
 
 
 class Storage(Protocol):
-    start: int | None  # the record time of the first message, once reading has begun
+    start: int | None  # the record times of the first and the last message, once they are read
+    end: int | None
+    promised: Counter[str]  # messages by topic, as the file's index says
 
     def channels(self) -> Iterator[Channel]: ...
 
@@ -62,6 +65,8 @@ class MappedFile(ABC):
 
     def __init__(self, path: Path) -> None:
         self.start: int | None = None
+        self.end: int | None = None
+        self.promised: Counter[str] = Counter()
         with path.open("rb") as file:
             self.data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self._released = 0

@@ -1,70 +1,33 @@
-"""Writes result folders: frames.csv, summary.json and drawing.json."""
+"""Writes result folders: frames.csv, summary.json, drawing.json and report.html."""
 
-import csv
-import io
+import filecmp
 import json
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from ros_adds.errors import InputError
-from ros_adds.evaluation.rows import JUDGED, Row
+from ros_adds.formats.files import write_whole
+from ros_adds.formats.results.columns import Columns, csv_bytes
+from ros_adds.formats.results.ownership import DRAWING, FRAMES, REPORT, SUMMARY, check_folder
 from ros_adds.formats.results.summary import Json
-from ros_adds.metrics.table import METRICS
 
-FRAMES, SUMMARY, DRAWING, REPORT = "frames.csv", "summary.json", "drawing.json", "report.html"
 Draw = Callable[[dict[str, Path], Path], None]  # from labelled result folders to a page
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
-def as_text(name: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula; an apostrophe keeps it text."""
-    return f"'{name}" if name.startswith(_FORMULA_STARTS) else name
+class PageError(InputError):
+    """The scores are saved, and only their page is missing."""
 
-
-class Columns:
-    """The columns of frames.csv for a choice of metrics, and each row's cells."""
-
-    def __init__(self, metrics: Sequence[str], identity: Sequence[str] = ()) -> None:
-        self._further = [METRICS[metric].column for metric in metrics if metric != "adds"]
-        self.names = [
-            *(identity or ("stamp_ns", "segment", "object")),
-            *("status", "correct", "adds_m", "translation_m", "rotation_deg", "latency_s"),
-            *self._further,
-        ]
-
-    def cells(self, row: Row, identity: Sequence[int] = ()) -> list[Any]:
-        """None stands for a value that does not exist."""
-        error = row.errors.get
-        return [
-            *(identity or (row.stamp, row.segment, as_text(row.name))),
-            row.status.value,
-            int(row.correct) if row.status in JUDGED else None,
-            *(error("adds_m"), error("translation_m"), error("rotation_deg"), row.latency),
-            *map(error, self._further),
-        ]
-
-
-def csv_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue().encode()
+    def __init__(self, text: str, summary: Json) -> None:
+        super().__init__(text)
+        self.summary = summary
 
 
 def write_json(path: Path, content: Json, indent: int | None = None) -> None:
-    """Whole or not at all."""
     write_whole(path, json.dumps(content, indent=indent) + "\n")
-
-
-def write_whole(path: Path, text: str) -> None:
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        partial.write_text(text, encoding="utf-8")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 class ResultFolder(ExitStack):
@@ -72,19 +35,15 @@ class ResultFolder(ExitStack):
 
     def __init__(self, folder: Path, columns: Columns) -> None:
         super().__init__()
-        summary = folder / SUMMARY
-        if summary.is_file() and b'"live": true' in summary.read_bytes():
-            raise InputError(
-                f"{folder} holds a recording of the node, which cannot be made again. Choose "
-                "another --out."
-            )
+        check_folder(folder)
         self._folder = folder
-        if not folder.exists():
-            folder.mkdir(parents=True)
-            self.callback(self._remove_if_empty)
-        self._scratch = Path(self.enter_context(TemporaryDirectory(prefix=".partial-", dir=folder)))
-        self._frames = self.enter_context((self._scratch / FRAMES).open("wb"))
-        self.add([columns.names])
+        with ExitStack() as opened:
+            if not folder.exists():
+                opened.callback(self._remove_if_empty)
+            self._scratch = Path(opened.enter_context(self._make_scratch()))
+            self._frames = opened.enter_context((self._scratch / FRAMES).open("wb"))
+            self.add([columns.names])
+            self.push(opened.pop_all())
 
     def add(self, rows: Iterable[Sequence[Any]]) -> None:
         self._frames.write(csv_bytes(rows))
@@ -93,10 +52,46 @@ class ResultFolder(ExitStack):
         self._frames.close()
         write_json(self._scratch / SUMMARY, summary, indent=1)
         write_json(self._scratch / DRAWING, drawings)
-        draw({self._folder.resolve().name: self._scratch}, self._scratch / REPORT)
-        for name in (FRAMES, DRAWING, REPORT, SUMMARY):
-            (self._scratch / name).replace(self._folder / name)
+        try:
+            draw({self._folder.resolve().name: self._scratch}, self._scratch / REPORT)
+        except (InputError, OSError) as error:
+            self._replace_results()
+            raise PageError(
+                f"{error} The scores are in {self._folder}; `ros-adds report` makes their page.",
+                summary,
+            ) from error
+        self._replace_results()
+
+    def _make_scratch(self) -> "TemporaryDirectory[str]":
+        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            return TemporaryDirectory(prefix=".partial-", dir=self._folder)
+        except FileNotFoundError:  # another run made the folder, failed, and took it away again
+            self._folder.mkdir(exist_ok=True)
+            return TemporaryDirectory(prefix=".partial-", dir=self._folder)
+
+    def _replace_results(self) -> None:
+        with _locked(self._folder):
+            check_folder(self._folder)
+            _, *changed = filecmp.cmpfiles(self._scratch, self._folder, [SUMMARY], shallow=False)
+            if any(changed):  # then the page that is there shows other results
+                (self._folder / REPORT).unlink(missing_ok=True)
+            for name in (FRAMES, DRAWING, REPORT, SUMMARY):
+                if (self._scratch / name).exists():
+                    (self._scratch / name).replace(self._folder / name)
 
     def _remove_if_empty(self) -> None:
-        if not any(self._folder.iterdir()):
+        with suppress(OSError):
             self._folder.rmdir()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """So that two runs never leave a mixture of their files, where the system has locks."""
+    with ExitStack() as held:
+        with suppress(ImportError, OSError):
+            import fcntl
+
+            held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield

@@ -1,17 +1,17 @@
 """Keeps the node's results on disk as it runs. A failure to write never stops the monitoring."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from io import FileIO
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.notices import Level, Notice
-from ros_adds.evaluation.rows import Row
-from ros_adds.formats.results.folder import DRAWING, FRAMES, SUMMARY, Columns, csv_bytes, write_json
+from ros_adds.evaluation.rows import Outcome
+from ros_adds.formats.results.columns import Columns
+from ros_adds.formats.results.folder import write_json
+from ros_adds.formats.results.frames_file import FramesFile
+from ros_adds.formats.results.ownership import DRAWING, FRAMES, SUMMARY
 from ros_adds.formats.results.summary import drawings, summarise
 
 _UNFINISHED = (
@@ -25,35 +25,26 @@ class LiveRecord:
     def __init__(self, folder: Path, evaluator: Evaluator, columns: Columns) -> None:
         self.folder = folder
         self.failure: Notice | None = None
-        self._evaluator, self._columns = evaluator, columns
-        self._unwritten: list[list[Any]] = [columns.names]
-        self._file: FileIO | None = None
+        self._evaluator = evaluator
+        self._file: FramesFile | None = None
         with self._writing():
             for number in count(2):
                 self.folder.mkdir(parents=True, exist_ok=True)
                 with suppress(FileExistsError):
-                    if not (self.folder / SUMMARY).exists():
-                        self._file = FileIO(self.folder / FRAMES, "x")
+                    if not any((self.folder / name).exists() for name in (SUMMARY, DRAWING)):
+                        self._file = FramesFile(self.folder / FRAMES, columns)
                         break
                 self.folder = folder / f"run_{number}"
         self.save([], with_drawing=False)
 
-    def add(self, row: Row) -> None:
+    def add(self, outcome: Outcome) -> None:
         if self._file is not None:
-            self._unwritten.append(self._columns.cells(row))
+            self._file.add(outcome)
 
     def flush(self) -> None:
-        if self._file is None or not self._unwritten:
-            return
-        data, self._unwritten = csv_bytes(self._unwritten), []
-        with self._writing():
-            size = self._file.tell()
-            try:
-                while data:
-                    data = data[self._file.write(data) :]
-            except OSError:
-                os.ftruncate(self._file.fileno(), size)  # leave no half row behind
-                raise
+        if self._file is not None:
+            with self._writing():
+                self._file.flush()
 
     def save(self, notices: list[Notice], *, with_drawing: bool, last: bool = False) -> None:
         self.flush()

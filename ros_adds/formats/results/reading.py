@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from ros_adds.errors import InputError
 from ros_adds.evaluation.rows import JUDGED, Status
 from ros_adds.formats.json_files import json_file
-from ros_adds.formats.results.folder import DRAWING, FRAMES, SUMMARY, as_text
+from ros_adds.formats.results.columns import as_text
+from ros_adds.formats.results.ownership import DRAWING, FRAMES, SUMMARY
 from ros_adds.formats.results.summary import FORMAT_VERSION, Json
 from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import SECOND
@@ -83,7 +84,11 @@ class Run:
         frames = {}
         for name in names.values():
             table = np.array(numbers[name]).reshape(-1, len(titles))
-            columns, own = dict(zip(titles, table.T, strict=True)), np.array(stamps[name], np.int64)
+            own = np.array(stamps[name], np.int64)
+            if self.summary.get("live"):  # the node counts some missed frames late
+                order = np.lexsort((own, table[:, -1]))
+                table, own = table[order], own[order]
+            columns = dict(zip(titles, table.T, strict=True))
             frames[name] = Frames(columns, own, np.zeros(len(own)))
             if self.is_timed:
                 self._place_in_time(frames[name], self.settings(name)["time_offset"])

@@ -10,6 +10,7 @@ from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.notices import Notice
 from ros_adds.evaluation.rows import Row
 from ros_adds.evaluation.totals import FLIP_DEGREES, Totals
+from ros_adds.formats.settings_files import with_absolute_paths
 from ros_adds.geometry.pose import SECOND
 from ros_adds.metrics.model import Model
 from ros_adds.metrics.table import METRICS
@@ -43,8 +44,8 @@ def facts(model: Model, metric: str, thresholds: dict[str, float]) -> Json:
 def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Notice]) -> Json:
     objects = {}
     for aligner in evaluator.aligners:
-        initial = aligner.status(evaluator.now).initial_silence
-        silence = None if initial is None else initial / SECOND
+        rate = aligner.status().rate
+        silence = None if rate.initial_silence is None else rate.initial_silence / SECOND
         for target in aligner.targets:
             metrics = target.settings.metrics
             thresholds = {
@@ -53,10 +54,12 @@ def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Not
             objects[target.name] = {
                 **facts(target.model, metrics[0], thresholds),
                 "initial_silence_s": silence,
+                "rate_hz": rate.hertz,
+                "rate_from": rate.origin,
                 **evaluator.totals[target.name].figures(metrics),
             }
     return {
-        **envelope(evaluator.config.in_force(), damage, notices),
+        **envelope(with_absolute_paths(evaluator.config.in_force()), damage, notices),
         "overall": Totals.pooled(list(evaluator.totals.values())).figures(evaluator.config.metrics),
         "objects": {name: objects[name] for name in evaluator.targets},
     }
@@ -98,6 +101,13 @@ def millimetres(metres: float | None) -> str:
     return "none" if metres is None else f"{metres * 1000:.1f} mm"
 
 
+def _counting(part: Json) -> str:
+    if not part.get("rate_hz"):
+        return ""
+    origin = "as given" if part["rate_from"] == "given" else "going by the stamps"
+    return f"; missed frames were counted at {part['rate_hz']:.4g} Hz, {origin}"
+
+
 def in_words(summary: Json) -> list[str]:
     """The summary as lines for a terminal or a log."""
     parts = dict(summary["objects"])
@@ -110,6 +120,7 @@ def in_words(summary: Json) -> list[str]:
             f"{name}: recall {share(part['recall'])} ({part['correct']} correct of "
             f"{part['scored']} scored and {part['missed']} missed), AUC {share(part['auc'])}, "
             f"coverage {share(part['coverage'])}",
+            f"  precision {share(part['precision'])} of the scored frames{_counting(part)}",
             f"  ADD-S mean {millimetres(adds['mean'])}, median {millimetres(adds['median'])}, "
             f"p95 {millimetres(adds['p95'])}, max {millimetres(adds['max'])}"
             + (f"; threshold {millimetres(part['threshold_m'])}" if "threshold_m" in part else ""),

@@ -1,0 +1,48 @@
+"""The columns and cells of frames.csv."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ros_adds.evaluation.rows import JUDGED, Row
+from ros_adds.metrics.table import METRICS
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+def as_text(name: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula; an apostrophe keeps it text."""
+    return f"'{name}" if name.startswith(_FORMULA_STARTS) else name
+
+
+BOP_IDENTITY = ("scene_id", "im_id", "obj_id")
+
+
+class Columns:
+    """The columns of frames.csv for a choice of metrics, and each row's cells."""
+
+    def __init__(self, metrics: Sequence[str], identity: Sequence[str] = ()) -> None:
+        self._further = [METRICS[metric].column for metric in metrics if metric != "adds"]
+        self.names = [
+            *(identity or ("stamp_ns", "segment", "object")),
+            *("status", "correct", "adds_m", "translation_m", "rotation_deg", "latency_s"),
+            *self._further,
+        ]
+
+    def cells(self, row: Row, identity: Sequence[int] = ()) -> list[Any]:
+        """None stands for a value that does not exist."""
+        error = row.errors.get
+        return [
+            *(identity or (row.stamp, row.segment, as_text(row.name))),
+            row.status.value,
+            int(row.correct) if row.status in JUDGED else None,
+            *(error("adds_m"), error("translation_m"), error("rotation_deg"), row.latency),
+            *map(error, self._further),
+        ]
+
+
+def csv_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()

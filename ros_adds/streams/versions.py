@@ -1,0 +1,34 @@
+"""A value that holds until another is sent, such as a static transform or a calibration."""
+
+from bisect import bisect_left
+from typing import Generic, TypeVar
+
+Value = TypeVar("Value")
+
+_MOST = 100_000
+
+
+class Versions(Generic[Value]):
+    """The first holds from the beginning of time, and each later one from when it came."""
+
+    def __init__(self, first: Value) -> None:
+        self._values = [first]
+        self._changes: list[int] = []
+
+    @property
+    def newest(self) -> Value:
+        return self._values[-1]
+
+    def add(self, time: int, value: Value) -> None:
+        if value != self._values[-1]:
+            self._values.append(value)
+            self._changes.append(max([time, *self._changes[-1:]]))
+            if len(self._changes) > _MOST:
+                self.prune(self._changes[_MOST // 10])
+
+    def at(self, time: int) -> Value:
+        return self._values[bisect_left(self._changes, time)]
+
+    def prune(self, before: int) -> None:
+        count = bisect_left(self._changes, before)
+        del self._values[:count], self._changes[:count]

@@ -1,0 +1,56 @@
+"""Two inputs that hold one source at the same stamps: copies of one run, or two different runs."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from ros_adds.errors import InputError
+from ros_adds.geometry.pose import SECOND, Pose
+from ros_adds.streams.estimates import Estimate
+from ros_adds.streams.timeline import stamp_of
+from ros_adds.workflows.replay.parts import Part
+from ros_adds.workflows.replay.spool import Block, Item, Lane
+
+_BLOCKS_COMPARED = 20
+_POSES_NEEDED = 3
+
+
+def resolve_overlaps(parts: Sequence[Part]) -> None:
+    """A copy is left out. Different runs are refused, as one would hide the other."""
+    for one, other in combinations(parts, 2):
+        for lane in (each for each in one.lanes if each.source and each.blocks):
+            for twin in (each for each in other.lanes if each.sink == lane.sink and each.blocks):
+                same, different = _compare(lane, twin)
+                if different >= max(same, _POSES_NEEDED):
+                    start = stamp_of(max(lane.blocks[0].first, twin.blocks[0].first)) / SECOND
+                    raise InputError(
+                        f"{one.name} and {other.name} both hold {lane.source} from the stamp "
+                        f"{start:.1f} s on, with different poses, as two runs of a simulator do. "
+                        "Score each by itself, and compare the folders with `ros-adds report`."
+                    )
+                if same and twin.holds_estimates:  # the buffer drops copies of ground truth
+                    twin.copies = lane.blocks[0].first, lane.blocks[-1].last
+
+
+def _compare(lane: Lane, twin: Lane) -> tuple[int, int]:
+    """How many of the twin's poses the lane has too, and how many not, where both have some."""
+    first, last = min(b.first for b in lane.blocks), max(b.last for b in lane.blocks)
+    shared = [block for block in twin.blocks if block.first <= last and block.last >= first]
+    same = different = 0
+    for block in shared[:: len(shared) // _BLOCKS_COMPARED + 1]:
+        near = [b for b in lane.blocks if b.first <= block.last and b.last >= block.first]
+        if known := [sample for each in near for sample in _poses(each)]:
+            poses, start, end = {pose for _, pose in known}, known[0][0], known[-1][0]
+            found = [pose in poses for time, pose in _poses(block) if start <= time <= end]
+            same, different = same + sum(found), different + len(found) - sum(found)
+    return same, different
+
+
+def _poses(block: Block) -> list[tuple[int, Pose]]:
+    return [(item[0], pose) for item in block.lane.read(block) if (pose := _pose(item))]
+
+
+def _pose(item: Item) -> Pose | None:
+    content: Estimate | Pose | None = item[1]
+    if isinstance(content, Estimate):
+        return content.detections[0].pose if content.detections else None
+    return content

@@ -1,0 +1,127 @@
+"""No fault of the tracker is charged to the estimator."""
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from rig.feed import Feed
+from rig.lab import camera_frames, events, in_bursts, perfect, true_poses
+from rig.replay import Replay
+
+pytestmark = pytest.mark.parametrize("way", [Replay, Feed])
+
+TIMES = camera_frames(120, 10)
+FRAMES = camera_frames(20, 9.5)[4:] + 0.003
+
+
+def judged(way, truths, estimates=None, stamps=TIMES):
+    estimates = true_poses(FRAMES) if estimates is None else estimates
+    streams = (
+        events("ground_truth", stamps, stamps, truths),
+        events("estimate", FRAMES, FRAMES + 0.02, estimates),
+    )
+    return way().play(*streams).finish()
+
+
+def between(start, end, times=TIMES):
+    return (times >= start) & (times < end)
+
+
+def turned(poses, degrees):
+    turn = Rotation.from_rotvec((0, np.radians(degrees), 0))
+    return np.hstack([poses[:, :3], (Rotation.from_quat(poses[:, 3:]) * turn).as_quat()])
+
+
+def still(count, noise=0.0):
+    return true_poses(np.zeros(count)) + np.random.default_rng(0).normal(0, noise, (count, 7))
+
+
+@pytest.mark.parametrize("size", [2, 5, 15, 40])
+def test_bunches_are_spread_back_to_their_true_times(way, size):
+    feed = judged(way, true_poses(TIMES), stamps=in_bursts(TIMES, size, 0.00005))
+    later = [row.errors["translation_m"] for row in feed.having("scored")[10:]]
+    assert max(later) < 1e-4
+
+
+def test_bunches_lose_no_frame(way):
+    feed = judged(way, true_poses(TIMES), stamps=in_bursts(TIMES, 24, 0.00005))
+    assert feed.overall["coverage"] == 1
+
+
+def test_bunches_are_pointed_out(way):
+    feed = judged(way, true_poses(TIMES), stamps=in_bursts(TIMES, 5, 0.00005))
+    assert feed.codes == {"bunched_stamps"}
+
+
+def test_a_real_gap_before_a_bunch_stays_one(way):
+    is_sent = ~between(4, 4.5)
+    feed = judged(way, true_poses(TIMES)[is_sent], stamps=in_bursts(TIMES, 6, 0.00005)[is_sent])
+    assert len(feed.having("no_ground_truth")) == 10
+
+
+@pytest.mark.parametrize("degrees", [25, 90, 180])
+@pytest.mark.parametrize("seconds", [0.005, 0.3, 0.99])
+def test_a_swap_makes_no_frame_wrong(way, degrees, seconds):
+    truths, swapped = true_poses(TIMES), between(3, 3 + seconds)
+    truths[swapped] = turned(truths[swapped], degrees)
+    assert judged(way, truths).overall["rotation_deg"]["max"] < 0.01
+
+
+def test_swaps_are_gaps_and_are_counted(way):
+    truths, swapped = true_poses(TIMES), between(3, 3.5) | between(6, 6.5)
+    truths[swapped] = turned(truths[swapped], 120)
+    feed = judged(way, truths)
+    assert (len(feed.having("no_ground_truth")), "2 times" in feed.notices["swaps"].text) == (
+        20,
+        True,
+    )
+
+
+def test_a_swap_with_another_bodys_place_is_a_gap(way):
+    truths = true_poses(TIMES)
+    truths[between(3, 3.5), 0] += 0.4
+    assert judged(way, truths).overall["recall"] == 1
+
+
+def test_a_jump_that_stays_is_ground_truth(way):
+    truths, estimates = true_poses(TIMES), true_poses(FRAMES)
+    truths[TIMES > 3.02] = turned(truths[TIMES > 3.02], 90)
+    estimates[FRAMES > 3.02] = turned(estimates[FRAMES > 3.02], 90)
+    assert judged(way, truths, estimates).counts.correct == len(FRAMES)
+
+
+def test_a_fast_spin_is_no_swap(way):
+    def spinning(times):
+        return np.vstack([turned(true_poses([t]), 2400 * t) for t in times])
+
+    feed = judged(way, spinning(TIMES), spinning(FRAMES))
+    assert feed.counts.correct == len(FRAMES)
+
+
+@pytest.mark.parametrize(("decimals", "noise"), [(4, 1e-5), (4, 3e-5), (4, 1e-4), (3, 3e-4)])
+@pytest.mark.parametrize("as_float32", [False, True])
+def test_a_still_object_whose_pose_is_rounded_is_ground_truth(way, decimals, noise, as_float32):
+    truths = still(len(TIMES), noise).round(decimals)
+    truths = truths.astype(np.float32).astype(float) if as_float32 else truths
+    assert judged(way, truths, still(len(FRAMES))).overall["coverage"] == 1
+
+
+def test_a_rounded_object_that_is_put_down_gently_is_ground_truth(way):
+    def put_down(times):
+        return true_poses(3 - np.maximum(3 - times, 0) ** 2 / 3)
+
+    assert judged(way, put_down(TIMES).round(4), put_down(FRAMES)).overall["coverage"] == 1
+
+
+@pytest.mark.parametrize("pace", [1, 0.15])
+def test_a_rounded_tracker_that_freezes_in_motion_is_a_gap(way, pace):
+    truths = true_poses(pace * TIMES).round(4)
+    truths[between(3, 5)] = truths[between(3, 5).argmax() - 1]
+    feed = judged(way, truths, true_poses(pace * FRAMES))
+    assert len(feed.having("no_ground_truth")) == 40
+
+
+def test_a_healthy_tracker_raises_no_notice(way):
+    jitter = np.random.default_rng(0).normal(0, 0.0005, len(TIMES))
+    feed = way().play(perfect("ground_truth", TIMES + jitter), perfect("estimate", FRAMES))
+    assert not feed.finish().codes
