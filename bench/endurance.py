@@ -1,10 +1,11 @@
 """python -m bench.endurance [simulated HOURS [ABSENT_TOPIC] | live MINUTES]
 
-Publishers restart, pause, jump in time and send rubbish, round after round. The run fails if memory
-grows, an estimate has not exactly one row, or the gate is open when it should not be.
+Publishers restart, pause, jump in time and send rubbish, links are held and the node is stopped,
+round after round. The run fails if memory grows, an estimate has not exactly one row, the gate is
+open when it should not be, or a pose is verified that should not be.
 """
 
-import random
+import signal
 import subprocess
 import sys
 import time
@@ -14,141 +15,158 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from bench.measure import table
-from bench.traffic import POSE, estimate_at, pose_bytes, truth_at
+from bench.traffic import POSE, pose_bytes
+from bench.troubles import PHASE, STALL, TROUBLES, Trouble, phases
 from rig import messages as m
-from rig.feed import Feed
+from rig.feed import Event, Feed
 from rig.geometry import DATA, EPOCH, SECOND
 from rig.results import Results
 from ros_adds.formats.results.summary import summarise
-from ros_adds.geometry.pose import IDENTITY
 from ros_adds.live.notices import NoticeLog
 from ros_adds.streams.messages import Detection, Poses
 
-PHASE = 4  # seconds; a healthy phase follows each of these
-TROUBLES = ["silent", "no mocap", "frozen", "hidden", "wrong", "rubbish", "republished", "stale"]
-TROUBLES += ["other frame", "jump back", "wild stamps", "jump ahead", "restart"]
-HARMLESS = {"healthy", "jump back", "wild stamps", "jump ahead", "restart"}
 MOST_GROWTH_MB = 5
+MAX_AGE = SECOND + SECOND // 20  # the setting, and the way to the subscriber
 DOMAIN = 101  # outside those of the tests, which may run meanwhile
-_TO_NOW = time.time_ns() - EPOCH
-
-
-def phases(seconds, mocap_rate, absent=None):
-    """Each phase's name and its events: seconds into it, topic, stamp, frame, pose."""
-    rng, shift = random.Random(0), 0
-    for index in range(seconds // PHASE):
-        name = TROUBLES[index // 2 % len(TROUBLES)] if index % 2 else "healthy"
-        shift += {"jump back": -100 * SECOND, "jump ahead": 100 * SECOND}.get(name, 0)
-        start, events = EPOCH + index * PHASE * SECOND + shift, []
-
-        def wild(stamp, name=name):
-            is_wild = name == "wild stamps" and rng.random() < 0.002
-            return stamp + rng.randrange(-(10**17), 10**17) * is_wild
-
-        for k in range(0 if name == "no mocap" else PHASE * mocap_rate):
-            stamp = start + k * SECOND // mocap_rate
-            pose = m.ZEROS if name == "hidden" else truth_at(start if name == "frozen" else stamp)
-            events.append((k / mocap_rate, "/ground_truth", wild(stamp), "world", pose))
-        for k in range(0 if name == "silent" else PHASE * 30):
-            late = {"republished": k * SECOND // 30 + SECOND // 30, "stale": 2 * SECOND}.get(
-                name, 0
-            )
-            stamp = start + k * SECOND // 30 - SECOND // 10 - late
-            pose = {"wrong": m.OTHER, "rubbish": (m.NAN,) * 7}.get(name) or estimate_at(stamp)
-            events.append(
-                (
-                    k / 30,
-                    "/estimate",
-                    wild(stamp),
-                    "lens" if name == "other frame" else "world",
-                    pose,
-                )
-            )
-            events.append((k / 30, "/tf", stamp, f"tag_{index}_{k}", IDENTITY))
-        yield name, sorted(event for event in events if event[1] != absent)
+DRILL = DATA / "models" / "ycb_power_drill.obj"
 
 
 class Books:
-    """The gate must close within 1.5 s in a harmful phase, and open again in a healthy one."""
-
     def __init__(self, process):
         self._process = process
-        self.sent = self.wrongly_open = self.healthy = self.reopened = 0
+        self.sent = self.wrongly_open = self.wrongly_verified = self.unverified = 0
+        self.healthy = self.reopened = 0
+        self.slowest_close = {}
+        self._seen = {}  # by stamp and pose: the moment that a correct estimate shows
         self._base = self._peak = self._phases = 0
 
-    def close_phase(self, name, events, open_at):
-        """`open_at` holds the seconds into the phase at which the gate was seen open."""
-        self.sent += sum(event[1] == "/estimate" for event in events)
-        if late := [seconds for seconds in open_at if name not in HARMLESS and seconds > 1.5]:
-            self.wrongly_open += len(late)
-            print(f"phase {self._phases}, {name}: open at {late} s", flush=True)
-        self.healthy += name == "healthy"
-        self.reopened += name == "healthy" and max(open_at, default=0) > PHASE - 1
+    def close_phase(self, phase, gate, verified):
+        """`gate` holds (seconds into the phase, open), and `verified` (seconds, stamp, pose)."""
+        estimates = [each for each in phase.events if each.topic == "/estimate"]
+        self.sent += len(estimates)
+        self._seen = {key: t for key, t in self._seen.items() if t > phase.start - PHASE * SECOND}
+        self._seen |= {(each.stamp, each.pose): each.seen for each in estimates}
+        self._check_gate(phase, gate)
+        for seconds, *key in verified:
+            if phase.start + seconds * SECOND - self._seen.get(tuple(key), 0) > MAX_AGE:
+                self.wrongly_verified += 1
+                print(f"phase {self._phases}, {phase.name}: verified at {seconds} s", flush=True)
+        if phase.name == "healthy":
+            due = {each.stamp for each in estimates if 1.5 < each.seconds < PHASE - 0.2}
+            self.unverified += len(due - {stamp for _, stamp, _ in verified})
         self._phases += 1
         self._peak = max(self._peak, self._process.memory_info().rss / 1e6)
-        if self._phases * PHASE <= 60:
+        if self._phases * PHASE <= 200:  # a whole round of troubles
             self._base = self._peak
 
+    def _check_gate(self, phase, gate):
+        open_at = [seconds for seconds, is_open in gate if is_open]
+        closes_by = TROUBLES.get(phase.name, Trouble()).closes_by
+        if closes_by is not None:
+            last = max(open_at, default=0)
+            closed = min((seconds for seconds, _ in gate if seconds > last), default=PHASE)
+            self.slowest_close[phase.name] = max(self.slowest_close.get(phase.name, 0.0), closed)
+            if last > closes_by or (closed > closes_by and phase.name != "stalled node"):
+                self.wrongly_open += 1
+                print(f"phase {self._phases}, {phase.name}: open until {closed} s", flush=True)
+        self.healthy += phase.name == "healthy"
+        self.reopened += phase.name == "healthy" and max(open_at, default=0) > PHASE - 1
+
     def report(self, title, rows, *, may_open=True):
-        growth, reopened = self._peak - self._base, f"{self.reopened} of {self.healthy}"
-        header = ["MB grown after a minute", "estimates", "their rows", "wrongly open", "reopened"]
-        table(title, header, [[growth, self.sent, rows, self.wrongly_open, reopened]])
-        assert growth < MOST_GROWTH_MB and rows == self.sent and not self.wrongly_open
+        growth, unverified = self._peak - self._base, self.unverified * may_open
+        found = {
+            "MB grown": growth,
+            "estimates": self.sent,
+            "their rows": rows,
+            "wrongly open": self.wrongly_open,
+            "wrongly verified": self.wrongly_verified,
+            "right and not verified": unverified,
+            "reopened": f"{self.reopened} of {self.healthy}",
+        }
+        table(title, list(found), [list(found.values())])
+        if may_open:
+            table(
+                "Seconds into its phase by which the gate had closed",
+                ["trouble", "slowest"],
+                self.slowest_close.items(),
+            )
+        assert growth < MOST_GROWTH_MB
+        assert rows == self.sent
+        assert self.wrongly_open == self.wrongly_verified == unverified == 0
         assert self.reopened == self.healthy * may_open
 
 
 def simulated(hours, absent=None):
     feed, books, rows = Feed(window=1), Books(psutil.Process()), 0
-    evaluator, monitor, watch = feed.evaluator, feed.monitor, NoticeLog(feed.evaluator)
-
-    def settle(final=False):
-        monitor.note_arrival(evaluator.now)
-        monitor.align(evaluator.now, evaluator.now, final=final)
-        return sum(not monitor.step().silent for _ in range(len(monitor.backlog)))
-
-    for index, (name, events) in enumerate(phases(round(float(hours) * 3600), 240, absent)):
-        open_at, due = [], 0
-        for seconds, topic, stamp, frame, pose in events:
-            evaluator.now = now = EPOCH + round((index * PHASE + seconds) * SECOND)
-            if topic == "/tf":
-                evaluator.add(
-                    topic, Poses(stamp, [Detection(frame, "world", stamp, pose)], True), now
-                )
-            else:
-                evaluator.add(topic[1:], Poses(stamp, [Detection("", frame, stamp, pose)]), now)
-            if seconds >= due:
-                rows, due = rows + settle(), seconds + 0.03
-                open_at += [seconds] * (monitor.gates["object"].closed_reason(now) is None)
+    notices = NoticeLog(feed.evaluator)
+    for index, phase in enumerate(phases(round(float(hours) * 3600), 240, absent)):
+        ticks = [k / 10 for k in range(10 * PHASE)]
+        if phase.name == "stalled node":
+            ticks = [tick for tick in ticks if not STALL[0] <= tick < STALL[1]]
+        events = [_as_event(phase, each) for each in phase.events]
+        feed.play(events, wake_period=0.1, ticks=[phase.start + round(t * SECOND) for t in ticks])
+        gate = [((now - phase.start) / SECOND, is_open) for now, is_open in feed.gate]
+        verified = [
+            ((now - phase.start) / SECOND, row.stamp, row.detection.pose)
+            for now, row in feed.verified
+        ]
+        books.close_phase(phase, gate, verified)
+        rows += sum(not row.silent for row in feed.rows)
+        feed.forget()
         if index % 10 == 0:
-            summarise(evaluator, [], watch.update([], at_errors=True))
-        books.close_phase(name, events, open_at)
+            summarise(feed.evaluator, [], notices.update([], at_errors=True))
+    rows += sum(not row.silent for row in feed.finish().rows)
     title = f"{hours} simulated hours" + (f", {absent} never comes" if absent else "")
-    books.report(title, rows + settle(final=True), may_open=not absent)
+    books.report(title, rows, may_open=not absent)
+
+
+def _as_event(phase, event):
+    seconds, topic, stamp, frame, pose, _ = event
+    if phase.name == "stalled node" and seconds >= STALL[0]:
+        seconds = STALL[1]
+    arrival = phase.start + round(seconds * SECOND)
+    if topic == "/tf":
+        return Event(arrival, topic, Poses(stamp, [Detection(frame, "world", stamp, pose)], True))
+    return Event(arrival, topic[1:], Poses(stamp, [Detection("", frame, stamp, pose)]))
 
 
 def live(minutes):
-    from rig.live import Peer
+    from rig.live import BOOL, DIAGNOSTICS, Peer
 
+    # All is prepared first, since a pause between two phases would be a stall of its own.
+    planned = list(phases(round(float(minutes) * 60), 1000))
     with TemporaryDirectory() as folder, Peer(DOMAIN) as peer:
-        model = DATA / "models" / "ycb_power_drill.obj"
-        books = Books(
-            psutil.Process(peer.start("--model", model, "--window", 1, "--record", folder).pid)
+        node = peer.start("--model", DRILL, "--window", 1, "--record", folder)
+        books = Books(psutil.Process(node.pid))
+        gate, verified = (
+            peer.listen("/adds_monitor/ok", BOOL),
+            peer.listen("/adds_monitor/verified_pose", POSE),
         )
-        gate = peer.listen("/adds_monitor/ok", "std_msgs/msg/Bool")
-        peer.listen("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
-        for name, events in phases(round(float(minutes) * 60), 1000):
-            sent = [_as_sent(*event) for event in events]
-            if name == "restart":
+        peer.listen("/diagnostics", DIAGNOSTICS)
+        topics = [_as_sent(event, 0) for event in planned[0].events[:3]]
+        peer.connect(topics)
+        to_now = time.time_ns() - EPOCH
+        for phase in planned:
+            if phase.name == "restart":
                 peer.settle()
                 peer.withdraw("/estimate")
                 peer.withdraw("/ground_truth")
-            if len(peer.publishers) < 3:
-                peer.connect(sent)
-            seen, began = len(gate), time.time_ns()
-            peer.play(sent)
-            times = peer.heard_at["/adds_monitor/ok"][seen:]
-            open_at = [(t - began) / SECOND for t, ok in zip(times, gate[seen:], strict=True) if ok]
-            books.close_phase(name, events, open_at)
+                peer.connect(topics)
+            _play(peer, phase, to_now)
+            at = {
+                name: [
+                    (t - to_now - phase.start) / SECOND
+                    for t in peer.heard_at.pop(f"/adds_monitor/{name}", [])
+                ]
+                for name in ("ok", "verified_pose")
+            }
+            poses = [
+                (t, *_stamp_and_pose(each, to_now))
+                for t, each in zip(at["verified_pose"], verified, strict=True)
+            ]
+            books.close_phase(phase, list(zip(at["ok"], gate, strict=True)), poses)
+            for heard in peer.heard.values():
+                heard.clear()
         peer.settle()
         assert peer.stop() == 0
         # A frame that was missed in silence is the one row without an estimate, or latency.
@@ -160,13 +178,29 @@ def live(minutes):
         books.report(f"{minutes} minutes over DDS at 1 kHz", len(rows))
 
 
-def _as_sent(seconds, topic, stamp, frame, pose):
-    stamp += _TO_NOW
-    if topic == "/tf":
-        type_name, fields = m.tf(m.link(stamp, "world", frame, pose))
-    else:
-        type_name, fields = POSE, pose_bytes(stamp, pose, frame)
-    return m.Sent(round(seconds * SECOND), topic, type_name, m.serialised(type_name, fields))
+def _play(peer, phase, to_now):
+    steps = [(event.seconds, event) for event in phase.events] + [(PHASE - 0.01, None)]
+    if phase.name == "stalled node":
+        steps += [(STALL[0], signal.SIGSTOP), (STALL[1], signal.SIGCONT)]
+    for seconds, step in sorted(steps, key=lambda each: each[0]):
+        time.sleep(max((phase.start + to_now - time.time_ns()) / SECOND + seconds, 0))
+        if isinstance(step, signal.Signals):
+            peer.process.send_signal(step)
+        elif step is not None:
+            peer.publish(*_as_sent(step, to_now)[1:])
+    peer.collect()
+
+
+def _as_sent(event, to_now):
+    stamp = event.stamp + to_now
+    if event.topic == "/tf":
+        return m.Sent(0, "/tf", *m.tf(m.link(stamp, "world", event.frame, event.pose)))
+    return m.Sent(0, event.topic, POSE, pose_bytes(stamp, event.pose, event.frame))
+
+
+def _stamp_and_pose(message, to_now):
+    stamp, p, q = message.header.stamp, message.pose.position, message.pose.orientation
+    return stamp.sec * SECOND + stamp.nanosec - to_now, (p.x, p.y, p.z, q.x, q.y, q.z, q.w)
 
 
 if len(sys.argv) > 1:

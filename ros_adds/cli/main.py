@@ -1,6 +1,7 @@
 """The `ros-adds` command. Each subcommand's module is loaded only when it runs."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -26,6 +27,8 @@ COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     # Our matrices are tiny, and idle BLAS threads would spin on the robot's other cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Messages are many small objects without cycles, so collecting often finds nothing.
+    gc.set_threshold(50_000)
     try:
         return _run(list(sys.argv[1:] if arguments is None else arguments))
     except InputError as error:

@@ -1,5 +1,8 @@
 """ros-adds monitor"""
 
+import sys
+from contextlib import ExitStack
+
 from ros_adds.cli.flags import Parser, parse_with_settings
 from ros_adds.cli.output import say_summary
 from ros_adds.settings.config import layered
@@ -17,11 +20,18 @@ def run(parser: Parser, arguments: list[str]) -> int:
         from ros_adds.ros.parameters import read_parameters, split_arguments
 
         for_rcl, parameters = split_arguments(for_ros)
-        with running_node(NODE_NAME, for_rcl) as node:
+        with ExitStack() as opened:
+            table = None
+            if all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
+                from ros_adds.cli.live_table import LiveTable
+
+                table = opened.enter_context(LiveTable())
+                for_rcl = ["--ros-args", "--disable-stdout-logs", "--", *for_rcl]
+            node = opened.enter_context(running_node(NODE_NAME, for_rcl))
             given = layered(
                 options.ros_parameters | in_files, *read_parameters(parameters, node), in_flags
             )
-            summary = MonitorNode(node, given).run(should_stop)
+            summary = MonitorNode(node, given, table).run(should_stop)
     say_summary(summary)
     return 0
 

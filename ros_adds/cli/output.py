@@ -8,11 +8,15 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 
+def printable(text: str) -> str:
+    """Names from a bag or a topic must not steer the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
 def say(*lines: str, stream: TextIO | None = None) -> None:
     """Print. A reader that has gone, such as `head`, changes neither the work nor the status."""
     stream = stream or sys.stdout
-    # Names from a bag must not steer the terminal.
-    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", "".join(f"{line}\n" for line in lines))
+    text = printable("".join(f"{line}\n" for line in lines))
     try:
         stream.write(text.encode(stream.encoding, "replace").decode(stream.encoding))
         stream.flush()

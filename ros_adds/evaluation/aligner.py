@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ros_adds import limits
 from ros_adds.evaluation.field_of_view import FieldOfView
 from ros_adds.evaluation.missed_frames import Margins, MissedFrames, RateStatus
-from ros_adds.evaluation.pairing import left_out, pair
+from ros_adds.evaluation.pairing import Pairing, left_out
 from ros_adds.evaluation.policy import Policy
 from ros_adds.evaluation.rows import Outcome, Row, Status, Withdrawal
 from ros_adds.evaluation.target import Target
@@ -28,6 +28,8 @@ _FOREVER = SEGMENT * SEGMENT
 _STRAYS = 3  # in a row, that make a second clock
 
 _time = attrgetter("time")
+
+Settled = Outcome | Pairing
 
 
 class AlignerStatus(NamedTuple):
@@ -58,6 +60,7 @@ class Aligner:
         settings = targets[0].settings
         self.stream, self.targets = stream, targets
         self.pending: list[Estimate] = []
+        self.latest_time: int | None = None  # of the latest to arrive whose stamp was not wild
         self._policy = policy
         self._views = [FieldOfView(target, stream.examples) for target in targets]
         self.missed = MissedFrames(targets, self._views, stream.offset, policy)
@@ -87,7 +90,7 @@ class Aligner:
         ]
         self.missed.preview(times, margins)
         first, last = truth.span()
-        if times and first != NEVER and not truth.progress().is_fixed:
+        if times and first != NEVER and not truth.is_fixed:
             is_apart = max(times) < min(first, last) or min(times) > max(first, last)
             self._known_difference = stamp_of(first) - stamp_of(times[0]) if is_apart else None
 
@@ -99,19 +102,21 @@ class Aligner:
             estimate.truth_delay = self.targets[0].truth.delay()
         is_stray = not self._policy.is_recording and self._is_far_from_truth(estimate.time)
         self._strays = self._strays + 1 if is_stray else 0
+        if not estimate.is_wild:
+            self.latest_time = estimate.time
         if not (is_stray or estimate.is_wild):
             self.missed.add(estimate)
         if not (self.pending and self._merge(estimate)):
             insort(self.pending, estimate, key=_time)
 
-    def collect(self, now: int, *, final: bool = False) -> list[Outcome]:
+    def collect(self, now: int, *, final: bool = False) -> list[Settled]:
         """All that can be settled now, in order; with `final`, nothing more will come."""
         is_recording = self._policy.is_recording
         until = now - self._policy.lookahead if is_recording and not final else _FOREVER
         forced = final or is_recording  # what a recording has not brought by now, it will not
         if not self._is_astray():
             self.missed.extend(now, final=final)
-        outcomes: list[Outcome] = []
+        outcomes: list[Settled] = []
         surplus, settled = len(self.pending) - limits.MESSAGE_RATE, 0
         for estimate in self.pending:
             rows = None
@@ -161,7 +166,7 @@ class Aligner:
         return last < segment_of(last) * SEGMENT + stamp + self.stream.offset <= newest
 
     def _truth_newest(self) -> int | None:
-        newest = max(target.truth.progress().newest or NEVER for target in self.targets)
+        newest = max([target.truth.newest() for target in self.targets])
         return None if newest == NEVER else newest
 
     def _present(self) -> int:
@@ -206,7 +211,7 @@ class Aligner:
         self._has_sibling_lists = True
         return True
 
-    def _judge(self, estimate: Estimate, now: int, *, forced: bool) -> list[Outcome] | None:
+    def _judge(self, estimate: Estimate, now: int, *, forced: bool) -> list[Settled] | None:
         """The estimate's rows, or None while something that it needs may still come."""
         targets, time = self.targets, estimate.time
         if estimate.is_ambiguous:
@@ -225,16 +230,18 @@ class Aligner:
             self._frame = frames[0]
         if estimate.is_wild and not isinstance(truths[0][0], LookupFailure):
             self.missed.add(estimate)  # the ground truth bears its stamp out
-        rows = pair(estimate, targets, self._views, frames or [self.frame], truths)
-        self._remember(_Judged(estimate, rows[:] if estimate.is_absent else []))
+        pairing = Pairing(estimate, targets, self._views, frames or [self.frame], truths)
+        rows = [] if pairing.needs_matching else pairing.rows()
+        self._remember(_Judged(estimate, rows if estimate.is_absent else []))
+        outcomes: list[Settled] = [*rows] or [pairing]
         if earlier is None:
-            return [*rows]
+            return outcomes
         self._has_sibling_lists = True
-        return [*map(Withdrawal, earlier.rows), *rows]
+        return [*map(Withdrawal, earlier.rows), *outcomes]
 
     def _is_unplaceable(self, estimate: Estimate) -> bool:
         truth = self.targets[0].truth
-        if estimate.is_wild and truth.progress().is_fixed:  # which would bear out any stamp
+        if estimate.is_wild and truth.is_fixed:  # which would bear out any stamp
             return True
         extent = None if self._policy.is_recording else truth.extent(segment_of(estimate.time))
         return (
@@ -243,7 +250,7 @@ class Aligner:
             and estimate.time < extent[1] - self._max_latency
         )
 
-    def _repeat(self, estimate: Estimate, earlier: Estimate) -> list[Outcome]:
+    def _repeat(self, estimate: Estimate, earlier: Estimate) -> list[Settled]:
         if estimate.is_absent:
             self._has_sibling_lists = True
             return []

@@ -1,12 +1,12 @@
 """The one evaluator: stamped poses in, judged rows out. The node and `eval` both feed it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from ros_adds.errors import InputError
-from ros_adds.evaluation.aligner import Aligner
+from ros_adds.evaluation.aligner import Aligner, Settled
 from ros_adds.evaluation.bias import BiasSample
 from ros_adds.evaluation.policy import Policy
-from ros_adds.evaluation.rows import Outcome, Row, Status
+from ros_adds.evaluation.rows import Row, Status
 from ros_adds.evaluation.scoring import score
 from ros_adds.evaluation.target import Target
 from ros_adds.evaluation.totals import Totals
@@ -76,9 +76,10 @@ class Evaluator:
         """Step 1: the message gets its time. Truth and TF are buffered, and an estimate waits."""
         self.inputs.add(topic, message, arrival)
 
-    def align(self, now: int, *, final: bool = False) -> list[Outcome]:
+    def align(self, now: int, *, final: bool = False) -> list[Settled]:
         """Step 2: a row for each estimate whose truth is known, and for each frame that was missed.
 
+        Several instances come as a `Pairing`, since telling them apart takes as long as scoring.
         With `final`, nothing more will come, so those that were waiting get their rows too.
         """
         self.now = now
@@ -86,13 +87,19 @@ class Evaluator:
             self.inputs.flush()
         else:
             self.inputs.expire(now)
-        outcomes: list[Outcome] = []
+        outcomes: list[Settled] = []
         for aligner in self.aligners:
             outcomes += aligner.collect(now, final=final)
         if abs(now - self._pruned) > SECOND // 2:
             self._pruned = now
             self.inputs.prune(now)
         return outcomes
+
+    def excuse_lost(self, topics: Collection[str]) -> None:
+        """Messages of these topics were dropped unread, which is no fault of an estimator."""
+        for aligner in self.aligners:
+            if aligner.stream.source.topic in topics:
+                aligner.missed.excuse()
 
     def score(self, rows: list[Row], jobs: int | None = 1) -> None:
         """Step 3: fill in the rows' errors, on `jobs` threads or all cores."""

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from typing import NamedTuple
 
 from ros_adds.geometry.matrices import matrices
@@ -18,8 +18,15 @@ class Candidate(NamedTuple):
     estimate: Pose
 
 
-def match(candidates: Sequence[Sequence[Candidate | None]]) -> dict[int, int]:
-    """Object index to detection index, taking the pair of least ADD-S first.
+class Match(NamedTuple):
+    detection: int
+    adds: float | None  # metres, where matching has computed it
+
+
+def match(
+    candidates: Sequence[Sequence[Candidate | None]],
+) -> Generator[None, None, dict[int, Match]]:
+    """By the object's index, taking the pair of least ADD-S first. It pauses after each search.
 
     Least total error would be wrong here: it may trade a perfect match away to shorten a lost one.
     """
@@ -30,17 +37,20 @@ def match(candidates: Sequence[Sequence[Candidate | None]]) -> dict[int, int]:
         if candidate is not None
     ]
     heapq.heapify(queue)
-    matched: dict[int, int] = {}
-    while queue:
-        _, exact, target, detection, candidate = heapq.heappop(queue)
-        if target in matched or detection in matched.values():
+    matched: dict[int, Match] = {}
+    taken, most = set(), min(len(candidates), len(candidates[0]))
+    while queue and len(matched) < most:
+        error, exact, target, detection, candidate = heapq.heappop(queue)
+        if target in matched or detection in taken:
             continue
         if exact:
-            matched[target] = detection
+            matched[target] = Match(detection, error)
+            taken.add(detection)
             continue
         model, truth, estimate = candidate
         error = float(model.relative_adds(matrices([relative(estimate, truth)]))[0])
         heapq.heappush(queue, (error, True, target, detection, candidate))
+        yield
     return matched
 
 

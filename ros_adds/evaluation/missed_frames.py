@@ -1,6 +1,6 @@
 """Finds the frames that an estimator owed and did not send, segment by segment."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -55,6 +55,7 @@ class MissedFrames:
         self._first_time: int | None = None
         self._initial_silence: int | None = None
         self._latest: Estimate | None = None  # with the newest time
+        self._excused: deque[int] = deque(maxlen=100)  # times at which silences began
         self._longest_silence = 0
         self._forgotten_at = NEVER
 
@@ -105,7 +106,7 @@ class MissedFrames:
     def extend(self, now: int, *, final: bool) -> None:
         """Count the silences that last, as far as the ground truth has come."""
         is_recording = self._policy.is_recording
-        newest = max((t.progress().newest or NEVER for t in self._truths), default=NEVER)
+        newest = max([truth.newest() for truth in self._truths])
         present = segment_of(max(newest, self.newest or NEVER))
         for segment in range(self._oldest_segment, present + 1):
             counter, extent = self._counter(segment), self._extent(segment, now)
@@ -131,7 +132,7 @@ class MissedFrames:
         for counter in self._counters.values():
             for start, due in counter.changes().items():
                 for silences in self._silences:
-                    outcomes += silences.update(start, due)
+                    outcomes += silences.update(start, due, is_excused=start in self._excused)
         for silences in self._silences:
             outcomes += silences.settle(until, frame, final=final)
         return outcomes
@@ -153,6 +154,11 @@ class MissedFrames:
         oldest = max(counter.settled_before, self._oldest_segment * SEGMENT - SEGMENT // 2)
         for silences in self._silences:  # frames from before a restart may be on their way
             silences.forget(oldest if is_young else before, oldest)
+
+    def excuse(self) -> None:
+        """The node has dropped messages, so the silence that follows is not the estimator's."""
+        if self._latest is not None:
+            self._excused.append(self._latest.time)
 
     def finalise(self, present: int) -> None:
         """The totals start anew, so no row that they had can be withdrawn or counted again."""
@@ -197,7 +203,7 @@ class MissedFrames:
 
     def _extent(self, segment: int, now: int) -> tuple[int, int] | None:
         """From when to when there has been ground truth."""
-        if not self._truths[0].progress().is_fixed:
+        if not self._truths[0].is_fixed:
             extents = [each for truth in self._truths if (each := truth.extent(segment))]
             return (min(e[0] for e in extents), max(e[1] for e in extents)) if extents else None
         if self._policy.is_recording:

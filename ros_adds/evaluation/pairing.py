@@ -1,9 +1,10 @@
 """Turns one message of estimates into rows, by pairing its poses with ground truth."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from ros_adds.evaluation.field_of_view import FieldOfView
-from ros_adds.evaluation.matching import Candidate, match
+from ros_adds.evaluation.matching import Candidate, Match, match
 from ros_adds.evaluation.rows import Row, Status
 from ros_adds.evaluation.target import Target
 from ros_adds.geometry.pose import Pose, compose, normalised
@@ -27,57 +28,73 @@ def left_out(estimate: Estimate, targets: list[Target], status: Status) -> list[
     return rows + _surplus(estimate, targets, len(estimate.detections) - len(targets))
 
 
-def pair(
-    estimate: Estimate,
-    targets: list[Target],
-    views: list[FieldOfView],
-    frames: Sequence[str | None],
-    truths: list[list[Pose | LookupFailure]],
-) -> list[Row]:
-    """One row for each target, and one for each pose that is left over.
+@dataclass(slots=True, eq=False)
+class Pairing:
+    """An estimate with its ground truth, yet to be made into rows.
 
     `truths[t][d]` is target t's pose in `frames[d]`, the frame of detection d. Only as many
     detections count as there are targets: the robot would take the confident ones, not the lucky.
     """
-    candidates: list[list[Candidate | None]] = [
-        [
+
+    estimate: Estimate
+    targets: list[Target]
+    views: list[FieldOfView]
+    frames: Sequence[str | None]
+    truths: list[list[Pose | LookupFailure]]
+
+    @property
+    def needs_matching(self) -> bool:
+        """Which takes a search for each instance, or more, so the node may have to shed it."""
+        return len(self.targets) > 1 and bool(self.estimate.detections)
+
+    def rows(self) -> list[Row]:
+        """One for each target, and one for each pose that is left over."""
+        return next(filter(None, self.steps()))
+
+    def steps(self) -> Iterator[list[Row] | None]:
+        """None after each search, and at last the rows."""
+        candidates = list(map(self._candidates, self.targets, self.truths))
+        if self.needs_matching:
+            matched = yield from match(candidates)
+        else:
+            matched = {0: Match(0, None)} if any(candidates[0]) else {}
+        rows = [self._row(index, own, matched.get(index)) for index, own in enumerate(candidates)]
+        taken = sum(row.status not in (Status.MISSED, Status.OUT_OF_VIEW) for row in rows)
+        yield rows + _surplus(self.estimate, self.targets, len(self.estimate.detections) - taken)
+
+    def _candidates(
+        self, target: Target, truths: list[Pose | LookupFailure]
+    ) -> list[Candidate | None]:
+        offset = target.settings.estimate_offset
+        return [
             None
             if isinstance(truth, LookupFailure)
-            else Candidate(
-                target.model,
-                truth,
-                compose(normalised(seen.pose), target.settings.estimate_offset),
-            )
-            for truth, seen in zip(own, estimate.detections, strict=False)
+            else Candidate(target.model, truth, compose(normalised(seen.pose), offset))
+            for truth, seen in zip(truths, self.estimate.detections, strict=False)
         ]
-        for target, own in zip(targets, truths, strict=True)
-    ]
-    if len(targets) > 1:
-        matched = match(candidates)
-    else:
-        matched = {0: 0} if candidates[0] and candidates[0][0] else {}
-    rows = []
-    left_over = len(estimate.detections)
-    for index, (target, own) in enumerate(zip(targets, truths, strict=True)):
-        failure = next((truth for truth in own if isinstance(truth, LookupFailure)), None)
-        if candidate := candidates[index][matched[index]] if index in matched else None:
+
+    def _row(self, index: int, candidates: list[Candidate | None], found: Match | None) -> Row:
+        estimate, target, truths = self.estimate, self.targets[index], self.truths[index]
+        if found and (candidate := candidates[found.detection]):
             row = _row(estimate, target, Status.SCORED)
-            row.frame = frames[matched[index]] or ""
+            row.frame = self.frames[found.detection] or ""
             row.truth, row.estimate = candidate.truth, candidate.estimate
+            row.detection = estimate.detections[found.detection]
+            if found.adds is not None:
+                row.errors["adds_m"] = found.adds
             _add_view(row, target, estimate.time)
-        elif failure is not None:
-            row = _row(estimate, target, _STATUSES[failure])
-        else:
-            assert not isinstance(own[0], LookupFailure)
-            status = views[index].status_of_absence(estimate.time, frames[0], own[0])
-            row = _row(estimate, target, status)
-        left_over -= bool(candidate or failure)
-        rows.append(row)
-    return rows + _surplus(estimate, targets, left_over) if left_over > 0 else rows
+            return row
+        for truth in truths:
+            if isinstance(truth, LookupFailure):
+                return _row(estimate, target, _STATUSES[truth])
+        assert not isinstance(truths[0], LookupFailure)
+        status = self.views[index].status_of_absence(estimate.time, self.frames[0], truths[0])
+        return _row(estimate, target, status)
 
 
 def _row(estimate: Estimate, target: Target, status: Status) -> Row:
-    return Row(estimate.stamp, segment_of(estimate.time), target.name, status, estimate.latency)
+    segment, latency = segment_of(estimate.time), estimate.latency
+    return Row(estimate.stamp, segment, target.name, status, latency, received=estimate.received)
 
 
 def _surplus(estimate: Estimate, targets: list[Target], count: int) -> list[Row]:

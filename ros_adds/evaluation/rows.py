@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ros_adds.geometry.pose import IDENTITY, Pose
 from ros_adds.streams.camera import View
+from ros_adds.streams.messages import Detection
 
 
 class Status(str, Enum):
@@ -36,6 +37,8 @@ class Row:
     frame: str = ""  # of the two poses
     truth: Pose = IDENTITY
     estimate: Pose = IDENTITY
+    detection: Detection | None = None  # the estimate as it was sent
+    received: int = 0  # when its message came, on the evaluator's own clock
     view: View | None = None
     errors: dict[str, float] = field(default_factory=dict)  # by column of frames.csv
     correct: bool = False

@@ -19,7 +19,10 @@ def score(target: Target, rows: list[Row], jobs: int | None = 1) -> None:
     model = target.model
     offsets = [relative(row.estimate, row.truth) for row in rows]
     T_estimate_truth = matrices(offsets)
-    adds = model.relative_adds(T_estimate_truth, jobs).tolist()
+    if all(row.errors for row in rows):  # matching instances has searched already
+        adds = [row.errors["adds_m"] for row in rows]
+    else:
+        adds = model.relative_adds(T_estimate_truth, jobs).tolist()
     if model.symmetry.is_trivial:  # live, numpy would take half as long as the search does
         radians = list(map(turn_angle, offsets))
     else:

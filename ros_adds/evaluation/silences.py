@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ros_adds.evaluation.field_of_view import FieldOfView
-from ros_adds.evaluation.rows import Outcome, Row, Withdrawal
+from ros_adds.evaluation.rows import Outcome, Row, Status, Withdrawal
 from ros_adds.evaluation.target import Target
 from ros_adds.streams.lookup import LookupFailure
 from ros_adds.streams.timeline import NEVER, segment_of, stamp_of
@@ -14,6 +14,7 @@ from ros_adds.streams.timeline import NEVER, segment_of, stamp_of
 @dataclass(slots=True)
 class _Silence:
     due: range
+    is_excused: bool  # the node dropped its messages
     settled_to: int = NEVER  # frames before this time have their rows
     times: list[int] = field(default_factory=list)  # of the rows that may yet be withdrawn
     rows: list[Row] = field(default_factory=list)
@@ -28,12 +29,12 @@ class Silences:
         self._unsettled: set[int] = set()
         self._final_before = NEVER
 
-    def update(self, start: int, due: range) -> list[Outcome]:
+    def update(self, start: int, due: range, *, is_excused: bool) -> list[Outcome]:
         """Take a new count for one silence, and withdraw the rows that no longer stand."""
         silence = self._silences.get(start)
         if silence is None:
             if due:
-                self._silences[start] = _Silence(due)
+                self._silences[start] = _Silence(due, is_excused)
                 self._unsettled.add(start)
             return []
         if len(due) == len(silence.due):
@@ -78,7 +79,9 @@ class Silences:
             pose = truth.at(time, frame)
             silence.settled_to = time + 1
             if not isinstance(pose, LookupFailure):
-                status = self._view.status_of_absence(time, frame, pose)
+                status = Status.OVERLOAD
+                if not silence.is_excused:
+                    status = self._view.status_of_absence(time, frame, pose)
                 row = Row(
                     stamp_of(time) - self._offset, segment_of(time), name, status, silent=True
                 )

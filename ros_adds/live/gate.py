@@ -1,25 +1,33 @@
-"""Decides whether one object's estimates are good enough to grasp on."""
+"""Decides whether one object's estimator is healthy, and which of its poses may be grasped on."""
 
 import math
+
+import numpy as np
 
 from ros_adds.evaluation.aligner import Aligner
 from ros_adds.evaluation.rows import JUDGED, Row, Status
 from ros_adds.evaluation.target import Target
-from ros_adds.geometry.pose import SECOND, nanoseconds
+from ros_adds.geometry.matrices import lengths, matrix, placed
+from ros_adds.geometry.pose import SECOND, apart, relative
+from ros_adds.live.freshness import Freshness
 from ros_adds.live.window import RollingWindow
-from ros_adds.streams.timeline import SEGMENT, Timeline
+from ros_adds.streams.lookup import LookupFailure
+from ros_adds.streams.timeline import NEVER, SEGMENT, Timeline, segment_of
+
+_FRESH = SECOND // 5  # for this long, a frame speaks for the object wherever that goes
+_POINTS_COMPARED = 200
 
 
 class Gate:
-    """Times are nanoseconds on a steady clock, so that it closes when simulated time stops."""
+    """`now` is nanoseconds on the gate's clock, which runs on when simulated time stands still."""
 
     def __init__(self, target: Target, aligner: Aligner, timeline: Timeline) -> None:
         self._target, self._aligner, self._timeline = target, aligner, timeline
-        self._truth_progress = target.truth.progress
+        self._freshness = Freshness(target.truth, aligner)
+        self._is_on_request = target.settings.expected_rate == 0
+        points = target.model.points
+        self._points = np.random.default_rng(0).permutation(points)[:_POINTS_COMPARED]
         self.window = RollingWindow(target.threshold, target.settings.window)
-        self._miss_after = nanoseconds(target.settings.miss_after)
-        self._truth_count = 0
-        self._truth_arrived = -math.inf
         self.reconfigure()
         self.reset()
 
@@ -29,74 +37,100 @@ class Gate:
 
     def reset(self) -> None:
         self.window.clear()
-        self._segment = self._timeline.segment
+        self._freshness.reset()
         self._streak = 0
-        self._frame_arrived = self._newest_stamp = -math.inf
-        self._newest_error = math.inf
-        self._age = 0.0
+        # Of the newest frame: its time, when it was judged, its age then in seconds, its error.
+        self._time = self._judged_at = NEVER
+        self._age, self._error = 0.0, math.inf
 
-    def note_truth(self, steady: int) -> None:
-        """Call this after feeding messages, with the time at which they came."""
-        count = self._truth_progress().valid_count
-        if count != self._truth_count:
-            if self._truth_stopped(steady):
-                self._streak = 0
-            self._truth_count, self._truth_arrived = count, steady
+    def note_arrivals(self, now: int, *, is_exact: bool = True) -> None:
+        """Call this after feeding messages, also if there were none."""
+        self._freshness.observe(now, is_exact=is_exact)
+        if self._freshness.truth_has_stopped(now):
+            self._streak = 0
 
-    def add(self, row: Row, steady: int) -> None:
-        """Take a scored or missed row, settled at the time `steady`."""
-        if row.segment > self._segment:
-            self.reset()
-        if row.segment < self._segment:
-            return
-        settings = self._target.settings
+    def add(self, row: Row, now: int) -> None:
+        """Take a row that was scored or missed, also one that load has since shed."""
         error = row.errors.get(self._target.deciding, math.inf)
         if row.status in JUDGED:
             self.window.add(row.segment, row.stamp, error, row.errors.get("adds_m", math.inf))
+        if (time := self._time_of(row)) <= self._time:
+            return
+        self._error = error
         if row.silent:
-            self._newest_error = math.inf
-        elif row.stamp > self._newest_stamp:
-            if self._frames_stopped(steady):
-                self._streak = 0
-            truth_newest = self._truth_progress().newest
-            time = row.segment * SEGMENT + row.stamp + self._aligner.stream.offset
-            # A fixed frame has no stamps to compare with, so the latency stands in.
-            self._age = (
-                (row.latency or 0.0) if truth_newest is None else (truth_newest - time) / SECOND
-            )
-            self._streak += self._age <= settings.max_age
-            self._frame_arrived, self._newest_stamp, self._newest_error = steady, row.stamp, error
+            return
+        if self._frames_have_stopped(now):
+            self._streak = 0
+        self._time, self._judged_at = time, now
+        self._age = self._freshness.age(time, row, now)
+        self._streak = self._streak + 1 if self._age <= self._target.settings.max_age else 0
 
     def withdraw(self, row: Row) -> None:
         if row.status == Status.MISSED:
             self.window.withdraw(row.segment, row.stamp)
-        if not row.silent and row.stamp == self._newest_stamp:
-            self._newest_stamp -= 1  # so that the list which has the object counts as new
+        if not row.silent and self._time_of(row) == self._time:
+            self._time -= 1  # so that the list which has the object counts as new
 
-    def closed_reason(self, steady: int) -> str | None:
+    def verifies(self, row: Row, now: int) -> bool:
+        """Whether the row's estimate is correct, and still says where the object is."""
+        time = self._time_of(row)
+        if not row.correct or self._freshness.age(time, row, now) > self._target.settings.max_age:
+            return False
+        return not (self._is_on_request and (self._truth_fault(now) or self._has_moved(time)))
+
+    def closed_reason(self, now: int) -> str | None:
         """Why the gate is closed, or None if it is open."""
         settings = self._target.settings
-        if self._truth_stopped(steady) and not self._truth_progress().is_fixed:
-            return "no valid ground truth is arriving"
-        restarted = self._segment != self._timeline.segment
-        if restarted or self._frames_stopped(steady):
+        if fault := self._truth_fault(now):
+            return fault
+        if self._frames_have_stopped(now):
             return "no new frame is being judged"
         if self._age > settings.max_age:
-            return f"the newest frame was {self._age:.2f} s old, over max_age"
-        if not self._newest_error < self._target.threshold:
+            return f"the newest frame was {_in_words(self._age)} old, over max_age"
+        if not self._error < self._target.threshold:
             return "the newest frame is not correct"
         if not self.window.recall >= settings.min_recall:
             return f"rolling recall {self.window.recall:.2f} is below min_recall"
         if self._streak < settings.min_frames:
             return f"only {self._streak} of min_frames frames are judged"
+        is_fresh = not self._is_on_request and now - self._judged_at <= _FRESH
+        if not is_fresh and self._has_moved(self._time):
+            return "the object has moved since the newest frame"
         return None
 
-    def _frames_stopped(self, steady: int) -> bool:
-        return steady - self._frame_arrived > self._aligner.missed.patience
+    def newest_error(self, now: int) -> float | None:
+        """In the deciding metric; None if the newest frame was missed, or is no longer new."""
+        return None if self._error == math.inf or self._frames_have_stopped(now) else self._error
 
-    def _truth_stopped(self, steady: int) -> bool:
-        silence = steady - self._truth_arrived
-        if silence <= self._miss_after:
+    def _time_of(self, row: Row) -> int:
+        return row.segment * SEGMENT + row.stamp + self._aligner.stream.offset
+
+    def _truth_fault(self, now: int) -> str | None:
+        if self._freshness.truth_has_stopped(now):
+            return "no valid ground truth is arriving"
+        if (behind := self._freshness.truth_behind()) > self._target.settings.max_age:
+            return (
+                f"the ground truth is {_in_words(behind)} later than usual; if it is simulated or "
+                "replayed, set use_sim_time"
+            )
+        return None
+
+    def _frames_have_stopped(self, now: int) -> bool:
+        has_restarted = segment_of(self._time) != self._timeline.segment
+        return has_restarted or now - self._judged_at > self._aligner.missed.patience
+
+    def _has_moved(self, time: int) -> bool:
+        """Whether the model's points have since moved by the threshold, on average."""
+        target = self._target
+        then, present = target.truth.in_own_frame(time), target.truth.present()
+        if isinstance(then, LookupFailure) or present is None:
+            return True
+        step = apart(then, present)
+        if step.metres + step.radians * target.model.reach < target.threshold_m:
             return False
-        period = self._truth_progress().period
-        return silence > 3 * period
+        moved = placed(matrix(relative(then, present)), self._points) - self._points
+        return bool(lengths(moved).mean() >= target.threshold_m)
+
+
+def _in_words(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds < math.inf else "an unknown time"

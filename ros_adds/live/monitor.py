@@ -1,29 +1,20 @@
-"""The evaluator run live: rolling windows, gates, and a backlog that cannot grow without end."""
-
-from collections import deque
-from collections.abc import Callable
-from typing import NamedTuple
+"""The evaluator run live: a backlog of frames, and for each object a rolling window and a gate."""
 
 from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.rows import JUDGED, Outcome, Row, Status, Withdrawal
-from ros_adds.geometry.pose import SECOND
+from ros_adds.live.backlog import Backlog
 from ros_adds.live.gate import Gate
 from ros_adds.live.shedding import Shedding
 from ros_adds.live.window import Figures, pooled
 from ros_adds.settings.config import Config
 
-_LONGEST_BACKLOG = SECOND // 2
-
-
-class _Queued(NamedTuple):
-    """Times are nanoseconds on the steady clock."""
-
-    outcome: Outcome
-    arrived: int  # when the newest message before it came
-    queued: int
-
 
 class Monitor:
+    """After feeding the evaluator call `align`, and then `score_next` and `count` in turn.
+
+    `now` is nanoseconds on the gate's clock, and `steady` on the computer's monotonic one.
+    """
+
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator
         self.gates = {
@@ -31,49 +22,35 @@ class Monitor:
             for aligner in evaluator.aligners
             for target in aligner.targets
         }
+        self.backlog = Backlog()
         self._shedding = {name: Shedding() for name in self.gates}
-        self._arrived = 0
-        self.backlog: deque[_Queued] = deque()
 
-    def note_arrival(self, arrived: int) -> None:
-        """Call this after feeding messages, with the steady time at which the newest came."""
-        self._arrived = max(self._arrived, arrived)
+    def align(self, steady: int, *, final: bool = False) -> None:
+        """Queue the frames that are settled."""
+        self.backlog.extend(self.evaluator.align(self.evaluator.now, final=final), steady)
+
+    def note_arrivals(self, now: int, *, is_exact: bool = True) -> None:
+        """Call this whenever all topics have been fed, before any gate is asked."""
         for gate in self.gates.values():
-            gate.note_truth(self._arrived)
+            gate.note_arrivals(now, is_exact=is_exact)
 
-    def align(self, now: int, steady: int, *, final: bool = False) -> None:
-        """Queue the rows that are settled."""
-        outcomes = self.evaluator.align(now, final=final)
-        self.backlog.extend(_Queued(each, self._arrived, steady) for each in outcomes)
+    def score_next(self) -> Outcome | None:
+        """Take one step: at most one search. None if that has not yet made a row."""
+        outcome = self.backlog.pop()
+        if isinstance(outcome, Row) and outcome.status == Status.SCORED:
+            self.evaluator.score([outcome])
+        return outcome
 
-    def shed(self, steady: int) -> None:
-        """If scoring has rewound behind, give up all but each object's newest frame."""
-        if self.backlog and steady - self.backlog[0].queued > _LONGEST_BACKLOG:
-            waiting = [
-                row
-                for row, *_ in self.backlog
-                if isinstance(row, Row) and row.status == Status.SCORED
-            ]
-            newest = {row.name: row for row in waiting}
-            for row in waiting:
-                if newest[row.name] is not row:
-                    row.status, row.view = Status.OVERLOAD, None
-
-    def step(self, announce: Callable[[Row], None] = lambda row: None) -> Outcome:
-        """Score the backlog's oldest row. `announce` gets it before any bookkeeping is done."""
-        row, arrived, _ = self.backlog.popleft()
-        if isinstance(row, Withdrawal):
-            self.evaluator.withdraw(row.row)
-            self.gates[row.row.name].withdraw(row.row)
-            return row
-        was_judged = row.status in JUDGED
-        self._shedding[row.name].apply(row)
-        self.evaluator.score([row])
-        announce(row)
-        self.evaluator.count(row)
-        if was_judged:
-            self.gates[row.name].add(row, arrived)
-        return row
+    def count(self, outcome: Outcome, now: int) -> None:
+        if isinstance(outcome, Withdrawal):
+            self.evaluator.withdraw(outcome.row)
+            self.gates[outcome.row.name].withdraw(outcome.row)
+            return
+        is_judged = outcome.status in JUDGED
+        self._shedding[outcome.name].apply(outcome)
+        self.evaluator.count(outcome)
+        if is_judged:
+            self.gates[outcome.name].add(outcome, now)
 
     def pooled(self) -> Figures:
         """Recall and AUC over all objects' windows."""

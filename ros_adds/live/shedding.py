@@ -19,7 +19,7 @@ class Shedding:
 
     def apply(self, row: Row) -> None:
         """Take each row of one object in turn; a missed one may become `overload`."""
-        if row.status == Status.OVERLOAD:
+        if row.status == Status.OVERLOAD and not row.silent:
             self._shed, self._calm = self._shed + 1, 0
         elif not self._shed:
             return

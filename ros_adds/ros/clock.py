@@ -2,6 +2,11 @@
 
 import time
 
+from ros_adds.geometry.pose import SECOND
+from ros_adds.live.delay import UsualDelay
+
+_STANDSTILL = SECOND // 5
+
 
 class NodeClock:
     def __init__(self, *, simulated: bool) -> None:
@@ -9,6 +14,8 @@ class NodeClock:
         self.simulated_time = 0
         self._steady = time.monotonic_ns()
         self._waited = 0
+        self._sent = 0  # when /clock last advanced, on its publisher's wall clock
+        self._transit = UsualDelay()
 
     def ros_time(self) -> int:
         return self.simulated_time if self.simulated else time.time_ns()
@@ -18,15 +25,32 @@ class NodeClock:
         return (self.simulated_time or None) if self.simulated else received
 
     def waited(self) -> int:
-        """Only ever goes forward, and stands still while a bag is paused."""
+        """The evaluator's clock. It only goes forward, and stands still while a bag is paused."""
         steady = time.monotonic_ns()
         if not self.simulated_time:
             self._waited += steady - self._steady
         self._steady = steady
         return self._waited
 
-    def advance(self, simulated_time: int) -> None:
-        """Take a /clock message."""
+    def now(self) -> int:
+        """The gate's clock. It is the evaluator's, and runs on while /clock is stopped or held."""
+        return self.waited() + self._standstill()
+
+    @property
+    def is_exact(self) -> bool:
+        """False while `now` rests on a guess of how far simulated time has come."""
+        return self._standstill() < _STANDSTILL
+
+    def advance(self, simulated_time: int, sent: int) -> None:
+        """Take a /clock message, and the wall time at which it was published."""
         step = simulated_time - self.simulated_time if self.simulated_time else 0
+        if simulated_time != self.simulated_time:
+            self._sent = sent
+            self._transit.observe(sent, time.monotonic_ns())
         self.simulated_time = simulated_time
         self._waited += max(step, 0)
+
+    def _standstill(self) -> int:
+        if not self.simulated_time:
+            return 0
+        return round(min(self._transit.age(self._sent, time.monotonic_ns()), 3600 * SECOND))

@@ -6,6 +6,7 @@ from typing import Any
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Pose as PoseMessage
+from geometry_msgs.msg import PoseStamped
 
 from ros_adds.geometry.pose import SECOND, Pose
 
@@ -19,6 +20,12 @@ def pose_message(pose: Pose) -> Any:
     message = PoseMessage()
     position, rotation = message.position, message.orientation
     position.x, position.y, position.z, rotation.x, rotation.y, rotation.z, rotation.w = pose
+    return message
+
+
+def pose_stamped(stamp: int, frame: str, pose: Pose) -> Any:
+    message = PoseStamped(pose=pose_message(pose))
+    message.header.frame_id, message.header.stamp = frame, stamp_message(stamp)
     return message
 
 

@@ -1,16 +1,21 @@
 """Feeds the monitor from all its topics, in the order in which the messages came."""
 
 import time
+from collections import deque
 from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any
 
 from ros_adds.evaluation.notices import Level, Notice
+from ros_adds.geometry.pose import SECOND
 from ros_adds.live.monitor import Monitor
 from ros_adds.ros.cameras import CameraSearch
 from ros_adds.ros.clock import NodeClock
 from ros_adds.ros.subscriptions import Inbox, Received
 from ros_adds.streams.messages import Kind
+
+_SLICE = SECOND // 20  # of reading, after which scoring and the gate get their turn
+_LONGEST_WAIT = SECOND  # of messages that are taken and not yet read
 
 
 class Intake:
@@ -35,29 +40,44 @@ class Intake:
         self.of_estimates = [inbox for inbox in self.inboxes if inbox.topic in self._aligners]
         self._others = [inbox for inbox in self.inboxes if inbox.topic not in self._aligners]
         self._cameras = CameraSearch(node, self._evaluator) if inputs.seeks_cameras else None
-        self._is_behind = False
+        self._unread: deque[Received] = deque()
+        self._unread_since = 0
+        self._has_skipped = False  # the other queues, for an estimate that went ahead
+        self._dropped_at: int | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._unread)
 
     def take(self, *, final: bool = False) -> None:
-        """Feed what is queued and align it.
+        """Feed what is queued, for no longer than a slice of time, and align it.
 
         One estimate whose ground truth is already known goes ahead of the other queues, which
         gets its error out sooner. Call `catch_up` before anything else is decided.
         """
         batch = _drain(self.of_estimates)  # first, so that all that came before it is drained too
-        self._is_behind = len(batch) == 1 and not final and self._is_answerable(batch[0])
-        self._feed(batch if self._is_behind else batch + _drain(self._others))
-        self._monitor.align(self._evaluator.now, time.monotonic_ns(), final=final)
+        self._has_skipped = False
+        if len(batch) == 1 and not (final or self._unread or self.clock.simulated):
+            message, aligner = batch[0].read(), self._aligners[batch[0].topic]
+            batch = [batch[0]._replace(read=lambda: message)]
+            self._has_skipped = message is not None and aligner.can_answer(message.stamp)
+        self._feed(batch if self._has_skipped else batch + _drain(self._others), final=final)
+        self._monitor.align(time.monotonic_ns(), final=final)
+        if not self._has_skipped:
+            self._note_arrivals()
 
     def catch_up(self) -> None:
-        if self._is_behind:
-            self._is_behind = False
+        if self._has_skipped:
+            self._has_skipped = False
             self._feed(_drain(self._others))
+            self._note_arrivals()
 
     def refresh(self, *, everything: bool) -> None:
         """Look for publishers: of the topics that have none yet, or of all."""
         if self._cameras is not None:
             for received in self._cameras.take(look_for_more=everything):
-                self._evaluator.add(received.topic, received.message, None)
+                if (message := received.read()) is not None:
+                    self._evaluator.add(received.topic, message, None)
         for inbox in self.inboxes:
             if inbox.role is None and inbox.topic == self._evaluator.inputs.tf:
                 inbox.wanted = self._evaluator.needs_tree
@@ -67,6 +87,12 @@ class Intake:
     def notices(self) -> Iterator[Notice]:
         for inbox in self.inboxes:
             yield from inbox.notices()
+        if self._dropped_at is not None and time.monotonic_ns() - self._dropped_at < 2 * SECOND:
+            text = (
+                "Messages come faster than they can be read, so some are dropped. Lower their "
+                "rates, or publish only the objects of interest."
+            )
+            yield Notice("overload", Level.WARNING, "topics", text)
         # A player has its /clock publisher before it starts, and is given until it does.
         is_starting = self.inboxes[-1].subscription and not any(i.count for i in self.inboxes)
         if self.clock.simulated and not self.clock.simulated_time and not is_starting:
@@ -76,25 +102,39 @@ class Intake:
             )
             yield Notice("no_clock", Level.ERROR, "/clock", text)
 
-    def _is_answerable(self, received: Received) -> bool:
-        aligner = self._aligners[received.topic]
-        return not self.clock.simulated and aligner.can_answer(received.message.stamp)
-
-    def _feed(self, batch: list[Received]) -> None:
-        evaluator, clock = self._evaluator, self.clock
+    def _feed(self, batch: list[Received], *, final: bool = False) -> None:
+        evaluator, clock, unread = self._evaluator, self.clock, self._unread
+        began = time.monotonic_ns()
+        if not unread:
+            self._unread_since = began
+        elif began - self._unread_since > _LONGEST_WAIT:
+            self._drop_unread()
+            unread, self._unread_since = self._unread, began
         batch.sort(key=attrgetter("arrival"))
-        evaluator.now = clock.waited()
-        for received, topic, message in batch:
+        unread.extend(batch)
+        evaluator.now, deadline = clock.waited(), began + (_LONGEST_WAIT if final else _SLICE)
+        while unread and time.monotonic_ns() < deadline:
+            received, sent, topic, read = unread.popleft()
+            if (message := read()) is None:
+                continue
             if topic != self._clock_topic:
                 evaluator.add(topic, message, clock.arrival(received))
             else:
-                clock.advance(message.stamp)
+                clock.advance(message.stamp, sent)
                 evaluator.inputs.timeline.follow_clock(message.stamp)
                 evaluator.now = clock.waited()
-        if batch:  # by receipt, so that a backlog does not pass for news
-            self._monitor.note_arrival(
-                time.monotonic_ns() - max(time.time_ns() - batch[-1].arrival, 0)
-            )
+        if final and unread:
+            self._drop_unread()
+
+    def _drop_unread(self) -> None:
+        """But for what is sent only once."""
+        static = self._evaluator.inputs.tf_static
+        self._evaluator.excuse_lost({each.topic for each in self._unread})
+        self._unread = deque(each for each in self._unread if each.topic == static)
+        self._dropped_at = time.monotonic_ns()
+
+    def _note_arrivals(self) -> None:
+        self._monitor.note_arrivals(self.clock.now(), is_exact=self.clock.is_exact)
 
 
 def _drain(inboxes: list[Inbox]) -> list[Received]:

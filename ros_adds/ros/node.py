@@ -20,10 +20,12 @@ from ros_adds.formats.results.columns import Columns
 from ros_adds.formats.results.live_record import LiveRecord
 from ros_adds.formats.results.summary import Json, summarise
 from ros_adds.geometry.pose import SECOND
+from ros_adds.live.board import Board
 from ros_adds.live.monitor import Monitor
 from ros_adds.live.notices import NoticeLog
 from ros_adds.ros.diagnostics import Diagnostics
 from ros_adds.ros.intake import Intake
+from ros_adds.ros.log import Log, Screen
 from ros_adds.ros.parameters import Parameters
 from ros_adds.ros.publishers import Publishers
 from ros_adds.ros.waiting import Waiter
@@ -31,8 +33,10 @@ from ros_adds.streams.messages import Source
 
 _TICK = SECOND // 10
 _SCORING_SLICE = SECOND // 20  # then the queues and the gate get their turn
+_LAST_SCORING = 2 * SECOND  # once the node is told to stop
 # Periods, in ticks.
 _GATE_PERIOD = 2
+_SCREEN_PERIOD = 5
 _DIAGNOSTICS_PERIOD = 10
 _BIAS_PERIOD = 30
 _DRAWING_PERIOD = 100
@@ -41,8 +45,8 @@ _DISCOVERY = 30  # before this, a publisher that is missing may only be undiscov
 
 
 class MonitorNode:
-    def __init__(self, node: Any, given: dict[str, Any]) -> None:
-        self._node = node
+    def __init__(self, node: Any, given: dict[str, Any], screen: Screen | None = None) -> None:
+        self._node, self._screen, self._log = node, screen, Log(node, screen)
         parameters = Parameters(node, given)
         self._evaluator = Evaluator(
             parameters.config, load_models(parameters.config), Policy.live(), self._resolve
@@ -53,11 +57,12 @@ class MonitorNode:
             warm_up(target)
         self._columns = Columns(parameters.config.metrics)
         self._publishers = Publishers(node, self._monitor, self._columns)
-        self._diagnostics = Diagnostics(node, self._monitor)
+        self._diagnostics = Diagnostics(node, self._monitor, self._log)
+        self._board = Board(self._monitor)
         for note in dict.fromkeys(
             n for t in self._evaluator.targets.values() for n in t.model.notes
         ):
-            node.get_logger().info(note)
+            self._log.info(note)
         self._intake = Intake(node, self._monitor, simulated=parameters.simulated)
         node.create_service(Trigger, "~/reset", self._reset)
         self._waiter = Waiter(node, len(self._intake.inboxes))
@@ -66,14 +71,14 @@ class MonitorNode:
         self._notices: NoticeLog
         self._begin_run()
         places = (node.resolve_topic_name(prefix) for prefix in self._publishers.prefixes.values())
-        node.get_logger().info(f"Publishing under {', '.join(places)}")  # launch files wait for it
+        self._log.info(f"Publishing under {', '.join(places)}")  # launch files wait for it
 
     def run(self, should_stop: Callable[[], bool]) -> Json:
         """Monitor until told to stop, then give the summary."""
         next_tick = 0
         try:
             while not should_stop():
-                busy = bool(self._monitor.backlog)
+                busy = bool(self._monitor.backlog) or self._intake.is_busy
                 self._waiter.wait(self._awaited(), 0 if busy else next_tick - time.monotonic_ns())
                 self._intake.take()
                 self._score(time.monotonic_ns() + _SCORING_SLICE)
@@ -83,7 +88,10 @@ class MonitorNode:
         finally:
             self._publishers.close_gates()
         self._intake.take(final=True)
+        deadline = time.monotonic_ns() + _LAST_SCORING
         while self._monitor.backlog:
+            if time.monotonic_ns() > deadline:
+                self._monitor.backlog.give_up(all_of_it=True)
             self._score(time.monotonic_ns() + _SCORING_SLICE)
         self._end_run()
         self._publishers.await_delivery()
@@ -97,22 +105,29 @@ class MonitorNode:
         return [inbox.subscription for inbox in inboxes if inbox.subscription is not None]
 
     def _score(self, until: int) -> None:
-        self._monitor.shed(time.monotonic_ns())
-        while self._monitor.backlog and time.monotonic_ns() < until:
-            outcome = self._monitor.step(self._announce)
+        monitor, intake = self._monitor, self._intake
+        monitor.backlog.shed(time.monotonic_ns())
+        while monitor.backlog and time.monotonic_ns() < until:
+            if (outcome := monitor.score_next()) is None:
+                continue
             if isinstance(outcome, Row):
-                self._publishers.publish(outcome, time.monotonic_ns())
+                self._publishers.publish_errors(outcome)
+            intake.catch_up()  # the gate must know the newest ground truth
+            monitor.count(outcome, now := intake.clock.now())
+            if isinstance(outcome, Row):
+                self._publishers.publish(outcome, now)
             if self._record:
                 self._record.add(outcome)
-        self._intake.catch_up()
-
-    def _announce(self, row: Row) -> None:
-        self._publishers.publish_errors(row)
-        self._intake.catch_up()  # the gate must know the newest ground truth
+        intake.catch_up()
 
     def _tick(self, steady: int) -> None:
         self._ticks += 1
-        self._publishers.update_gates(steady, repeat=self._ticks % _GATE_PERIOD == 0)
+        clock = self._intake.clock
+        self._publishers.update_gates(clock.now(), repeat=self._ticks % _GATE_PERIOD == 0)
+        if line := self._publishers.gate_log.line(steady):
+            self._log.info(line)
+        if self._screen and self._ticks % _SCREEN_PERIOD == 0:
+            self._screen.show(self._board.read(clock.now(), steady))
         each_second = self._ticks % _DIAGNOSTICS_PERIOD == 0
         self._intake.refresh(everything=each_second)
         if self._record:
@@ -123,7 +138,7 @@ class MonitorNode:
             )
             if self._ticks < _DISCOVERY:
                 notices = []
-            self._diagnostics.report(notices, steady, self._intake.clock.ros_time())
+            self._diagnostics.report(notices, clock.now(), steady, clock.ros_time())
             if self._record:
                 draws = self._ticks % _DRAWING_PERIOD == _FIRST_DRAWING
                 self._record.save(self._notices.raised, with_drawing=draws)
@@ -140,7 +155,7 @@ class MonitorNode:
         if folder := self._evaluator.config.record:
             self._record = LiveRecord(Path(folder).expanduser(), self._evaluator, self._columns)
             if not self._record.failure:
-                self._node.get_logger().info(f"Recording to {self._record.folder}")
+                self._log.info(f"Recording to {self._record.folder}")
 
     def _end_run(self) -> None:
         self._notices.update(self._faults(), at_errors=True)
@@ -151,7 +166,7 @@ class MonitorNode:
     def _reset(self, _request: Any, response: Any) -> Any:
         self._end_run()
         self._monitor.reset()
-        self._publishers.update_gates(time.monotonic_ns())
+        self._publishers.update_gates(self._intake.clock.now())
         self._begin_run()
         response.success, response.message = True, "The window and the totals start anew."
         return response

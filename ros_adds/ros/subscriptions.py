@@ -6,11 +6,13 @@ the middleware's queue until an estimate needs them.
 
 import time
 from collections.abc import Callable, Iterator, Set
+from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 
 from ros_adds import limits
 from ros_adds.errors import listing, suggestion
@@ -28,8 +30,9 @@ _FAULT_SHOWN = 10 * SECOND
 
 class Received(NamedTuple):
     arrival: int  # nanoseconds on the wall clock
+    sent: int  # and on the publisher's
     topic: str
-    message: Message
+    read: Callable[[], Message | None]  # None for a message that cannot be read
 
 
 class Inbox:
@@ -51,7 +54,7 @@ class Inbox:
         self._node, self._kinds, self._latched = node, kinds, latched
         self._depth = depth or (_IMAGE_QUEUE if kinds & {Kind.CAMERA_INFO, Kind.DEPTH} else _QUEUE)
         self._terms: tuple[str, bool, bool] | None = None  # type, reliable, latched
-        self._read: Callable[[Any], Message]
+        self._read: Callable[[bytes], Message]
         self._obstacle: Notice | None = None
         self._offered: set[str] = set()
         self._last_offered = time.monotonic_ns()
@@ -77,23 +80,35 @@ class Inbox:
             self._subscribe(name, reliable, latched)
 
     def drain(self, into: list[Received]) -> None:
+        """Messages stay bytes, since an overloaded node may have to drop them unread."""
         subscription = self.subscription
-        take, kind, raw = subscription.handle.take_message, subscription.msg_type, subscription.raw
+        take, kind = subscription.handle.take_message, subscription.msg_type
         for _ in range(self._depth):
             try:
-                taken = take(kind, raw)
-                if taken is None:
-                    return
-                self.count += 1
-                received = taken[1]["received_timestamp"] or time.time_ns()
-                into.append(Received(received, self.topic, self._read(taken[0])))
-            except Exception as error:  # no message may stop the node
-                self.complain(
-                    "bad_message", f"A message on {self.topic} is ignored: {error!s:.200}"
-                )
+                taken = take(kind, True)
+            except Exception as error:
+                self._ignore(error)
+                continue
+            if taken is None:
+                return
+            self.count += 1
+            data, about = taken
+            received = about["received_timestamp"] or time.time_ns()
+            read = partial(self._decode, self._read, data)
+            into.append(Received(received, about["source_timestamp"] or received, self.topic, read))
         if self._depth == _QUEUE:
             text = f"The queue of {self.topic} overflowed, so messages were lost. Lower its rate."
             self.complain("too_fast", text)
+
+    def _decode(self, read: Callable[[bytes], Message], data: bytes) -> Message | None:
+        try:
+            return read(data)
+        except Exception as error:  # no message may stop the node
+            self._ignore(error)
+            return None
+
+    def _ignore(self, error: Exception) -> None:
+        self.complain("bad_message", f"A message on {self.topic} is ignored: {error!s:.200}")
 
     def complain(self, code: str, text: str) -> None:
         self._fault = time.monotonic_ns(), Notice(code, Level.WARNING, self.topic, text)
@@ -135,16 +150,16 @@ class Inbox:
         )
         never = ReentrantCallbackGroup()
         never.can_execute = lambda entity: False
-        reader = reader_for(type_name)
-        self._read = FROM_BYTES[type_name] if type_name in FROM_BYTES or not reader else reader.read
         try:
+            kind = getattr(import_module(f"{package}.msg"), name)
+            self._read = FROM_BYTES.get(type_name) or _by_attribute(type_name, kind)
             self.subscription = self._node.create_subscription(
-                getattr(import_module(f"{package}.msg"), name),
+                kind,
                 self.topic,
                 lambda message: None,
                 qos,
                 callback_group=never,
-                raw=type_name in FROM_BYTES,
+                raw=True,
             )
         except Exception as error:  # a missing package, or one without its type support
             text = (
@@ -157,3 +172,9 @@ class Inbox:
         if self.subscription is not None:
             self._node.destroy_subscription(self.subscription)
         self.subscription = self._terms = None
+
+
+def _by_attribute(type_name: str, kind: type) -> Callable[[bytes], Message]:
+    reader = reader_for(type_name)
+    assert reader is not None
+    return lambda data: reader.read(deserialize_message(data, kind))

@@ -103,7 +103,8 @@ class Settings:
         1.0,
         0,
         3600,
-        "Seconds of silence after which a stream counts as stopped; at least 3 of its periods.",
+        "Seconds of silence after which the estimator counts as stopped; at least 3 of its "
+        "periods.",
         above=True,
     )
     expected_rate: float | None = _number(
@@ -146,7 +147,7 @@ class Settings:
         1.0,
         0,
         3600,
-        "Seconds that the newest frame may trail the newest ground truth, for ~/ok.",
+        "Age in seconds past which a frame neither opens ~/ok nor appears on ~/verified_pose.",
         above=True,
         live=True,
     )

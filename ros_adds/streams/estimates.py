@@ -106,6 +106,11 @@ class EstimateStream:
     def has_separate_lists(self) -> bool:
         return self._lists.are_separate
 
+    @property
+    def lone_step(self) -> int:
+        """How far its clock last stepped back against the ground truth's."""
+        return self._clock.lone_step
+
     def concerns_object(self, estimate: Estimate) -> bool:
         """False for a list from another class's publisher."""
         return not (estimate.has_others and self._lists.are_separate)

@@ -89,10 +89,17 @@ class GroundTruthStream:
     def at(self, time: int) -> tuple[Pose, str] | Absent:
         return self.fixed.at(time) if self.fixed else self.buffer.at(time)
 
+    def present(self) -> Pose | None:
+        """Where the body was last seen; None after a jump that may or may not be real."""
+        if self.fixed:
+            return self.fixed.newest[0]
+        return None if self._swaps.is_holding else self.buffer.latest()
+
     def progress(self) -> TruthProgress:
         buffer = self.buffer
-        newest = None if buffer.newest == NEVER else buffer.newest
-        return TruthProgress(bool(self.fixed), buffer.valid_count, newest, self._bunches.period)
+        valid = buffer.times[-1] if buffer.times else None
+        count, period = buffer.valid_count, self._bunches.period
+        return TruthProgress(bool(self.fixed), count, buffer.first, valid, period)
 
     def status(self) -> TruthStatus:
         freezes, max_gap = self._freezes, self.buffer.max_gap

@@ -40,6 +40,27 @@ class TruthLookup:
         self._settings = settings
         self._tree = tree
 
+    def newest(self) -> int:
+        """The time of the body's newest sample, hidden or not; `NEVER` before the first."""
+        return self.body.buffer.newest
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether the body is a frame on /tf_static, and so has no stamps."""
+        return self.body.fixed is not None
+
+    def in_own_frame(self, time: int) -> Pose | LookupFailure:
+        """The model's pose in the ground truth's frame, wherever the camera is."""
+        sample = self.body.at(time)
+        if isinstance(sample, Absent):
+            return LookupFailure.TRUTH
+        return compose(sample[0], self._settings.object_offset)
+
+    def present(self) -> Pose | None:
+        """The same as last seen; None if that is in doubt."""
+        pose = self.body.present()
+        return pose and compose(pose, self._settings.object_offset)
+
     def progress(self) -> TruthProgress:
         return self.body.progress()
 

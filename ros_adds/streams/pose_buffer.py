@@ -24,6 +24,7 @@ class PoseBuffer:
         self.max_gap, self.keep = max_gap, keep
         self.times: list[int] = []
         self.newest = NEVER  # also of a hidden body
+        self.first: int | None = None  # in the newest segment
         self.valid_count = 0
         self.is_too_fast = False
         self._is_link = is_link
@@ -35,7 +36,7 @@ class PoseBuffer:
         if time > self.newest:
             if time - self.newest > SEGMENT // 4:
                 self._lasts[segment_of(self.newest)] = self.newest
-                self._firsts[segment_of(time)] = time
+                self._firsts[segment_of(time)] = self.first = time
             self.newest = time
             if pose is not None:
                 self.times.append(time)
@@ -68,6 +69,9 @@ class PoseBuffer:
         elif times and self.newest - times[-1] < self.max_gap:
             return Absent.YET
         return Absent.YET if time > self.newest else Absent.FOR_GOOD
+
+    def latest(self) -> Pose | None:
+        return normalised(self._samples[-1][0]) if self._samples else None
 
     def next_time(self, time: int) -> int:
         """After a look-up that failed for good, the next time at which one may not."""

@@ -28,7 +28,8 @@ class TruthProgress(NamedTuple):
 
     is_fixed: bool  # on /tf_static, so without stamps
     valid_count: int
-    newest: int | None
+    first: int | None  # in the newest segment
+    valid: int | None  # the newest at which the body was not hidden
     period: int  # 0 until it is known
 
 

@@ -70,7 +70,7 @@ def _problem(name: str, config: Config, truth: TruthLookup, found: list[Estimate
     frame = settings.estimate_frame or seen[0].detections[0].frame
     bare = truth.with_settings(replace(settings, object_offset=IDENTITY, camera_offset=None))
     stamps: Sequence[int] = bare.sample_times()
-    if bare.progress().is_fixed:
+    if bare.is_fixed:
         stamps = range(seen[0].time, seen[-1].time, _GRID)[:1_000_000]
     samples = dict(_samples(bare, stamps, frame)) if settings.camera_offset is None else {}
     through_tf = bool(samples and bare.uses_tree and bare.camera is None)

@@ -56,18 +56,33 @@ class Feed:
         self.evaluator = Evaluator(config, dict.fromkeys(config.objects, self.model), Policy.live())
         self.monitor = Monitor(self.evaluator)
         self.rows, self.gate = [], []  # the gate as (time, open), after every message
+        self.verified = []  # (time, row)
         self.now = 0
 
-    def play(self, *streams, wake_period=0.0):
-        """With a `wake_period` in seconds, only estimates are aligned at once, as in the node."""
-        woken = 0
-        for arrival, topic, message in in_order(*streams):
+    def play(self, *streams, wake_period=0.0, ticks=()):
+        """With a `wake_period` in seconds, only estimates are aligned at once, as in the node.
+
+        `ticks` are times at which the node wakes by itself.
+        """
+        woken, events = 0, in_order(*streams, [Event(time, None, None) for time in ticks])
+        is_urgent = False
+        for (arrival, topic, message), following in zip(events, [*events[1:], None], strict=True):
             self.now = self.evaluator.now = arrival
-            self.evaluator.add(topic, message, arrival)
-            if topic == "estimate" or arrival - woken >= wake_period * SECOND:
+            if topic is not None:
+                self.evaluator.add(topic, message, arrival)
+            is_urgent |= topic in ("estimate", None) or arrival - woken >= wake_period * SECOND
+            if is_urgent and not (following and following[0] == arrival):  # it takes all queued
                 self._settle(final=False)
-                woken = arrival
+                woken, is_urgent = arrival, False
         return self
+
+    def forget(self):
+        """Drop what was noted so far, for a run of many hours."""
+        self.rows, self.gate, self.verified = [], [], []
+
+    def idle(self, seconds):
+        """The node's ticks while no message comes."""
+        return self.play(ticks=[self.now + k * SECOND // 10 for k in range(1, 10 * seconds + 1)])
 
     def finish(self):
         self._settle(final=True)
@@ -102,13 +117,20 @@ class Feed:
         return set(self.notices)
 
     def _settle(self, final):
-        self.monitor.note_arrival(self.now)
-        self.monitor.align(self.now, self.now, final=final)
-        while self.monitor.backlog:
-            outcome = self.monitor.step()
-            if isinstance(outcome, Withdrawal):
-                self.rows.remove(outcome.row)
-            else:
-                self.rows.append(outcome)
-        gates = self.monitor.gates.values()
+        monitor = self.monitor
+        monitor.align(self.now, final=final)
+        monitor.note_arrivals(self.now)
+        while monitor.backlog:
+            if (outcome := monitor.score_next()) is not None:
+                self._count(outcome)
+        gates = monitor.gates.values()
         self.gate.append((self.now, all(gate.closed_reason(self.now) is None for gate in gates)))
+
+    def _count(self, outcome):
+        self.monitor.count(outcome, self.now)
+        if isinstance(outcome, Withdrawal):
+            self.rows = [row for row in self.rows if row is not outcome.row]
+            return
+        self.rows.append(outcome)
+        if self.monitor.gates[outcome.name].verifies(outcome, self.now):
+            self.verified.append((self.now, outcome))

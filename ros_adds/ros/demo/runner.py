@@ -36,7 +36,9 @@ def run_demo() -> Iterator[tuple[float, dict[str, Any]]]:
         model = Path(folder, "mug.xyz")
         np.savetxt(model, scenario.mug())
         settings = ["--model", str(model), "--window", str(scenario.WINDOW)]
-        with subprocess.Popen([sys.executable, "-m", "ros_adds", "monitor", *settings]) as monitor:
+        command = [sys.executable, "-m", "ros_adds", "monitor", *settings]
+        command += ["--ros-args", "--log-level", "warn"]  # the table below shows the gate
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL) as monitor:
             try:
                 yield from _watch(node, monitor)
             finally:

@@ -11,7 +11,7 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.qos import qos_profile_sensor_data
 
 from ros_adds.geometry.pose import Pose, nanoseconds
-from ros_adds.ros.conversions import pose_message, stamp_message
+from ros_adds.ros.conversions import pose_stamped
 from ros_adds.ros.demo import scenario
 from ros_adds.ros.session import running_node, stop_request
 
@@ -40,9 +40,7 @@ class Simulator:
 
 
 def _publish(publisher: Any, stamp: int, pose: Pose) -> None:
-    message = PoseStamped(pose=pose_message(pose))
-    message.header.frame_id, message.header.stamp = "world", stamp_message(stamp)
-    publisher.publish(message)
+    publisher.publish(pose_stamped(stamp, "world", pose))
 
 
 if __name__ == "__main__":

@@ -29,6 +29,10 @@ class SwapFilter:
         self._origin = self._first_jump = self._last_jump = self._jumps = IDENTITY
         self._jumped_at = NEVER
 
+    @property
+    def is_holding(self) -> bool:
+        return bool(self._held)
+
     def add(self, time: int, pose: Pose | None, frame: str) -> None:
         held = self._held
         if held and (time - held[0][0] > _LONGEST or len(held) > 2 * limits.MESSAGE_RATE):

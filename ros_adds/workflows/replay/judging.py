@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
+from ros_adds.evaluation.aligner import Settled
 from ros_adds.evaluation.evaluator import Evaluator
-from ros_adds.evaluation.rows import Outcome, Row
+from ros_adds.evaluation.pairing import Pairing
+from ros_adds.evaluation.rows import Row, Withdrawal
 from ros_adds.geometry.pose import SECOND
 from ros_adds.streams.timeline import NEVER, SEGMENT
 from ros_adds.workflows.replay.recording import Recording
@@ -32,24 +35,45 @@ def judge(
             return False
         return start <= (stamp - origins[min(row.segment, len(origins) - 1)]) / SECOND <= end
 
-    def scored(rows: list[Row]) -> list[Row]:
-        evaluator.score(rows, jobs)
+    def batches() -> Iterator[list[Row]]:
+        size = _BATCH_WITH_IMAGES if evaluator.inputs.depths else _BATCH
+        batch: list[Row] = []
+        for outcomes in _aligned(recording, evaluator):
+            for each in outcomes:  # counts settle within the lookahead, so no row is withdrawn
+                if not isinstance(each, Withdrawal):
+                    batch += filter(wanted, each.rows() if isinstance(each, Pairing) else [each])
+            if len(batch) >= size:
+                yield batch
+                batch = []
+        yield batch
+
+    for rows in _scored(batches(), evaluator, jobs):
         for row in rows:
             evaluator.count(row)
+        yield rows
+
+
+def _scored(
+    batches: Iterator[list[Row]], evaluator: Evaluator, jobs: int | None
+) -> Iterator[list[Row]]:
+    """The search needs no interpreter, so it runs while the next batch is aligned."""
+
+    def scored(rows: list[Row]) -> list[Row]:
+        evaluator.score(rows, jobs)
         return rows
 
-    size = _BATCH_WITH_IMAGES if evaluator.inputs.depths else _BATCH
-    batch: list[Row] = []
-    for outcomes in _aligned(recording, evaluator):
-        # Counts settle within the lookahead, so a recording has no row to withdraw.
-        batch += (row for row in outcomes if isinstance(row, Row) and wanted(row))
-        if len(batch) >= size:
-            yield scored(batch)
-            batch = []
-    yield scored(batch)
+    if jobs == 1:
+        yield from map(scored, batches)
+        return
+    with ThreadPoolExecutor(1) as scorer:
+        running = scorer.submit(scored, next(batches))
+        for rows in batches:
+            done, running = running, scorer.submit(scored, rows)
+            yield done.result()
+        yield running.result()
 
 
-def _aligned(recording: Recording, evaluator: Evaluator) -> Iterator[list[Outcome]]:
+def _aligned(recording: Recording, evaluator: Evaluator) -> Iterator[list[Settled]]:
     for aligner in evaluator.aligners:
         aligner.preview(recording.estimates(aligner.stream), recording.margins(aligner.stream))
     # A depth image is at hand only for a moment. Otherwise, aligning twice a second is enough.

@@ -1,0 +1,47 @@
+"""Says when gates close or open and why, in at most one line a second."""
+
+from collections import Counter
+
+from ros_adds.geometry.pose import SECOND
+
+_PERIOD = SECOND
+_PERIOD_WHILE_FLAPPING = 5 * SECOND
+_OBJECTS_NAMED = 5
+
+
+class GateLog:
+    def __init__(self) -> None:
+        self._reasons: dict[str, str | None] = {}  # why each was last closed
+        self._is_open: dict[str, bool] = {}
+        self._changes: Counter[str] = Counter()  # that are yet to be told
+        self._quiet_until = 0
+
+    def note(self, name: str, closed_reason: str | None) -> None:
+        is_open = closed_reason is None
+        if is_open != self._is_open.get(name):
+            self._is_open[name] = is_open
+            self._changes[name] += 1
+            self._reasons[name] = closed_reason or self._reasons.get(name)
+
+    def line(self, steady: int) -> str | None:
+        """What has changed since the last line, if another is due. `steady` is nanoseconds."""
+        if not self._changes or steady < self._quiet_until:
+            return None
+        changes, self._changes = self._changes, Counter()
+        parts = [self._sentence(name, count) for name, count in changes.items()]
+        self._quiet_until = steady + (
+            _PERIOD_WHILE_FLAPPING if max(changes.values()) > 2 else _PERIOD
+        )
+        more = len(parts) - _OBJECTS_NAMED
+        return " ".join(parts[:_OBJECTS_NAMED]) + (
+            f" {more} more gates changed." if more > 0 else ""
+        )
+
+    def _sentence(self, name: str, changes: int) -> str:
+        reason = self._reasons[name]
+        if not self._is_open[name]:
+            return f"{name}: gate closed: {reason}."
+        if changes < 2:
+            return f"{name}: gate open."
+        closings = "once" if changes < 4 else f"{changes // 2} times"
+        return f"{name}: gate open, after closing {closings}: {reason}."
