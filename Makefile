@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo setup test lint bench endurance
+.PHONY: demo setup test lint bench endurance installs
 
 demo: .venv/.package
 	$(BIN)/ros-adds demo
@@ -27,7 +27,10 @@ bench: .venv/.bench
 endurance: .venv/.bench
 	$(BIN)/python -m bench.endurance
 
-.venv/.package: setup.py requirements/ros.txt requirements/libraries.txt
+installs:
+	$(PYTHON) scripts/try_install.py humble jazzy python3.14
+
+.venv/.package: setup.py requirements/runtime.txt requirements/ros.txt requirements/libraries.txt
 	$(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) .venv
 	touch .venv/COLCON_IGNORE
 	$(PIP) --use-pep517 -e '.[fast]' $(if $(ROS_DISTRO),,-r requirements/ros.txt -c requirements/libraries.txt)

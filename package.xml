@@ -16,6 +16,8 @@
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2bag</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+  <exec_depend>ros2run</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>rqt_plot</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
@@ -24,19 +26,13 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <exec_depend>python3-collada</exec_depend>
-  <exec_depend>python3-jinja2</exec_depend>
-  <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-numba</exec_depend>
+  <!-- The Python libraries go into an environment of the workspace; see docs/installation.md. -->
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-open3d-pip</exec_depend>
-  <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-rich</exec_depend>
-  <exec_depend>python3-rosbags-pip</exec_depend>
-  <exec_depend>python3-scipy</exec_depend>
-  <exec_depend>python3-transforms3d</exec_depend>
-  <exec_depend>python3-trimesh-pip</exec_depend>
-  <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>python3-venv</exec_depend>
+  <!-- What Open3D's wheel loads. -->
+  <exec_depend>libgomp1</exec_depend>
+  <exec_depend>libusb-1.0</exec_depend>
+  <exec_depend>opengl</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
   <test_depend>vision_msgs</test_depend>

@@ -4,12 +4,11 @@ The node beside a simulated estimator and mocap, until stopped. It stays on this
 /adds_demo, so that no robot takes its gate for a real one.
 """
 
+import os
 import sys
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 from launch.actions import (
     DeclareLaunchArgument,
     ExecuteProcess,
@@ -18,35 +17,35 @@ from launch.actions import (
 )
 
 from launch import LaunchDescription
-from ros_adds.ros import launching
 from ros_adds.ros.demo import scenario
+from ros_adds.ros.launching import actions, plan
 
 NAMESPACE = "/adds_demo"
 
 
 def start(context: Any) -> list[Any]:
     folder = TemporaryDirectory()
-    model = Path(folder.name, "mug.xyz")
-    np.savetxt(model, scenario.mug())
-    given = {"name": "adds_monitor", "namespace": NAMESPACE, "model": str(model)}
+    given = {
+        "name": "adds_monitor",
+        "namespace": NAMESPACE,
+        "model": scenario.save_mug(folder.name),
+    }
     given |= {"window": str(scenario.WINDOW), "plot": context.launch_configurations["plot"]}
-    node = launching.monitor(given, on_exit=lambda *_: folder.cleanup())
-    simulator = [
-        sys.executable,
-        "-m",
-        "ros_adds.ros.demo.simulator",
-        "--ros-args",
-        "-r",
-        f"__ns:={NAMESPACE}",
-    ]
-    return [launching.once_ready(node, given), node, ExecuteProcess(cmd=simulator, output="screen")]
+    simulator = [sys.executable, "-m", "ros_adds.ros.demo.simulator"]
+    simulator += ["--ros-args", "-r", f"__ns:={NAMESPACE}"]
+    return actions.monitor(
+        given,
+        once_ready=[ExecuteProcess(cmd=simulator, output="screen")],
+        once_ended=[OpaqueFunction(function=lambda _: folder.cleanup())],
+    )
 
 
 def generate_launch_description() -> Any:
+    local = plan.on_this_computer(os.environ)
     return LaunchDescription(
         [
             DeclareLaunchArgument("plot", default_value="false", description="Show rqt_plot."),
-            SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST"),
+            *(SetEnvironmentVariable(name, value) for name, value in local.items()),
             OpaqueFunction(function=start),
         ]
     )

@@ -5,14 +5,12 @@ from typing import Any
 from launch.actions import OpaqueFunction
 
 from launch import LaunchDescription
-from ros_adds.ros import launching
+from ros_adds.ros.launching import actions
 
 
 def start(context: Any) -> list[Any]:
-    given = context.launch_configurations
-    node = launching.monitor(given)
-    return [launching.once_ready(node, given), node]
+    return actions.monitor(context.launch_configurations)
 
 
 def generate_launch_description() -> Any:
-    return LaunchDescription([*launching.arguments(), OpaqueFunction(function=start)])
+    return LaunchDescription([*actions.arguments(), OpaqueFunction(function=start)])

@@ -14,19 +14,16 @@ from launch.actions import (
 )
 
 from launch import LaunchDescription
-from ros_adds.ros import launching
-from ros_adds.settings import values
+from ros_adds.ros.launching import actions, plan
 
 
 def start(context: Any) -> list[Any]:
     given = {**context.launch_configurations, "use_sim_time": "true"}
-    node = launching.monitor(given, on_exit=[Shutdown(reason="the monitor has ended")])
-    # In the delay the node learns the topics' types, so it hears the first message.
-    command = ["ros2", "bag", "play", given["bag"], "--clock", "100", "--delay", "2"]
-    command += ["--rate", given["rate"], *(["--loop"] if values.boolean(given["loop"]) else [])]
     ending = TimerAction(period=0.5, actions=[Shutdown(reason="the bag has ended")])
-    player = ExecuteProcess(cmd=command, output="screen", on_exit=[ending])
-    return [launching.once_ready(node, given, player), node]
+    player = ExecuteProcess(cmd=plan.player_command(given), output="screen", on_exit=[ending])
+    return actions.monitor(
+        given, once_ready=[player], once_ended=[Shutdown(reason="the monitor has ended")]
+    )
 
 
 def generate_launch_description() -> Any:
@@ -35,7 +32,7 @@ def generate_launch_description() -> Any:
             DeclareLaunchArgument("bag", description="The bag to play."),
             DeclareLaunchArgument("rate", default_value="1.0", description="Playback speed."),
             DeclareLaunchArgument("loop", default_value="false", description="Play until stopped."),
-            *launching.arguments(),
+            *actions.arguments(),
             OpaqueFunction(function=start),
         ]
     )

@@ -3,9 +3,17 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from ros_adds.libraries import library_fault
+
 
 class InputError(ValueError):
     """Bad input or settings. The text names the cause and the remedy."""
+
+
+def raise_if_of_library(error: Exception) -> None:
+    """Where any error would be blamed on a user's file, first rule out a broken library."""
+    if fault := library_fault(error):
+        raise InputError(fault) from error
 
 
 def listing(names: Iterable[str]) -> str:

@@ -12,6 +12,7 @@ from ros_adds import __version__
 from ros_adds.cli.flags import Parser
 from ros_adds.cli.signals import unwinding_on_signals
 from ros_adds.errors import InputError
+from ros_adds.libraries import enter_workspace_environment, library_fault
 
 COMMANDS = {
     "demo": "run the node beside a simulated estimator and mocap",
@@ -25,6 +26,8 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        enter_workspace_environment()
     # Our matrices are tiny, and idle BLAS threads would spin on the robot's other cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Messages are many small objects without cycles, so collecting often finds nothing.
@@ -35,11 +38,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         cause = str(error)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        cause = f"{where}{error.strerror or error}. Check the path, its permissions and free space."
+        advice = "Check the path, its permissions and free space."
+        cause = library_fault(error) or f"{where}{error.strerror or error}. {advice}"
     except MemoryError:
         cause = "Out of memory. Use a smaller model or a shorter recording."
     except KeyboardInterrupt:
         return 130
+    except Exception as error:
+        if not (cause := library_fault(error) or ""):
+            raise
     from ros_adds.cli.output import say
 
     say(f"ros-adds: error: {cause}", stream=sys.stderr)

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 from ros_adds.cli.flags import Parser, parse_with_settings
 from ros_adds.cli.output import say_summary
@@ -10,12 +11,16 @@ from ros_adds.settings.config import layered
 
 def run(parser: Parser, arguments: list[str]) -> int:
     parser.epilog = "ROS arguments, such as -p, --params-file and -r, follow --ros-args."
+    parser.add_argument(
+        "--ready-file", type=Path, metavar="FILE", help="a new file to make once the node is ready"
+    )
     own, for_ros = _split(arguments)
     options, in_files, in_flags = parse_with_settings(parser, own)
     from ros_adds.ros.session import running_node, stop_request
 
     with stop_request() as should_stop:
         from ros_adds.formats.settings_files import NODE_NAME
+        from ros_adds.ros.launching.plan import announce_ready
         from ros_adds.ros.node import MonitorNode
         from ros_adds.ros.parameters import read_parameters, split_arguments
 
@@ -31,7 +36,10 @@ def run(parser: Parser, arguments: list[str]) -> int:
             given = layered(
                 options.ros_parameters | in_files, *read_parameters(parameters, node), in_flags
             )
-            summary = MonitorNode(node, given, table).run(should_stop)
+            monitor = MonitorNode(node, given, table)
+            if options.ready_file:
+                announce_ready(options.ready_file, monitor.places)
+            summary = monitor.run(should_stop)
     say_summary(summary)
     return 0
 

@@ -20,7 +20,7 @@ class UsualDelay:
 
     def reset(self) -> None:
         self._time = self._first_time = NEVER
-        self._least = self._now = self._first_now = 0
+        self.least = self._now = self._first_now = 0
         self._is_proven = False
 
     def observe(self, time: int, now: int, first: int | None = None) -> None:
@@ -28,10 +28,10 @@ class UsualDelay:
         if time == self._time:
             return
         if not -FALL <= time - self._time < SEGMENT // 4:  # another clock, or another segment
-            self._least, self._first_time, self._first_now = now - time, first or time, now
+            self.least, self._first_time, self._first_now = now - time, first or time, now
             self._is_proven = False
         else:
-            self._least = min(self._least + max(now - self._now, 0) // _DRIFT, now - time)
+            self.least = min(self.least + max(now - self._now, 0) // _DRIFT, now - time)
         self._time, self._now = time, now
         self._is_proven |= now - self._first_now > _PROOF
 
@@ -41,4 +41,4 @@ class UsualDelay:
             return float("inf")
         if not self._is_proven and self._time - self._first_time > _BACKLOG:
             return float("inf")
-        return now - time - self._least
+        return now - time - self.least

@@ -20,7 +20,13 @@ from ros_adds.geometry.matrices import Floats, lengths, placed
 from ros_adds.geometry.mesh import Mesh
 from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.metrics.point_errors import Correspondences
-from ros_adds.metrics.search import Search, build_search, choose_engine
+from ros_adds.metrics.search import (
+    Search,
+    build_search,
+    check_engine,
+    choose_engine,
+    fallback_warning,
+)
 from ros_adds.metrics.table import VSD_TAU
 from ros_adds.metrics.vsd import SurfaceDiscrepancy
 
@@ -46,13 +52,21 @@ class Model:
         mesh: Mesh | None = None,
     ) -> None:
         self.points = checked_points(points)
-        self.search = choose_engine(search)
+        check_engine(search)
+        self._engine = search
         self.mesh = mesh
         self.notes: list[str] = []
         self.warnings: list[str] = []
         if not isinstance(symmetry, Symmetry):
             symmetry = self._fitted([symmetry] if isinstance(symmetry, str) else symmetry or [])
         self.symmetry = symmetry
+
+    @cached_property
+    def search(self) -> str:
+        """The engine in use: simd or open3d."""
+        if self._engine == "auto" and (warning := fallback_warning()):
+            self.warnings.append(warning)
+        return choose_engine(self._engine)
 
     @cached_property
     def diameter(self) -> float:

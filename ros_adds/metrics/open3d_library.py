@@ -3,15 +3,16 @@
 from typing import Any
 
 from ros_adds.errors import InputError
+from ros_adds.libraries import library_fault
 
 
 def load_open3d() -> Any:
     try:
         import open3d
-    except (ImportError, OSError) as error:
+    except Exception as error:  # one that was built for another numpy fails in any way
         raise InputError(
-            f"Open3D does not load: {error}. Run `pip install open3d-cpu`, and on a bare system "
-            "`apt install libgl1 libx11-6 libgomp1`."
+            f"{library_fault(error)} On a bare system, Open3D also needs `apt install libgl1 "
+            "libegl1 libx11-6 libgomp1 libusb-1.0-0`."
         ) from error
     open3d.utility.set_verbosity_level(open3d.utility.VerbosityLevel.Error)
     return open3d

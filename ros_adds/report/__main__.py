@@ -6,9 +6,14 @@ import os
 import sys
 from pathlib import Path
 
+from ros_adds.libraries import library_fault
+
 gc.disable()  # it lives for a second, and collecting would be a tenth of that
 
-from ros_adds.report import charts, page  # noqa: E402
+try:
+    from ros_adds.report import charts, page
+except Exception as error:
+    sys.exit(library_fault(error) or repr(error))
 
 charts.warm_up()
 page.template()

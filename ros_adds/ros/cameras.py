@@ -28,7 +28,7 @@ class CameraSearch:
         received: list[Received] = []
         known = self._evaluator.inputs.calibrations.by_topic
         for topic, inbox in self._inboxes.items():
-            if inbox.subscription is not None and (look_for_more or topic not in known):
+            if inbox.subscriptions and (look_for_more or topic not in known):
                 inbox.drain(received)
         return received
 

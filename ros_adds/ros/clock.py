@@ -4,7 +4,9 @@ import time
 
 from ros_adds.geometry.pose import SECOND
 from ros_adds.live.delay import UsualDelay
+from ros_adds.streams.timeline import FALL
 
+_OTHER_CLOCK = 60 * SECOND
 _STANDSTILL = SECOND // 5
 
 
@@ -41,14 +43,21 @@ class NodeClock:
         """False while `now` rests on a guess of how far simulated time has come."""
         return self._standstill() < _STANDSTILL
 
-    def advance(self, simulated_time: int, sent: int) -> None:
-        """Take a /clock message, and the wall time at which it was published."""
+    def advance(self, simulated_time: int, sent: int, *, is_contested: bool) -> bool:
+        """Take a /clock message, and the wall time at which it was published.
+
+        False if it is ignored: of several publishers, the one whose time is earlier is followed.
+        A recorded /clock fits the stamps, and the player's own shows the later record times.
+        """
         step = simulated_time - self.simulated_time if self.simulated_time else 0
+        if is_contested and (step > _OTHER_CLOCK or -FALL < step < 0):
+            return False
         if simulated_time != self.simulated_time:
             self._sent = sent
             self._transit.observe(sent, time.monotonic_ns())
         self.simulated_time = simulated_time
         self._waited += max(step, 0)
+        return True
 
     def _standstill(self) -> int:
         if not self.simulated_time:

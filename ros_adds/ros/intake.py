@@ -30,14 +30,14 @@ class Intake:
                 topic,
                 kinds,
                 inputs.roles.get(topic),
-                topic == inputs.tf_static or Kind.CAMERA_INFO in kinds,
+                topic in inputs.tf_static or Kind.CAMERA_INFO in kinds,
             )
             for topic, kinds in inputs.kinds.items()
         ]
         self._clock_topic = inputs.resolve("/clock").topic if simulated else None
         if self._clock_topic:
             self.inboxes.append(Inbox(node, self._clock_topic, {Kind.CLOCK}, None, False))
-        self.of_estimates = [inbox for inbox in self.inboxes if inbox.topic in self._aligners]
+        self._of_estimates = [inbox for inbox in self.inboxes if inbox.topic in self._aligners]
         self._others = [inbox for inbox in self.inboxes if inbox.topic not in self._aligners]
         self._cameras = CameraSearch(node, self._evaluator) if inputs.seeks_cameras else None
         self._unread: deque[Received] = deque()
@@ -49,13 +49,23 @@ class Intake:
     def is_busy(self) -> bool:
         return bool(self._unread)
 
+    @property
+    def _has_rival_clocks(self) -> bool:
+        return self.clock.simulated and self.inboxes[-1].publishers > 1
+
+    def awaited(self) -> list[Any]:
+        """Only estimates wake the node, unless one of them is waiting for something."""
+        waiting = any(aligner.pending for aligner in self._evaluator.aligners)
+        others = [each for each in self._others if waiting or each.receipts.wants_prompt_take]
+        return [s for inbox in self._of_estimates + others for s in inbox.subscriptions]
+
     def take(self, *, final: bool = False) -> None:
         """Feed what is queued, for no longer than a slice of time, and align it.
 
         One estimate whose ground truth is already known goes ahead of the other queues, which
         gets its error out sooner. Call `catch_up` before anything else is decided.
         """
-        batch = _drain(self.of_estimates)  # first, so that all that came before it is drained too
+        batch = _drain(self._of_estimates)  # first, so that all that came before it is drained too
         self._has_skipped = False
         if len(batch) == 1 and not (final or self._unread or self.clock.simulated):
             message, aligner = batch[0].read(), self._aligners[batch[0].topic]
@@ -79,9 +89,9 @@ class Intake:
                 if (message := received.read()) is not None:
                     self._evaluator.add(received.topic, message, None)
         for inbox in self.inboxes:
-            if inbox.role is None and inbox.topic == self._evaluator.inputs.tf:
+            if inbox.role is None and inbox.topic in self._evaluator.inputs.tf:
                 inbox.wanted = self._evaluator.needs_tree
-            if everything or inbox.subscription is None:
+            if everything or not inbox.subscriptions:
                 inbox.refresh()
 
     def notices(self) -> Iterator[Notice]:
@@ -93,8 +103,14 @@ class Intake:
                 "rates, or publish only the objects of interest."
             )
             yield Notice("overload", Level.WARNING, "topics", text)
+        if self._has_rival_clocks:
+            text = (
+                "/clock has several publishers, as when Humble plays a bag that holds /clock with "
+                "--clock. The earlier of the times is followed. Play it without --clock."
+            )
+            yield Notice("several_clocks", Level.WARNING, "/clock", text)
         # A player has its /clock publisher before it starts, and is given until it does.
-        is_starting = self.inboxes[-1].subscription and not any(i.count for i in self.inboxes)
+        is_starting = self.inboxes[-1].subscriptions and not any(i.count for i in self.inboxes)
         if self.clock.simulated and not self.clock.simulated_time and not is_starting:
             text = (
                 "use_sim_time is set, but the clock stands at zero. Publish /clock, as "
@@ -119,8 +135,7 @@ class Intake:
                 continue
             if topic != self._clock_topic:
                 evaluator.add(topic, message, clock.arrival(received))
-            else:
-                clock.advance(message.stamp, sent)
+            elif clock.advance(message.stamp, sent, is_contested=self._has_rival_clocks):
                 evaluator.inputs.timeline.follow_clock(message.stamp)
                 evaluator.now = clock.waited()
         if final and unread:
@@ -130,7 +145,7 @@ class Intake:
         """But for what is sent only once."""
         static = self._evaluator.inputs.tf_static
         self._evaluator.excuse_lost({each.topic for each in self._unread})
-        self._unread = deque(each for each in self._unread if each.topic == static)
+        self._unread = deque(each for each in self._unread if each.topic in static)
         self._dropped_at = time.monotonic_ns()
 
     def _note_arrivals(self) -> None:
@@ -140,6 +155,6 @@ class Intake:
 def _drain(inboxes: list[Inbox]) -> list[Received]:
     received: list[Received] = []
     for inbox in inboxes:
-        if inbox.subscription is not None:
+        if inbox.subscriptions:
             inbox.drain(received)
     return received

@@ -65,13 +65,13 @@ class MonitorNode:
             self._log.info(note)
         self._intake = Intake(node, self._monitor, simulated=parameters.simulated)
         node.create_service(Trigger, "~/reset", self._reset)
-        self._waiter = Waiter(node, len(self._intake.inboxes))
+        self._waiter = Waiter(node, 2 * len(self._intake.inboxes))
         self._ticks = 0
         self._record: LiveRecord | None
         self._notices: NoticeLog
         self._begin_run()
-        places = (node.resolve_topic_name(prefix) for prefix in self._publishers.prefixes.values())
-        self._log.info(f"Publishing under {', '.join(places)}")  # launch files wait for it
+        self.places = [node.resolve_topic_name(each) for each in self._publishers.prefixes.values()]
+        self._log.info(f"Publishing under {', '.join(self.places)}")
 
     def run(self, should_stop: Callable[[], bool]) -> Json:
         """Monitor until told to stop, then give the summary."""
@@ -79,7 +79,9 @@ class MonitorNode:
         try:
             while not should_stop():
                 busy = bool(self._monitor.backlog) or self._intake.is_busy
-                self._waiter.wait(self._awaited(), 0 if busy else next_tick - time.monotonic_ns())
+                self._waiter.wait(
+                    self._intake.awaited(), 0 if busy else next_tick - time.monotonic_ns()
+                )
                 self._intake.take()
                 self._score(time.monotonic_ns() + _SCORING_SLICE)
                 if (steady := time.monotonic_ns()) >= next_tick:
@@ -97,12 +99,6 @@ class MonitorNode:
         self._publishers.await_delivery()
         self._waiter.close()
         return summarise(self._evaluator, [], self._notices.raised)
-
-    def _awaited(self) -> list[Any]:
-        """Only estimates wake the node, unless one of them is waiting for something."""
-        waiting = any(aligner.pending for aligner in self._evaluator.aligners)
-        inboxes = self._intake.inboxes if waiting else self._intake.of_estimates
-        return [inbox.subscription for inbox in inboxes if inbox.subscription is not None]
 
     def _score(self, until: int) -> None:
         monitor, intake = self._monitor, self._intake

@@ -20,6 +20,7 @@ from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.formats.messages.readers import carries, reader_for
 from ros_adds.formats.messages.wire import FROM_BYTES
 from ros_adds.geometry.pose import SECOND
+from ros_adds.ros.receipt import ReceiptTimes
 from ros_adds.streams.messages import Kind, Message
 
 _QUEUE = limits.MESSAGE_RATE // 2
@@ -35,6 +36,12 @@ class Received(NamedTuple):
     read: Callable[[], Message | None]  # None for a message that cannot be read
 
 
+class _Terms(NamedTuple):
+    type_name: str
+    is_reliable: bool
+    is_latched: bool
+
+
 class Inbox:
     """One topic. `role` is the setting that names it; TF and /clock have none."""
 
@@ -47,13 +54,15 @@ class Inbox:
         latched: bool,
         depth: int = 0,
     ) -> None:
+        """With `latched`, it also takes what was published before it came."""
         self.topic, self.role = topic, role
-        self.subscription: Any = None
-        self.count = 0
+        self.subscriptions: list[Any] = []
+        self.receipts = ReceiptTimes()
+        self.count = self.publishers = 0
         self.wanted = True
         self._node, self._kinds, self._latched = node, kinds, latched
         self._depth = depth or (_IMAGE_QUEUE if kinds & {Kind.CAMERA_INFO, Kind.DEPTH} else _QUEUE)
-        self._terms: tuple[str, bool, bool] | None = None  # type, reliable, latched
+        self._by_terms: dict[_Terms, Any] = {}  # None where the type's package does not load
         self._read: Callable[[bytes], Message]
         self._obstacle: Notice | None = None
         self._offered: set[str] = set()
@@ -61,44 +70,48 @@ class Inbox:
         self._fault: tuple[int, Notice] | None = None
 
     def refresh(self) -> None:
-        """Match the publishers: reliable only if all of them are, since it matches no other."""
+        """Match the publishers that there are now."""
         publishers = self._node.get_publishers_info_by_topic(self.topic) if self.wanted else []
-        self._offered = {each.topic_type for each in publishers}
-        fitting = sorted(name for name in self._offered if self._fits(name))
+        self._offered, self.publishers = {each.topic_type for each in publishers}, len(publishers)
+        self.receipts.probe_again()
         if not self.wanted:
-            self._unsubscribe()
-        if not fitting:
-            return
-        self._last_offered = time.monotonic_ns()
-        name = self._terms[0] if self._terms and self._terms[0] in fitting else fitting[0]
-        profiles = [each.qos_profile for each in publishers if each.topic_type == name]
-        reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in profiles)
-        latched = self._latched and all(
-            qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in profiles
-        )
-        if (name, reliable, latched) != self._terms:
-            self._subscribe(name, reliable, latched)
+            self._subscribe(set())
+        if fitting := sorted(name for name in self._offered if self._fits(name)):
+            self._last_offered = time.monotonic_ns()
+            name = next((t.type_name for t in self._by_terms if t.type_name in fitting), fitting[0])
+            profiles = [each.qos_profile for each in publishers if each.topic_type == name]
+            self._subscribe(self._terms(name, profiles))
 
     def drain(self, into: list[Received]) -> None:
         """Messages stay bytes, since an overloaded node may have to drop them unread."""
-        subscription = self.subscription
+        self.receipts.begin_drain(time.time_ns())
+        for subscription in self.subscriptions:
+            if taken := self._take(subscription):
+                self.count += len(taken)
+                sent = [about["source_timestamp"] for _, about in taken]
+                told = [about["received_timestamp"] for _, about in taken]
+                arrivals = self.receipts.of(sent, told, time.time_ns())
+                into += [
+                    Received(
+                        came, left or came, self.topic, partial(self._decode, self._read, data)
+                    )
+                    for came, left, (data, _) in zip(arrivals, sent, taken, strict=True)
+                ]
+
+    def _take(self, subscription: Any) -> list[tuple[bytes, dict[str, Any]]]:
         take, kind = subscription.handle.take_message, subscription.msg_type
+        taken: list[tuple[bytes, dict[str, Any]]] = []
         for _ in range(self._depth):
             try:
-                taken = take(kind, True)
+                if (message := take(kind, True)) is None:
+                    return taken
+                taken.append(message)
             except Exception as error:
                 self._ignore(error)
-                continue
-            if taken is None:
-                return
-            self.count += 1
-            data, about = taken
-            received = about["received_timestamp"] or time.time_ns()
-            read = partial(self._decode, self._read, data)
-            into.append(Received(received, about["source_timestamp"] or received, self.topic, read))
         if self._depth == _QUEUE:
             text = f"The queue of {self.topic} overflowed, so messages were lost. Lower its rate."
             self.complain("too_fast", text)
+        return taken
 
     def _decode(self, read: Callable[[bytes], Message], data: bytes) -> Message | None:
         try:
@@ -139,39 +152,52 @@ class Inbox:
     def _fits(self, type_name: str) -> bool:
         return carries(type_name, self._kinds)
 
-    def _subscribe(self, type_name: str, reliable: bool, latched: bool) -> None:
-        self._unsubscribe()
-        self._terms, self._obstacle = (type_name, reliable, latched), None
-        package, *_, name = type_name.split("/")
-        qos = QoSProfile(
-            depth=self._depth,
-            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
-            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
-        )
+    def _terms(self, type_name: str, profiles: list[Any]) -> set[_Terms]:
+        """A reliable or latched subscription matches only publishers that are so too.
+
+        So the latched ones get a subscription of their own, which no other can spoil.
+        """
+        offers = set()
+        for qos in profiles:
+            is_reliable = qos.reliability == ReliabilityPolicy.RELIABLE
+            is_durable = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
+            offers.add(_Terms(type_name, is_reliable, self._latched and is_reliable and is_durable))
+        volatile = [each for each in offers if not each.is_latched]
+        return {each for each in offers if each.is_latched} | {*sorted(volatile)[:1]}
+
+    def _subscribe(self, wanted: set[_Terms]) -> None:
+        if wanted == self._by_terms.keys():
+            return
+        for terms in self._by_terms.keys() - wanted:
+            if (subscription := self._by_terms.pop(terms)) is not None:
+                self._node.destroy_subscription(subscription)
+        self._obstacle = None
+        for terms in wanted - self._by_terms.keys():
+            self._by_terms[terms] = self._create(terms)
+        self.subscriptions = [each for each in self._by_terms.values() if each is not None]
+
+    def _create(self, terms: _Terms) -> Any:
+        package, *_, name = terms.type_name.split("/")
+        qos = QoSProfile(depth=self._depth)
+        if not terms.is_reliable:
+            qos.reliability = ReliabilityPolicy.BEST_EFFORT
+        if terms.is_latched:
+            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
         never = ReentrantCallbackGroup()
         never.can_execute = lambda entity: False
         try:
             kind = getattr(import_module(f"{package}.msg"), name)
-            self._read = FROM_BYTES.get(type_name) or _by_attribute(type_name, kind)
-            self.subscription = self._node.create_subscription(
-                kind,
-                self.topic,
-                lambda message: None,
-                qos,
-                callback_group=never,
-                raw=True,
+            self._read = FROM_BYTES.get(terms.type_name) or _by_attribute(terms.type_name, kind)
+            return self._node.create_subscription(
+                kind, self.topic, lambda message: None, qos, callback_group=never, raw=True
             )
         except Exception as error:  # a missing package, or one without its type support
             text = (
-                f"{self.topic} has the type {type_name}, but the package {package} does not load "
-                f"({error!s:.100}). Install it or source its workspace, then restart the node."
+                f"{self.topic} has the type {terms.type_name}, but the package {package} does not "
+                f"load ({error!s:.100}). Install it or source its workspace, then restart the node."
             )
             self._obstacle = Notice("missing_package", Level.ERROR, self.topic, text)
-
-    def _unsubscribe(self) -> None:
-        if self.subscription is not None:
-            self._node.destroy_subscription(self.subscription)
-        self.subscription = self._terms = None
+            return None
 
 
 def _by_attribute(type_name: str, kind: type) -> Callable[[bytes], Message]:

@@ -90,6 +90,18 @@ class Settings:
     ground_truth_frame: str | None = _setting(
         None, values.frame_name, "Replaces a wrong or empty frame_id of the ground truth."
     )
+    tf_topics: tuple[str, ...] = _setting(
+        ("/tf",),
+        values.several(values.text),
+        "Topics of the frame tree, such as /robot1/tf.",
+        is_list=True,
+    )
+    tf_static_topics: tuple[str, ...] | None = _setting(
+        None,
+        values.several(values.text),
+        "Topics of its static transforms. If none is given, each of tf_topics with _static added.",
+        is_list=True,
+    )
     time_offset: float = _number(
         0.0, -4e9, 4e9, "Seconds added to estimate stamps before ground truth is looked up."
     )
@@ -173,7 +185,7 @@ class Settings:
     search: str = _setting(
         "auto",
         values.choice("auto", "open3d", "simd"),
-        "open3d, simd, or auto: simd where numba is installed.",
+        "open3d, simd, or auto: simd where numba loads.",
     )
 
     @property

@@ -71,6 +71,7 @@ class EstimateStream:
         self._selector, self._lists = Selector(self.source), ClassLists()
         self._clocks: list[StreamClock[Estimate]] = []
         self._count = 0
+        self._latest: Estimate | None = None
         self._truth_delay: int | None = None
 
     def begin(self, timeline: Timeline, route: Route = direct) -> None:
@@ -111,6 +112,11 @@ class EstimateStream:
         """How far its clock last stepped back against the ground truth's."""
         return self._clock.lone_step
 
+    @property
+    def delay(self) -> int | None:
+        """Arrival less stamp, of the latest estimate, on the ground truth's clock."""
+        return self._latest.lag(0) if self._latest else None
+
     def concerns_object(self, estimate: Estimate) -> bool:
         """False for a list from another class's publisher."""
         return not (estimate.has_others and self._lists.are_separate)
@@ -145,4 +151,5 @@ class EstimateStream:
             self._truth_delay = self._truth.delay
         estimate.arrival, estimate.truth_delay = arrival, self._truth_delay
         estimate.is_wild = is_wild
+        self._latest = self._latest if is_wild else estimate
         self._sink(time, estimate)

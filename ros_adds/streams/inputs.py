@@ -32,7 +32,8 @@ class Inputs:
     def __init__(self, everyone: Iterable[Settings], resolve: Resolver, lookahead: int) -> None:
         """`lookahead` is the nanoseconds that the buffers keep beyond what the settings need."""
         self.resolve, self.lookahead = resolve, lookahead
-        self.tf, self.tf_static = resolve("/tf").topic, resolve("/tf_static").topic
+        self.tf: set[str] = set()  # the topics of the frame trees
+        self.tf_static: set[str] = set()
         self.kinds: dict[str, Set[Kind]] = {}
         self.roles: dict[str, str] = {}  # the setting that names each topic; TF as such has none
         self.estimates: list[EstimateStream] = []
@@ -42,7 +43,7 @@ class Inputs:
         self.seeks_cameras = False  # whether any CameraInfo topic may be the right one
         self.named_frames: set[str] = set()  # those that settings put in place of a frame_id
         self._sinks: dict[str, list[Sink]] = defaultdict(list)
-        self._trees: dict[tuple[float, float], TfTree] = {}
+        self._trees: dict[tuple[object, ...], TfTree] = {}
         for settings in everyone:
             self._tree(settings)
             named = (settings.estimate_frame, settings.ground_truth_frame)
@@ -101,7 +102,7 @@ class Inputs:
 
     def source(self, text: str, role: str) -> Source:
         source = self.resolve(text)
-        if source.topic in (self.tf, self.tf_static) and not source.name:
+        if not source.name and Source.parse(text).topic.lstrip("/") in ("tf", "tf_static"):
             raise InputError(f"{role} '{text}' needs a child frame, as in '{source.topic}:mug'.")
         return source
 
@@ -165,22 +166,39 @@ class Inputs:
                 nanoseconds(settings.max_latency),
                 drop_repeats=settings.drop_repeats,
             )
-            if source.topic != self.tf_static:
+            moving, static = self._tree_topics(settings)
+            if source.topic in self.tf_static or source.topic.endswith("/tf_static"):
+                self.tf_static.add(source.topic)
+                self._connect(source.topic, stream.add_static, {Kind.TRANSFORMS}, role)
+            else:
                 self._connect(source.topic, stream.add, POSE_KINDS, role)
-            if source.topic in (self.tf, self.tf_static):
-                own_role = role if source.topic == self.tf_static else None
-                self._connect(self.tf_static, stream.add_static, {Kind.TRANSFORMS}, own_role)
+            for topic in static if source.topic in moving else ():  # the frame may be on either
+                self._connect(topic, stream.add_static, {Kind.TRANSFORMS})
             self.ground_truths[key] = stream
         return self.ground_truths[key]
 
     def _tree(self, settings: Settings) -> TfTree:
-        key = (settings.max_gap, settings.max_latency)
+        moving, static = self._tree_topics(settings)
+        key = (moving, static, settings.max_gap, settings.max_latency)
         if key not in self._trees:
-            max_gap, max_latency = map(nanoseconds, key)
+            max_gap, max_latency = nanoseconds(settings.max_gap), nanoseconds(settings.max_latency)
             self._trees[key] = tree = TfTree(max_gap, max_latency, self._keep(settings))
-            self._connect(self.tf, tree.add, {Kind.TRANSFORMS})
-            self._connect(self.tf_static, tree.add_static, {Kind.TRANSFORMS})
+            for topics, known, sink in (
+                (moving, self.tf, tree.add),
+                (static, self.tf_static, tree.add_static),
+            ):
+                known.update(topics)
+                for topic in topics:
+                    self._connect(topic, sink, {Kind.TRANSFORMS})
         return self._trees[key]
+
+    def _tree_topics(self, settings: Settings) -> tuple[frozenset[str], frozenset[str]]:
+        """The moving and the static ones."""
+        static = settings.tf_static_topics or [f"{topic}_static" for topic in settings.tf_topics]
+        return (
+            frozenset(self.resolve(topic).topic for topic in settings.tf_topics),
+            frozenset(self.resolve(topic).topic for topic in static),
+        )
 
     def _keep(self, settings: Settings) -> int:
         return nanoseconds(settings.max_latency + settings.miss_after) + self.lookahead + SECOND

@@ -67,6 +67,7 @@ class Timeline:
         self.segment = 0
         self.segments: list[Segment] = []
         self.leader = Position(Rank.LINK)  # the stream that tells what time it is
+        self.has_unstamped = False  # whether the time of receipt has stood in for any stamp
         self._clock = Position(Rank.TRUTH)
         self._clock_segment = 0
 
@@ -141,7 +142,8 @@ class StreamClock(Position, Generic[Item]):
         # One zero is a real stamp. From the second in a row on, the time of receipt counts.
         self._zeros = 0 if stamp else self._zeros + 1
         if self._zeros > 1 and arrival:
-            stamp, self.is_unstamped = arrival, True
+            stamp = arrival
+            self.is_unstamped = self._timeline.has_unstamped = True
         stamp += self._offset
         is_steady = not self._held and self._segment == self._timeline.segment
         if is_steady and -FALL <= stamp - self.stamp <= _LEAP:

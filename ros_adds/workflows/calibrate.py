@@ -10,6 +10,7 @@ from ros_adds.calibration.refusals import GOOD_MOTION, LEAST_FRAMES
 from ros_adds.errors import InputError
 from ros_adds.evaluation.diagnosis import of_names
 from ros_adds.evaluation.policy import Policy
+from ros_adds.formats.bags.bag import Bag
 from ros_adds.geometry.matrices import matrix
 from ros_adds.geometry.pose import IDENTITY, SECOND, Pose, compose, normalised
 from ros_adds.settings.config import Config
@@ -19,7 +20,7 @@ from ros_adds.streams.instances import instance_groups
 from ros_adds.streams.lookup import LookupFailure, TruthLookup
 from ros_adds.streams.status import EstimateStatus, TruthStatus
 from ros_adds.streams.timeline import segment_of
-from ros_adds.workflows.replay.parts import resolve
+from ros_adds.workflows.replay.parts import open_bags, resolver
 from ros_adds.workflows.replay.recording import Progress, Recording
 
 _GRID = SECOND // 200  # for a fixed frame, which has no stamps of its own
@@ -29,7 +30,15 @@ def read_problems(
     bags: Sequence[Path], config: Config, progress: Progress
 ) -> tuple[dict[str, Problem], list[str]]:
     """One problem for each object, and the damage to the input. Only the first segment is used."""
-    inputs = Inputs(config.objects.values(), resolve, Policy.recording(config).lookahead)
+    with open_bags(bags) as opened:
+        return _read_problems(opened, config, progress)
+
+
+def _read_problems(
+    bags: Sequence[Bag], config: Config, progress: Progress
+) -> tuple[dict[str, Problem], list[str]]:
+    lookahead = Policy.recording(config).lookahead
+    inputs = Inputs(config.objects.values(), resolver(bags, config), lookahead)
     truths = {name: inputs.truth(settings) for name, settings in config.objects.items()}
     streams = {}
     for name, *others in instance_groups(config, inputs):

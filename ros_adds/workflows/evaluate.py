@@ -1,6 +1,7 @@
 """From a recording to a result folder."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from ros_adds.errors import InputError
@@ -15,7 +16,7 @@ from ros_adds.formats.results.summary import Json, drawings, summarise
 from ros_adds.report import ReportWriter
 from ros_adds.settings.config import Config
 from ros_adds.workflows.replay.judging import judge
-from ros_adds.workflows.replay.parts import resolve
+from ros_adds.workflows.replay.parts import open_bags, resolver
 from ros_adds.workflows.replay.recording import Progress, Recording
 
 
@@ -30,12 +31,12 @@ def evaluate(
     """Gives the summary, and what there is to say about the models."""
     with ReportWriter(in_background=jobs != 1) as report:
         models = load_models(config)
-        evaluator = Evaluator(config, models, Policy.recording(config), resolve)
         columns = Columns(config.metrics)
-        with (
-            ResultFolder(out, columns) as results,
-            Recording(bags, evaluator.inputs, progress) as recording,
-        ):
+        with ExitStack() as opened:
+            results = opened.enter_context(ResultFolder(out, columns))
+            read = opened.enter_context(open_bags(bags))
+            evaluator = Evaluator(config, models, Policy.recording(config), resolver(read, config))
+            recording = opened.enter_context(Recording(read, evaluator.inputs, progress))
             for rows in judge(recording, evaluator, *span, jobs):
                 results.add(map(columns.cells, rows))
             notices = [*recording.notices(), *diagnose(evaluator), *diagnose_errors(evaluator)]

@@ -47,6 +47,8 @@ DEFAULTS = {
     "symmetry": None,
     "camera_info": "auto",
     "depth": None,
+    "tf_topics": ("/tf",),
+    "tf_static_topics": None,
 }
 OWN = {
     "mug": {

@@ -14,7 +14,7 @@ from ros_adds.metrics.model import Model
 from ros_adds.settings.config import Config
 from ros_adds.streams.messages import CameraInfo
 from ros_adds.workflows.replay.judging import judge
-from ros_adds.workflows.replay.parts import resolve
+from ros_adds.workflows.replay.parts import open_bags, resolve
 from ros_adds.workflows.replay.recording import Recording
 
 
@@ -60,7 +60,10 @@ class Replay(Feed):
             return self.read([bag])
 
     def read(self, bags):
-        with Recording(bags, self.evaluator.inputs, lambda *_: None) as recording:
+        with (
+            open_bags(bags) as opened,
+            Recording(opened, self.evaluator.inputs, lambda *_: None) as recording,
+        ):
             self.rows = [row for rows in judge(recording, self.evaluator) for row in rows]
         return self
 

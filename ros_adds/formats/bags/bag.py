@@ -7,12 +7,10 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from backports import zstd
-
-from ros_adds.errors import InputError
+from ros_adds.errors import InputError, raise_if_of_library
 from ros_adds.formats.bags import mcap, ros1, sqlite
 from ros_adds.formats.bags.decoding import decoder
-from ros_adds.formats.bags.storage import Channel, Storage, absolute, decompress
+from ros_adds.formats.bags.storage import Channel, Storage, absolute, decompress, zstd
 from ros_adds.formats.settings_files import parse_yaml
 from ros_adds.streams.messages import Message
 
@@ -67,6 +65,7 @@ class Bag(ExitStack):
                     except InputError as error:
                         raise InputError(f"{channel.topic} in {self.path}: {error}") from error
                     except Exception as error:  # one bad message spoils no other
+                        raise_if_of_library(error)
                         self.damage[channel.topic] = (
                             f"Messages on {channel.topic} in {file} are not valid "
                             f"{channel.type_name} ({error!s:.100})."

@@ -2,6 +2,7 @@
 
 import bz2
 import mmap
+import sys
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
@@ -9,9 +10,13 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import lz4.frame
-from backports import zstd
 
 from ros_adds import limits
+
+if sys.version_info >= (3, 14):
+    from compression import zstd as zstd
+else:
+    from backports import zstd as zstd
 
 _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     "zstd": zstd.ZstdDecompressor,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ros_adds import limits
-from ros_adds.errors import InputError
+from ros_adds.errors import InputError, raise_if_of_library
 from ros_adds.formats.tables import Table, split_unit
 from ros_adds.geometry.matrices import Floats, placed
 from ros_adds.geometry.mesh import Mesh
@@ -47,6 +47,7 @@ def read_mesh(path: Path) -> tuple[Mesh, float | None]:
     except InputError:
         raise
     except Exception as error:  # each format's parser fails in its own way
+        raise_if_of_library(error)
         raise InputError(f"The model {path} cannot be read: {error}. Export it again.") from error
     return Mesh(checked_points(mesh.vertices), mesh.faces), unit
 
@@ -99,6 +100,8 @@ def _read_pcd(path: Path) -> tuple[Floats, Any, None]:
 def _read_scene(path: Path) -> tuple[Floats, Any, float | None]:
     import trimesh
 
+    if path.suffix.lower() == ".dae":
+        import collada  # noqa: F401 (trimesh would only call the format unsupported)
     logging.getLogger("trimesh").setLevel(logging.CRITICAL)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

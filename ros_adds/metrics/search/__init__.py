@@ -1,10 +1,14 @@
 """Nearest-point search: two engines behind one interface."""
 
+from functools import cache
 from importlib.util import find_spec
 from typing import Protocol
 
 from ros_adds.errors import InputError
 from ros_adds.geometry.matrices import Floats
+from ros_adds.libraries import library_fault
+
+_OLDEST_NUMBA = (0, 57)
 
 
 class Search(Protocol):
@@ -12,15 +16,34 @@ class Search(Protocol):
         """For each of K transforms, the mean distance from a moved query to its nearest target."""
 
 
-def choose_engine(name: str) -> str:
-    has_numba = find_spec("numba") is not None
-    if name == "auto":
-        return "simd" if has_numba else "open3d"
-    if name not in ("simd", "open3d"):
+def check_engine(name: str) -> None:
+    if name not in ("auto", "simd", "open3d"):
         raise InputError(f"search must be auto, open3d or simd, not {name!r}.")
-    if name == "simd" and not has_numba:
-        raise InputError("search 'simd' needs numba: run `pip install numba`, or use 'open3d'.")
-    return name
+    if name == "simd" and (fault := numba_fault()):
+        raise InputError(f"search 'simd' needs numba. {fault} Or use 'open3d'.")
+
+
+def choose_engine(name: str) -> str:
+    return name if name != "auto" else "open3d" if numba_fault() else "simd"
+
+
+def fallback_warning() -> str | None:
+    """Why `auto` takes Open3D, unless numba was simply left out."""
+    fault = numba_fault()
+    if fault and find_spec("numba") is not None:
+        return f"The search falls back on Open3D, which is many times slower. {fault}"
+    return None
+
+
+@cache
+def numba_fault() -> str | None:
+    try:
+        import numba
+    except Exception as error:  # one that was built for another numpy fails in any way
+        return library_fault(error)
+    if numba.version_info.short < _OLDEST_NUMBA:
+        return f"numba {numba.__version__} is too old; see docs/installation.md for 0.57 or later."
+    return None
 
 
 def build_search(engine: str, targets: Floats, queries: Floats, *, once: bool = False) -> Search:

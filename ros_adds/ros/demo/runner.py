@@ -6,17 +6,16 @@ import sys
 import time
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 from rclpy.executors import SingleThreadedExecutor
 from std_msgs.msg import Bool, Float64
 
 from ros_adds.errors import InputError
 from ros_adds.ros.demo import scenario
 from ros_adds.ros.demo.simulator import Simulator
+from ros_adds.ros.launching.plan import on_this_computer
 from ros_adds.ros.session import running_node
 
 _TOPICS = {"adds": Float64, "threshold": Float64, "recall": Float64, "ok": Bool}
@@ -24,18 +23,13 @@ _TOPICS = {"adds": Float64, "threshold": Float64, "recall": Float64, "ok": Bool}
 
 def run_demo() -> Iterator[tuple[float, dict[str, Any]]]:
     """Twice a second: the time, and the latest value of each of the node's topics."""
-    # A real robot must never hear this gate.
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    os.environ.update(on_this_computer(os.environ))
     unused = [
         str(number) for number in range(215, 233) if str(number) != os.getenv("ROS_DOMAIN_ID")
     ]
     os.environ["ROS_DOMAIN_ID"] = unused[os.getpid() % len(unused)]
     with TemporaryDirectory() as folder, running_node("demo") as node:
-        model = Path(folder, "mug.xyz")
-        np.savetxt(model, scenario.mug())
-        settings = ["--model", str(model), "--window", str(scenario.WINDOW)]
+        settings = ["--model", scenario.save_mug(folder), "--window", str(scenario.WINDOW)]
         command = [sys.executable, "-m", "ros_adds", "monitor", *settings]
         command += ["--ros-args", "--log-level", "warn"]  # the table below shows the gate
         with subprocess.Popen(command, stdin=subprocess.DEVNULL) as monitor:

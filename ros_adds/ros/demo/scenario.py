@@ -2,10 +2,10 @@
 
 import math
 import random
+from pathlib import Path
 
 import numpy as np
 
-from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import Pose, compose, normalised
 
 DURATION = 15.0
@@ -14,8 +14,8 @@ WINDOW = 2.0
 _PHASES = ((3.0, "tracking"), (6.0, "drifting"), (9.0, "recovered"), (11.0, "silent"))
 
 
-def mug() -> Floats:
-    """Points on a mug of 8 by 10 cm, in metres."""
+def save_mug(folder: str) -> str:
+    """Writes points on a mug of 8 by 10 cm, in metres, and gives the file's path."""
     around = np.linspace(0, 2 * np.pi, 60, endpoint=False)
     rings = [(0.04, height) for height in np.linspace(-0.05, 0.05, 25).tolist()]
     rings += [(radius, -0.05) for radius in np.linspace(0.004, 0.036, 8).tolist()]
@@ -29,7 +29,8 @@ def mug() -> Floats:
         for a in np.linspace(0, np.pi, 25)
         for b in around[::6]
     ]
-    return np.array(body + handle)
+    np.savetxt(path := Path(folder, "mug.xyz"), body + handle)
+    return str(path)
 
 
 def phase(seconds: float) -> str:

@@ -1,16 +1,21 @@
 """The inputs that a recording is made of: bags and trajectory files."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ros_adds.formats.bags.bag import Bag
 from ros_adds.formats.bags.storage import absolute
 from ros_adds.formats.settings_files import is_trajectory
 from ros_adds.formats.trajectories import read_trajectory
+from ros_adds.settings.config import Config
+from ros_adds.streams.inputs import Resolver
 from ros_adds.streams.messages import Message, Source
 from ros_adds.streams.timeline import Timeline
+from ros_adds.workflows.replay.bag_clock import BagClock
 from ros_adds.workflows.replay.spool import Lane
 
+_TF = ("/tf", "/tf_static")
 FILE = "file:"  # makes a topic of a trajectory file's path
 
 
@@ -22,12 +27,39 @@ def resolve(text: str) -> Source:
     return Source(absolute(source.topic), source.name)
 
 
+@contextmanager
+def open_bags(paths: Sequence[Path]) -> Iterator[list[Bag]]:
+    with ExitStack() as opened:
+        distinct = {path.resolve(): path for path in paths}.values()
+        yield [opened.enter_context(Bag(path)) for path in distinct]
+
+
+def resolver(bags: Sequence[Bag], config: Config) -> Resolver:
+    """As `resolve`. Where the bags have no /tf, that stands for the namespaced one that is meant.
+
+    That is the only one, or else the one in whose namespace the estimates are.
+    """
+    topics = {topic for bag in bags for topic in bag.channels}
+    spaces = {topic.rpartition("/")[0] for topic in topics if topic.endswith(_TF)}
+    if len(spaces) > 1 and "" not in spaces:
+        estimates = [resolve(each.estimate).topic for each in config.objects.values()]
+        spaces = {space for space in spaces if all(t.startswith(f"{space}/") for t in estimates)}
+    space = spaces.pop() if len(spaces) == 1 else ""
+
+    def resolve_in_bags(text: str) -> Source:
+        source = resolve(text)
+        return source._replace(topic=space + source.topic) if source.topic in _TF else source
+
+    return resolve_in_bags
+
+
 class Part:
     """One bag or file, and what the streams made of it."""
 
     def __init__(self, origin: Bag | str) -> None:
         self.bag = origin if isinstance(origin, Bag) else None
         self.name = str(origin.path if isinstance(origin, Bag) else origin)
+        self.clock: BagClock | None = None  # if it stands in for the record times
         self.timeline = Timeline()
         self.lanes: list[Lane] = []
         self._file_damage: list[str] = []
@@ -36,8 +68,18 @@ class Part:
     def damage(self) -> list[str]:
         return list(self.bag.damage.values()) if self.bag else self._file_damage
 
+    @property
+    def span(self) -> tuple[int | None, int | None]:
+        """When its first and its last message of any topic came, on the clock of `messages`."""
+        start, end = (self.bag.start, self.bag.end) if self.bag else (None, None)
+        if self.clock and start is not None and end is not None:
+            return self.clock.at(start), self.clock.at(end)
+        return start, end
+
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, Message, int | None]]:
-        """Topic, message and record time, in the order written."""
+        """Topic, message and time of arrival, in the order written."""
+        if self.bag and (clock := self.clock):
+            return ((t, message, clock.at(time)) for t, message, time in self.bag.messages(topics))
         if self.bag:
             return self.bag.messages(topics)
         self._file_damage = []

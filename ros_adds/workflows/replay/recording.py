@@ -19,6 +19,7 @@ from ros_adds.streams.inputs import Inputs
 from ros_adds.streams.messages import CameraInfo, DepthImage, Kind, Poses, Source
 from ros_adds.streams.routes import Route, Sink
 from ros_adds.streams.timeline import Rank, Timeline
+from ros_adds.workflows.replay.bag_clock import BagClock, has_clock
 from ros_adds.workflows.replay.overlaps import resolve_overlaps
 from ros_adds.workflows.replay.parts import FILE, Part
 from ros_adds.workflows.replay.spool import Item, Lane, Spool
@@ -40,23 +41,21 @@ class Recording(ExitStack):
     The streams place its messages in time, and what they hand over is parked until `replay`.
     """
 
-    def __init__(self, paths: Sequence[Path], inputs: Inputs, progress: Progress) -> None:
+    def __init__(self, bags: Sequence[Bag], inputs: Inputs, progress: Progress) -> None:
         super().__init__()
-        self._inputs, self._progress = inputs, progress
+        self.bags, self._inputs, self._progress = bags, inputs, progress
+        self._check_topics()
+        self._find_cameras()
+        files = sorted(t.removeprefix(FILE) for t in inputs.kinds if t.startswith(FILE))
+        self._parts = [*map(Part, bags), *map(Part, files)]
         with ExitStack() as opened:
-            distinct = {path.resolve(): path for path in paths}.values()
-            self.bags = [opened.enter_context(Bag(path)) for path in distinct]
-            self._check_topics()
-            self._find_cameras()
-            files = sorted(t.removeprefix(FILE) for t in inputs.kinds if t.startswith(FILE))
-            self._parts = [*map(Part, self.bags), *map(Part, files)]
             self._spool = opened.enter_context(closing(Spool()))
-            # /tf is often the busiest topic, so it is only read once two frames have turned up.
-            tf = (inputs.tf, inputs.tf_static)
-            has_tf = any(topic in bag.channels for topic in tf for bag in self.bags)
-            named = any(topic in inputs.roles for topic in tf)
-            if not self._read(with_tf=named or not has_tf):
-                inputs.clear()
+            # /tf and /clock are often the busiest topics, so they are read only if they are needed.
+            tf = inputs.tf | inputs.tf_static
+            has_tf = any(topic in bag.channels for topic in tf for bag in bags)
+            if not self._read(with_tf=not has_tf or not tf.isdisjoint(inputs.roles)):
+                self._read(with_tf=True)
+            if self._adopt_clocks():
                 self._read(with_tf=True)
             if not self._message_count:
                 raise InputError(" ".join(["The sources hold no messages.", *self.damage]))
@@ -90,8 +89,7 @@ class Recording(ExitStack):
         (opening, early), (closing_part, late) = lanes[0], lanes[-1]
         first = next((item[1].arrival for item in early.read(early.blocks[0])), None)
         last = next((item[1].arrival for item in late.read(late.blocks[-1])[::-1]), None)
-        start = opening.bag.start if opening.bag else None
-        end = closing_part.bag.end if closing_part.bag else None
+        start, end = opening.span[0], closing_part.span[1]
         return Margins(_within_a_day(start, first) or 0, _within_a_day(last, end) or 0)
 
     def cut_off_at(self, stream: EstimateStream) -> int | None:
@@ -109,7 +107,7 @@ class Recording(ExitStack):
         part = min(timed, key=lambda p: (-p.timeline.leader.rank, p.timeline.segments[0].first))
         origins, elapsed = [], 0
         for segment in part.timeline.segments:
-            recorded = _within_a_day(part.bag.start if part.bag else None, segment.first_arrival)
+            recorded = _within_a_day(part.span[0], segment.first_arrival)
             origins.append(segment.first - max(elapsed, recorded or 0))
             elapsed = (segment.last or 0) - origins[-1]
         return origins
@@ -137,7 +135,7 @@ class Recording(ExitStack):
             elif not self.bags:
                 raise InputError(f"{role} is the topic {topic}: give a bag, or a trajectory file.")
             elif not carries(types.get(topic, ""), kinds):
-                if topic == self._inputs.tf and self._inputs.tf_static in types:
+                if topic in self._inputs.tf and not self._inputs.tf_static.isdisjoint(types):
                     continue
                 fitting = {t: name for t, name in types.items() if carries(name, kinds)}
                 fault = f"holds {types[topic]}" if topic in types else "is not in the recording"
@@ -162,10 +160,23 @@ class Recording(ExitStack):
         has_estimates = any(lane.holds_estimates for lane in part.lanes)
         return has_estimates and part.timeline.leader.rank is Rank.TRUTH
 
+    def _adopt_clocks(self) -> bool:
+        """Record times are no stand-in for stamps if the other stamps are simulated time."""
+        if not any(part.timeline.has_unstamped for part in self._parts):
+            return False
+        delays = [stream.delay for stream in self._inputs.ground_truths.values()]
+        delays += [stream.delay for stream in self._inputs.estimates]
+        if not any(abs(delay or 0) > _DAY for delay in delays):
+            return False
+        for part in self._parts:
+            part.clock = BagClock(part.bag) if part.bag and has_clock(part.bag) else None
+        return any(part.clock for part in self._parts)
+
     def _read(self, *, with_tf: bool) -> bool:
         """False, and early, if it turns out that TF is needed after all."""
         inputs = self._inputs
-        skipped = () if with_tf else (inputs.tf, inputs.tf_static)
+        inputs.clear()
+        skipped = () if with_tf else inputs.tf | inputs.tf_static
         wanted = {t: k for t, k in inputs.kinds.items() if Kind.DEPTH not in k and t not in skipped}
         frames, count = set(inputs.named_frames), 0
         for part in self._parts:

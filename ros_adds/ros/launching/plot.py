@@ -1,4 +1,4 @@
-"""python -m ros_adds.ros.plot CURVE ...: rqt_plot, once this process has discovered the topics.
+"""python -m ros_adds.ros.launching.plot CURVE ...: rqt_plot, once the topics are discovered.
 
 rqt_plot looks its topics up only as it starts, before discovery is done, and then stays empty. It
 joins a context that is already running, and with it the graph that is known by then.
