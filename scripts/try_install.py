@@ -23,7 +23,7 @@ DOMAIN = "214"
 
 class System(NamedTuple):
     python: str
-    libraries: str  # as apt has them
+    libraries: str  # as apt has them, or the nearest that has a wheel
     ros: list[str]  # wheels
 
 
@@ -36,7 +36,7 @@ SYSTEMS = {
     ),
     "jazzy": System(
         "3.12",
-        "pip==24.0 setuptools==68.1.2 numpy==1.26.4 scipy==1.11.4 matplotlib==3.6.3 pillow==10.2.0 "
+        "pip==24.0 setuptools==68.1.2 numpy==1.26.4 scipy==1.11.4 matplotlib==3.7.3 pillow==10.2.0 "
         "rich==13.7.1 jinja2==3.1.2 transforms3d==0.4.1",
         ["ros-rclpy[fastrtps]==7.1.6", *(f"ros-{name}<5.4" for name in MESSAGES)],
     ),

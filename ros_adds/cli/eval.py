@@ -40,14 +40,14 @@ def run(parser: Parser, arguments: list[str]) -> int:
     add("--end", type=number(0, 1e9), default=math.inf, metavar="S", help="and up to this many")
     add("--jobs", type=number(1, 1024, whole=True), metavar="N", help="cores to use (default: all)")
     options, in_files, in_flags = parse_with_settings(parser, arguments)
-    if options.start >= options.end:
-        raise InputError("--end must lie after --start.")
     config = Config(layered(in_files, in_flags))
     from ros_adds.workflows.evaluate import evaluate
 
     bags, span = options.bags, (options.start, options.end)
     if not bags and not any(key.endswith(("estimate", "ground_truth")) for key in in_flags):
         bags, span = _as_in_summary(options.config, span)
+    if span[0] >= span[1]:
+        raise InputError(f"--end ({span[1]:g} s) must lie after --start ({span[0]:g} s).")
     with scores_said_without_page(), progress_bar() as progress:
         summary, notes = evaluate(bags, config, options.out, span, options.jobs, progress)
     say(*notes)
@@ -68,8 +68,10 @@ def _as_in_summary(
     for file in (each for each in reversed(files) if each.suffix == ".json"):
         with json_file(file, "the summary of a result folder") as summary:
             start, end = summary.get("span_s") or (None, None)
-            if span == (-math.inf, math.inf):
-                span = (float(-math.inf if start is None else start), float(end or math.inf))
+            span = (
+                span[0] if start is None or math.isfinite(span[0]) else float(start),
+                span[1] if end is None or math.isfinite(span[1]) else float(end),
+            )
             return list(map(Path, summary.get("inputs", []))), span
     return [], span
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ros_adds import limits
 from ros_adds.evaluation.field_of_view import FieldOfView
-from ros_adds.evaluation.missed_frames import Margins, MissedFrames, RateStatus
+from ros_adds.evaluation.missed_frames import Margins, MissedFrames, RateStatus, TimeFilter
 from ros_adds.evaluation.pairing import Pairing, left_out
 from ros_adds.evaluation.policy import Policy
 from ros_adds.evaluation.rows import Outcome, Row, Status, Withdrawal
@@ -80,7 +80,9 @@ class Aligner:
         examples = self.stream.examples
         return examples[0].frame if self._frame is None and examples else self._frame
 
-    def preview(self, estimates: Iterable[Estimate], margins: Margins) -> None:
+    def preview(
+        self, estimates: Iterable[Estimate], margins: Margins, is_wanted: TimeFilter
+    ) -> None:
         """Look over a whole recording before judging it."""
         truth = self.targets[0].truth
         times = [
@@ -88,7 +90,7 @@ class Aligner:
             for each in estimates
             if self.stream.concerns_object(each) and not each.is_wild
         ]
-        self.missed.preview(times, margins)
+        self.missed.preview(times, margins, is_wanted)
         first, last = truth.span()
         if times and first != NEVER and not truth.is_fixed:
             is_apart = max(times) < min(first, last) or min(times) > max(first, last)
@@ -131,6 +133,9 @@ class Aligner:
         del self.pending[:settled]
         if final and not self._is_astray():  # a lone last stamp counts only once it is judged
             self.missed.extend(now, final=True)
+        latest, newest = self.latest_time, self.missed.newest
+        if not forced and latest and newest and max(latest, self._present()) < newest:
+            until = min(until, latest)  # a few stamps ran ahead, and the frames between are to come
         outcomes += self.missed.settle(until, self.frame, final=forced)
         # Strays lie ahead of all ground truth, so the queue's head would never reach them.
         while not forced and self.pending and self.pending[-1].received < now - self._max_latency:
@@ -219,6 +224,8 @@ class Aligner:
         if self._is_unplaceable(estimate):
             return [*left_out(estimate, targets, Status.NO_GROUND_TRUTH)]
         earlier = self._judged.get(time)
+        if earlier is not None and self._is_retry(estimate, earlier.estimate):
+            earlier = None
         if earlier is not None and (estimate.is_absent or not earlier.estimate.is_absent):
             return self._repeat(estimate, earlier.estimate)
         frames = [self._named_frame or each.frame for each in estimate.detections[: len(targets)]]
@@ -250,11 +257,17 @@ class Aligner:
             and estimate.time < extent[1] - self._max_latency
         )
 
+    def _is_retry(self, estimate: Estimate, earlier: Estimate) -> bool:
+        """An estimator on request may be asked again about the same image."""
+        waited = (estimate.arrival or 0) - (earlier.arrival or 0)
+        is_on_request = self.targets[0].settings.expected_rate == 0
+        return is_on_request and waited > _WAIT_FOR_OTHER_INSTANCES and _differ(estimate, earlier)
+
     def _repeat(self, estimate: Estimate, earlier: Estimate) -> list[Settled]:
         if estimate.is_absent:
             self._has_sibling_lists = True
             return []
-        if [d.pose for d in estimate.detections] != [d.pose for d in earlier.detections]:
+        if _differ(estimate, earlier):
             self._repeats += 1
             self._whole_seconds += not estimate.stamp % SECOND
             self._has_sibling_lists |= len(earlier.detections) < len(self.targets) > 1
@@ -291,3 +304,7 @@ class Aligner:
         oldest = time - self._max_latency
         while next(iter(recent)) < oldest or len(recent) > limits.MESSAGE_RATE:
             recent.popitem(last=False)
+
+
+def _differ(one: Estimate, other: Estimate) -> bool:
+    return [d.pose for d in one.detections] != [d.pose for d in other.detections]

@@ -33,6 +33,12 @@ def diagnose(evaluator: Evaluator) -> list[Notice]:
             "publisher that keeps making up new names."
         )
         notices.append(Notice("too_many_frames", Level.WARNING, "/tf", text))
+    for frame in filter(None, [tree.contested for tree in evaluator.inputs.trees]):
+        text = (
+            f"/tf and /tf_static both place the frame '{frame}', and differently, so frames that "
+            "need it are not judged. Stop the publisher that is wrong."
+        )
+        notices.append(Notice("contested_frame", Level.ERROR, frame, text))
     return list(dict.fromkeys(notices))
 
 

@@ -1,7 +1,7 @@
 """Finds the frames that an estimator owed and did not send, segment by segment."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ros_adds.evaluation.field_of_view import FieldOfView
@@ -16,6 +16,8 @@ from ros_adds.streams.frame_rate import FrameRate, RateLearner
 from ros_adds.streams.timeline import NEVER, SEGMENT, segment_of
 
 _LONGEST_KEEP = 600 * SECOND
+
+TimeFilter = Callable[[int], bool]
 
 
 class Margins(NamedTuple):
@@ -76,7 +78,7 @@ class MissedFrames:
         origin = "given" if is_given else "stamps" if rate else None
         return RateStatus(hertz, origin, is_lacking, self._initial_silence)
 
-    def preview(self, times: Iterable[int], margins: Margins) -> None:
+    def preview(self, times: Iterable[int], margins: Margins, is_wanted: TimeFilter) -> None:
         """Learn from a whole recording's frames, so that the first is counted like the last."""
         by_segment: dict[int, list[int]] = defaultdict(list)
         for time in sorted(set(times)):
@@ -86,7 +88,7 @@ class MissedFrames:
                 own[0] - margins.before * (segment == min(by_segment)),
                 own[-1] + margins.after * (segment == max(by_segment)),
             )
-            if self._given is None and (rate := _learned(own)):
+            if self._given is None and (rate := _learned_within(own, is_wanted)):
                 self._known_rates[segment] = self._rate = rate  # the longest segment's is last
 
     def add(self, estimate: Estimate) -> None:
@@ -219,6 +221,12 @@ class MissedFrames:
         latest = self._latest
         lag = latest and latest.lag(latest.truth_delay)
         return lag if lag and 0 <= lag <= self._max_latency else 0
+
+
+def _learned_within(times: Sequence[int], is_wanted: TimeFilter) -> FrameRate | None:
+    """From the stretch that is scored, unless that has too few frames."""
+    rate = _learned(wanted := list(filter(is_wanted, times)))
+    return rate if len(wanted) == len(times) or (rate and rate.is_sure) else _learned(times)
 
 
 def _learned(times: Sequence[int]) -> FrameRate | None:

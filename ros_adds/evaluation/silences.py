@@ -78,9 +78,20 @@ class Silences:
                 return
             pose = truth.at(time, frame)
             silence.settled_to = time + 1
-            if not isinstance(pose, LookupFailure):
-                status = Status.OVERLOAD
-                if not silence.is_excused:
+            is_overdue = pose is LookupFailure.TRANSFORM_YET and time < self._final_before
+            if isinstance(pose, LookupFailure) and pose.awaits_sample and not (final or is_overdue):
+                silence.settled_to = time
+                return
+            if pose is LookupFailure.TRUTH:
+                silence.settled_to = max(truth.next_time(time), time + 1)
+            elif pose is LookupFailure.TRUTH_YET:
+                silence.settled_to = due.stop
+            else:
+                if isinstance(pose, LookupFailure):
+                    status = Status.NO_TRANSFORM
+                elif silence.is_excused:
+                    status = Status.OVERLOAD
+                else:
                     status = self._view.status_of_absence(time, frame, pose)
                 row = Row(
                     stamp_of(time) - self._offset, segment_of(time), name, status, silent=True
@@ -88,10 +99,3 @@ class Silences:
                 silence.times.append(time)
                 silence.rows.append(row)
                 yield row
-            elif pose.awaits_sample and not final:
-                silence.settled_to = time
-                return
-            elif pose is LookupFailure.TRUTH:
-                silence.settled_to = max(truth.next_time(time), time + 1)
-            elif pose is LookupFailure.TRUTH_YET:
-                silence.settled_to = due.stop

@@ -1,7 +1,7 @@
 """Trajectory files in the TUM layout: `stamp x y z qx qy qz qw`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from itertools import chain, islice, pairwise
 from pathlib import Path
@@ -33,7 +33,11 @@ def read_trajectory(path: Path, damage: list[str]) -> Iterator[Poses]:
     (time, *columns), time_unit, length_unit = _layout(table, first[0], path)
     tick = _TIME_UNITS.get(time_unit) or _guess_tick([float(row[time]) for row in first], path)
     scale = UNITS.get(length_unit, 1.0)
-    for row in chain(first, rows):
+    ordered: Iterable[list[str]] = chain(first, rows)
+    falls = sum(float(b[time]) < float(a[time]) for a, b in pairwise(first))
+    if falls > len(first) / 4:  # sorted by something else, for no clock restarts so often
+        ordered = sorted(ordered, key=lambda row: float(row[time]))
+    for row in ordered:
         if not abs(float(row[time])) * tick < 9e18:
             raise InputError(f"{path}: '{row[time]}' is not a time. Remove that row.")
         stamp = round(Decimal(row[time]) * tick)

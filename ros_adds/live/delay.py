@@ -23,6 +23,11 @@ class UsualDelay:
         self.least = self._now = self._first_now = 0
         self._is_proven = False
 
+    def forgive_clock_step(self) -> None:
+        """Only a small step back passes for delay. More than that is a stream that is late."""
+        if self._time != NEVER and self._now - self._time - self.least <= FALL:
+            self.least = self._now - self._time
+
     def observe(self, time: int, now: int, first: int | None = None) -> None:
         """Take the time of the stream's newest message and, if known, of its segment's first."""
         if time == self._time:

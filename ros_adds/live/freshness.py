@@ -23,9 +23,8 @@ class Freshness:
         self._lone_step = 0
 
     def reset(self) -> None:
-        """What is usual is learned anew, as it must be after a clock was set."""
-        self._truth_delay.reset()
-        self._estimate_delay.reset()
+        self._truth_delay.forgive_clock_step()
+        self._estimate_delay.forgive_clock_step()
 
     def observe(self, now: int, *, is_exact: bool) -> None:
         """Unless `now` is exact, it says nothing about how late the streams usually are."""
@@ -44,9 +43,12 @@ class Freshness:
         if is_exact and (latest := self._aligner.latest_time) is not None:
             self._estimate_delay.observe(latest, now)
 
+    @property
+    def truth_patience(self) -> int:
+        return max(_TRUTH_SILENCE, 3 * self._progress.period)
+
     def truth_has_stopped(self, now: int) -> bool:
-        patience = max(_TRUTH_SILENCE, 3 * self._progress.period)
-        return not self._progress.is_fixed and now - self._arrived > patience
+        return not self._progress.is_fixed and now - self._arrived > self.truth_patience
 
     def truth_behind(self) -> float:
         """Seconds by which the newest ground truth came later than usual."""

@@ -15,6 +15,7 @@ from ros_adds.streams.lookup import LookupFailure
 from ros_adds.streams.timeline import NEVER, SEGMENT, Timeline, segment_of
 
 _FRESH = SECOND // 5  # for this long, a frame speaks for the object wherever that goes
+_STREAMING_GAP = SECOND // 4  # if it came this soon after the last, so that the next will too
 _POINTS_COMPARED = 200
 
 
@@ -38,7 +39,7 @@ class Gate:
     def reset(self) -> None:
         self.window.clear()
         self._freshness.reset()
-        self._streak = 0
+        self._streak, self._is_streaming = 0, False
         # Of the newest frame: its time, when it was judged, its age then in seconds, its error.
         self._time = self._judged_at = NEVER
         self._age, self._error = 0.0, math.inf
@@ -54,13 +55,15 @@ class Gate:
         error = row.errors.get(self._target.deciding, math.inf)
         if row.status in JUDGED:
             self.window.add(row.segment, row.stamp, error, row.errors.get("adds_m", math.inf))
-        if (time := self._time_of(row)) <= self._time:
+        time = self._time_of(row)
+        if time < self._time or (time == self._time and not self._is_on_request):
             return
         self._error = error
         if row.silent:
             return
         if self._frames_have_stopped(now):
             self._streak = 0
+        self._is_streaming = not self._is_on_request and time - self._time <= _STREAMING_GAP
         self._time, self._judged_at = time, now
         self._age = self._freshness.age(time, row, now)
         self._streak = self._streak + 1 if self._age <= self._target.settings.max_age else 0
@@ -93,7 +96,7 @@ class Gate:
             return f"rolling recall {self.window.recall:.2f} is below min_recall"
         if self._streak < settings.min_frames:
             return f"only {self._streak} of min_frames frames are judged"
-        is_fresh = not self._is_on_request and now - self._judged_at <= _FRESH
+        is_fresh = self._is_streaming and now - self._judged_at <= _FRESH
         if not is_fresh and self._has_moved(self._time):
             return "the object has moved since the newest frame"
         return None
@@ -108,7 +111,10 @@ class Gate:
     def _truth_fault(self, now: int) -> str | None:
         if self._freshness.truth_has_stopped(now):
             return "no valid ground truth is arriving"
-        if (behind := self._freshness.truth_behind()) > self._target.settings.max_age:
+        limit = self._target.settings.max_age
+        if self._is_on_request:  # max_age is for the inference, in which the object must be watched
+            limit = min(limit, self._freshness.truth_patience / SECOND)
+        if (behind := self._freshness.truth_behind()) > limit:
             return (
                 f"the ground truth is {_in_words(behind)} later than usual; if it is simulated or "
                 "replayed, set use_sim_time"

@@ -1,5 +1,7 @@
 """When a message came, also on middleware that does not say."""
 
+from itertools import accumulate
+
 from ros_adds.live.delay import UsualDelay
 
 _PROBES = 3
@@ -33,7 +35,8 @@ class ReceiptTimes:
         """For the messages of one drain, given what the middleware says of each."""
         self._is_told |= 0 < received[0] < self._emptied
         if self._is_told or not sent[-1]:
-            return [each or now for each in received]
+            # One that was sent again came after its successors, which had to wait for it.
+            return list(accumulate((each or now for each in received), max))
         self._probes -= 1
         self._transit.observe(sent[-1], now)
         # Each came since the queue was last emptied, which bounds the error between publishers.

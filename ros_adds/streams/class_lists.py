@@ -39,7 +39,7 @@ class ClassLists:
         if len(own) < _REGULAR_FRAMES:
             return False
         both = sorted(stamp for stamp, _ in self._recent if own[0] <= stamp <= own[-1])
-        return len(both) >= len(own) + 3 and _evenness(own) > 0.6 and _evenness(both) < 0.4
+        return len(both) >= len(own) + 3 and _evenness(own) > max(0.6, 1.5 * _evenness(both))
 
 
 def _evenness(stamps: list[int]) -> float:

@@ -71,6 +71,7 @@ class EstimateStream:
         self._selector, self._lists = Selector(self.source), ClassLists()
         self._clocks: list[StreamClock[Estimate]] = []
         self._count = 0
+        self._stamps_poses = False
         self._latest: Estimate | None = None
         self._truth_delay: int | None = None
 
@@ -91,7 +92,12 @@ class EstimateStream:
             return
         if self.source.name:
             self._lists.add(message, len(found))
-        self._add_frame(message.stamp, found, arrival, has_others=bool(message.detections))
+        stamp, latest = message.stamp, self._latest
+        if message.detections:
+            self._stamps_poses = bool(stamp)
+        elif not stamp and self._stamps_poses and latest and latest.arrival and arrival:
+            stamp = latest.stamp + arrival - latest.arrival  # a default message tells of a failure
+        self._add_frame(stamp, found, arrival, has_others=bool(message.detections))
 
     def expire(self, now: int) -> None:
         self._clock.expire(now)

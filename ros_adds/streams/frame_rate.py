@@ -21,6 +21,7 @@ _SHORTEST_STEP = 1_000_000
 _COHERENT = 0.5  # mean cosine of the gaps' phases; jitter of 13% of a period gives this
 _REGULAR = 0.2  # share of the most frequent gap's count
 _LONGEST_STEP = 12  # periods of the camera
+_GAPS_FOR_REGULAR_STAMPS = 4
 _GAPS_FOR_IRREGULAR_STAMPS = 12
 
 
@@ -87,7 +88,8 @@ def _rate_of(gaps: Floats) -> FrameRate | None:
     if len(gaps) < 2 or gaps.max() < _SHORTEST_STEP:
         return None
     if gaps.max() < 1.2 * gaps.min():
-        return FrameRate.regular(step := round(gaps.mean()), step)
+        step = round(gaps.mean())
+        return FrameRate.regular(step, step, is_sure=len(gaps) >= _GAPS_FOR_REGULAR_STAMPS)
     return _on_grid(gaps) or _off_grid(gaps)
 
 

@@ -32,7 +32,9 @@ class GroundTruthStream:
         self.first = self.last = NEVER  # the times of the first and the latest message
         self._selector = Selector(self.source)
         self._swaps = SwapFilter(self.buffer.add)
-        self._freezes = FreezeFilter(self._swaps.add, drop_repeats=self._drop_repeats)
+        self._freezes = FreezeFilter(
+            self._swaps.add, self.buffer.revoke, drop_repeats=self._drop_repeats
+        )
         self._bunches = BunchSpreader(self._freezes.add)
         self._bunch_seen: tuple[int, int] | None = None  # the latest time then, and `now`
         self._clocks: list[StreamClock[Detection | None]] = []

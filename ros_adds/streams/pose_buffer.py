@@ -28,11 +28,14 @@ class PoseBuffer:
         self.valid_count = 0
         self.is_too_fast = False
         self._is_link = is_link
+        self._revoked_from = self._revoked_to = NEVER
         self._samples: list[tuple[Pose, str]] = []
         self._firsts: dict[int, int] = {}  # by segment
         self._lasts: dict[int, int] = {}
 
     def add(self, time: int, pose: Pose | None, frame: str) -> None:
+        if time < self._revoked_to and time >= self._revoked_from:
+            pose = None
         if time > self.newest:
             if time - self.newest > SEGMENT // 4:
                 self._lasts[segment_of(self.newest)] = self.newest
@@ -47,6 +50,12 @@ class PoseBuffer:
             if self.times[index : index + 1] != [time]:
                 self.times.insert(index, time)
                 self._samples.insert(index, (pose, frame))
+
+    def revoke(self, start: int, end: int) -> None:
+        """Samples in this span count as hidden, also those that a recording has yet to replay."""
+        self._revoked_from, self._revoked_to = start, end
+        span = slice(bisect_left(self.times, start), bisect_left(self.times, end))
+        del self.times[span], self._samples[span]
 
     def extent(self, segment: int) -> tuple[int, int] | None:
         """The first and the newest time in that segment."""

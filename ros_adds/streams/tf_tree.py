@@ -1,12 +1,14 @@
 """The tree of frames on /tf and /tf_static, with tf2's conventions and a limit on gaps."""
 
 from ros_adds import limits
-from ros_adds.geometry.pose import IDENTITY, Pose, compose, is_usable, normalised, relative
+from ros_adds.geometry.pose import IDENTITY, Pose, apart, compose, is_usable, normalised, relative
 from ros_adds.streams.messages import Detection, Poses
 from ros_adds.streams.pose_buffer import Absent, PoseBuffer
 from ros_adds.streams.routes import Route, direct
 from ros_adds.streams.timeline import NEVER, Rank, StreamClock, Timeline
 from ros_adds.streams.versions import Versions
+
+_AGREEMENT = 1e-3  # metres and radians
 
 
 class _Link:
@@ -29,6 +31,7 @@ class TfTree:
 
     def clear(self) -> None:
         self.overflowed = False
+        self.contested: str | None = None  # a frame on which /tf and /tf_static disagree
         self._moving: dict[str, _Link] = {}
         self._static: dict[str, Versions[tuple[Pose, str]]] = {}
         self._messages = 0
@@ -77,7 +80,7 @@ class TfTree:
             for frame in ancestry:
                 if frame == common:
                     break
-                sample = (self._static.get(frame) or self._moving[frame].buffer).at(time)
+                sample = self._link_at(frame, time)
                 if isinstance(sample, Absent):
                     return sample
                 T_common_end = compose(sample[0], T_common_end)
@@ -92,6 +95,19 @@ class TfTree:
                 link.buffer.prune()
             elif len(link.buffer.times) > 1:
                 link.buffer.prune(0 if now - link.seen_at > 2 * self._keep else None)
+
+    def _link_at(self, frame: str, time: int) -> tuple[Pose, str] | Absent:
+        link = self._moving.get(frame)
+        moving = link.buffer.at(time) if link else Absent.FOR_GOOD
+        if frame not in self._static:
+            return moving
+        static = self._static[frame].at(time)
+        if isinstance(moving, Absent):
+            return moving if link and 0 < time - link.buffer.newest < self._max_gap else static
+        if moving[1] == static[1] and max(apart(moving[0], static[0])) < _AGREEMENT:
+            return static
+        self.contested = frame
+        return Absent.FOR_GOOD
 
     def _ancestry(self, frame: str | None, time: int) -> dict[str, None]:
         ancestry: dict[str, None] = {}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig.feed import Feed, estimates, poses, restamped, transforms, truth
+from rig.feed import Feed, estimates, in_order, poses, restamped, transforms, truth
 from rig.geometry import EPOCH, SECOND, pose_at, seconds, stamps
 from rig.messages import OTHER, ZEROS
 from rig.results import ROOT
@@ -230,3 +230,37 @@ class TestAnEstimatorOnRequest:
         )
         seen = poses("estimate", [EPOCH + SECOND], resting, latency=1.5, frame="camera")
         assert max(open_times(Feed(**ON_REQUEST).play(truth(make=resting), arm, seen))) == 7.5
+
+    def test_a_late_mocap_cannot_vouch_for_the_object(self):
+        moved = knocked(2.2, 0.05, 0.1)
+        late = later(truth(1.5, 10, make=moved), 0.8)
+        assert not verified(Feed(**ON_REQUEST).play(truth(0, 1.5, make=moved), late, request(1)))
+
+    @pytest.mark.parametrize("is_right", [True, False])
+    def test_a_retry_on_the_same_image_decides(self, is_right):
+        first, retry = (resting, lambda _: OTHER)[:: -1 if is_right else 1]
+        feed = Feed(**ON_REQUEST)
+        feed.play(truth(0, 4, make=resting), request(1, first), later(request(1, retry), 1))
+        assert (feed.closed_reason() is None) == is_right
+
+
+@pytest.mark.parametrize("trouble", ["both streams held, and ended", "both streams 4 s late"])
+def test_a_reset_does_not_make_old_data_new(trouble):
+    old = in_order(*STALE[trouble])
+    half = len(old) // 2 * (trouble == "both streams 4 s late")
+    feed = Feed().play(FIRST_TRUTH, FIRST_ESTIMATES, old[:half])
+    feed.monitor.reset()
+    assert max(verified(feed.play(old[half:]))) < 2
+
+
+def test_a_slow_estimators_frame_from_before_a_knock_does_not_open_it_again():
+    slow = poses("estimate", stamps(0.5, 0, 13), resting, latency=0.8)
+    feed = Feed().play(truth(0, 14, make=knocked(12.1, 0.05, 0.1)), slow)
+    assert max(open_times(feed)) == pytest.approx(12.12, abs=0.02)
+
+
+def test_a_few_stamps_from_the_future_do_not_keep_it_closed():
+    sent = estimates(0, 7, latency=0.03)
+    sent[60:63] = [restamped(each, 4 * SECOND) for each in sent[60:63]]
+    feed = Feed(min_recall=0).play(truth(0, 7), sent)
+    assert all(is_open for time, is_open in feed.gate if 5 < seconds(time) < 6.9)

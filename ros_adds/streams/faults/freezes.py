@@ -2,13 +2,14 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 
 from ros_adds.geometry.pose import IDENTITY, SECOND, Pose, apart, same
 from ros_adds.streams.pose_buffer import SampleSink
 from ros_adds.streams.timeline import NEVER, SEGMENT
 
 _MOTION = 1e-6  # real motion or noise always steps further; a settling simulation does not
-_JUMP_TO_ZEROS = 0.02
+_JUMP_TO_ZEROS, _JUMP_ON_WAKING = 0.02, 0.05
 _ROUNDINGS = (1e-3, 1e-4, 1e-5)  # metres
 _MARK_PERIOD, _MARKS = SECOND // 40, 9  # poses that show whether a rounded stream was moving
 _TRAVEL, _TURN = 0.001, math.radians(1)
@@ -17,7 +18,11 @@ _TRAVEL, _TURN = 0.001, math.radians(1)
 class FreezeFilter:
     """A pose that repeats to the bit is frozen, unless rounding or a gentle stop explains it."""
 
-    def __init__(self, sink: SampleSink, *, drop_repeats: bool) -> None:
+    def __init__(
+        self, sink: SampleSink, revoke: Callable[[int, int], None], *, drop_repeats: bool
+    ) -> None:
+        """`revoke` gets two times, between which samples that went to `sink` were frozen."""
+        self._revoke, self._repeated_at = revoke, NEVER
         self.frozen_for = self.longest_freeze = 0  # nanoseconds
         self._sink, self._drop_repeats = sink, drop_repeats
         # The latest distinct poses, and when the newer first came.
@@ -40,9 +45,13 @@ class FreezeFilter:
         elif last is not None and pose[0] == last[0] and same(pose, last):
             if self._drop_repeats and self._time < time < self._time + SEGMENT // 4:
                 pose = None if self._repeat_is_frozen(time, last) else pose
+                self._repeated_at = time
         elif pose == IDENTITY and last is not None and math.hypot(*last[:3]) > _JUMP_TO_ZEROS:
             pose = None if self._drop_repeats else pose  # no body jumps to the exact identity
         else:
+            if self._before is None and last is not None and self._wakes_up(time, last, pose):
+                self.longest_freeze = time - self._time
+                self._revoke(self._time, time)
             self._flickers |= pose == self._before and time > self._time
             self._before, self._pose, self._time = last, pose, time
             self._is_frozen, self.frozen_for = None, 0
@@ -50,6 +59,11 @@ class FreezeFilter:
                 self._marks.append((time, pose))
                 self._next_mark = time + _MARK_PERIOD
         self._sink(time, pose, frame)
+
+    def _wakes_up(self, time: int, first: Pose, pose: Pose) -> bool:
+        """What passed for a fixture jumps away: the tracker has only now found the body."""
+        jump = _JUMP_TO_ZEROS if first == IDENTITY else _JUMP_ON_WAKING
+        return 0 < time - self._repeated_at <= SECOND // 10 and apart(first, pose).metres > jump
 
     def _repeat_is_frozen(self, time: int, pose: Pose) -> bool:
         if self._is_frozen is None:

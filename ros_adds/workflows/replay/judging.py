@@ -9,7 +9,7 @@ from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.pairing import Pairing
 from ros_adds.evaluation.rows import Row, Withdrawal
 from ros_adds.geometry.pose import SECOND
-from ros_adds.streams.timeline import NEVER, SEGMENT
+from ros_adds.streams.timeline import NEVER, SEGMENT, segment_of, stamp_of
 from ros_adds.workflows.replay.recording import Recording
 
 _BATCH = 2000
@@ -29,11 +29,21 @@ def judge(
     # Where the estimates were cut off, their silence says nothing about the estimator.
     cut_at = {name: recording.cut_off_at(stream) or math.inf for name, stream in streams.items()}
 
+    is_whole = (start, end) == (-math.inf, math.inf)
+
+    def in_span(time: int) -> bool:
+        if is_whole:
+            return True
+        origin = origins[min(segment_of(time), len(origins) - 1)]
+        return start <= (stamp_of(time) - origin) / SECOND <= end
+
     def wanted(row: Row) -> bool:
-        stamp = row.stamp + streams[row.name].offset
-        if row.silent and row.segment * SEGMENT + stamp > cut_at[row.name]:
-            return False
-        return start <= (stamp - origins[min(row.segment, len(origins) - 1)]) / SECOND <= end
+        time = row.segment * SEGMENT + row.stamp + streams[row.name].offset
+        return not (row.silent and time > cut_at[row.name]) and in_span(time)
+
+    for aligner in evaluator.aligners:
+        stream = aligner.stream
+        aligner.preview(recording.estimates(stream), recording.margins(stream), in_span)
 
     def batches() -> Iterator[list[Row]]:
         size = _BATCH_WITH_IMAGES if evaluator.inputs.depths else _BATCH
@@ -74,8 +84,6 @@ def _scored(
 
 
 def _aligned(recording: Recording, evaluator: Evaluator) -> Iterator[list[Settled]]:
-    for aligner in evaluator.aligners:
-        aligner.preview(recording.estimates(aligner.stream), recording.margins(aligner.stream))
     # A depth image is at hand only for a moment. Otherwise, aligning twice a second is enough.
     period, aligned_at = 0 if evaluator.inputs.depths else SECOND // 2, 2 * NEVER
     for now in recording.replay():

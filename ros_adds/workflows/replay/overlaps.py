@@ -17,10 +17,13 @@ _POSES_NEEDED = 3
 def resolve_overlaps(parts: Sequence[Part]) -> None:
     """A copy is left out. Different runs are refused, as one would hide the other."""
     for one, other in combinations(parts, 2):
+        shared = _shared_truth(one, other)
         for lane in (each for each in one.lanes if each.source and each.blocks):
             for twin in (each for each in other.lanes if each.sink == lane.sink and each.blocks):
                 same, different = _compare(lane, twin)
-                if different >= max(same, _POSES_NEEDED):
+                if different >= max(same, _POSES_NEEDED) or (
+                    twin.holds_estimates and _answer_differently(lane, twin, shared)
+                ):
                     start = stamp_of(max(lane.blocks[0].first, twin.blocks[0].first)) / SECOND
                     raise InputError(
                         f"{one.name} and {other.name} both hold {lane.source} from the stamp "
@@ -29,6 +32,28 @@ def resolve_overlaps(parts: Sequence[Part]) -> None:
                     )
                 if same and twin.holds_estimates:  # the buffer drops copies of ground truth
                     twin.copies = lane.blocks[0].first, lane.blocks[-1].last
+
+
+def _shared_truth(one: Part, other: Part) -> range:
+    """When both hold the same source of ground truth, less an estimator's latency."""
+    for lane in (each for each in one.lanes if each.source and each.blocks):
+        for twin in (each for each in other.lanes if each.sink == lane.sink and each.blocks):
+            if not lane.holds_estimates:
+                first = max(lane.blocks[0].first, twin.blocks[0].first)
+                return range(
+                    first + SECOND, min(lane.blocks[-1].last, twin.blocks[-1].last) - SECOND
+                )
+    return range(0)
+
+
+def _answer_differently(lane: Lane, twin: Lane, shared: range) -> bool:
+    """Runs of a deterministic simulator share their poses, and would fill each other's misses."""
+    if not shared:
+        return False
+    own, others = (
+        {x[0] for x in each.items() if x[0] in shared and _pose(x)} for each in (lane, twin)
+    )
+    return min(len(own - others), len(others - own)) > max(_POSES_NEEDED, len(own & others) // 20)
 
 
 def _compare(lane: Lane, twin: Lane) -> tuple[int, int]:

@@ -39,7 +39,8 @@ def resolver(bags: Sequence[Bag], config: Config) -> Resolver:
 
     That is the only one, or else the one in whose namespace the estimates are.
     """
-    topics = {topic for bag in bags for topic in bag.channels}
+    channels = [each for bag in bags for each in bag.channels.items()]
+    topics = {topic for topic, each in channels if each.type_name.lower().endswith("/tfmessage")}
     spaces = {topic.rpartition("/")[0] for topic in topics if topic.endswith(_TF)}
     if len(spaces) > 1 and "" not in spaces:
         estimates = [resolve(each.estimate).topic for each in config.objects.values()]
