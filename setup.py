@@ -2,7 +2,9 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
-REQUIRED = Path("requirements/runtime.txt").read_text().splitlines()
+REQUIRED = (
+    (Path(__file__).resolve().parent / "requirements" / "runtime.txt").read_text().splitlines()
+)
 ROS_WHEELS = ["diagnostic", "geometry", "nav", "sensor", "std", "visualization"]
 
 setup(

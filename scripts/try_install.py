@@ -104,7 +104,7 @@ def build_system(system: System, folder: Path) -> dict[str, str]:
     return inherited | {
         "PATH": before("PATH", usr / "bin"),
         "PYTHONPATH": before("PYTHONPATH", modules),
-        "LD_LIBRARY_PATH": before("LD_LIBRARY_PATH", ros / "lib"),
+        "LD_LIBRARY_PATH": before("LD_LIBRARY_PATH", ros / "lib", *modules.glob("*.libs")),
         "AMENT_PREFIX_PATH": before("AMENT_PREFIX_PATH", ros),
         "PYTHONNOUSERSITE": "1",
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",

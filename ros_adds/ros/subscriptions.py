@@ -25,7 +25,7 @@ from ros_adds.streams.messages import Kind, Message
 
 _QUEUE = limits.MESSAGE_RATE // 2
 _IMAGE_QUEUE = 30
-_DISCOVERY = 5 * SECOND // 2  # a publisher may take this long to show up
+_DISCOVERY = 4 * SECOND  # a publisher may take this long to show up
 _FAULT_SHOWN = 10 * SECOND
 
 
@@ -133,10 +133,11 @@ class Inbox:
             yield self._obstacle
         elif self.role and time.monotonic_ns() - self._last_offered > _DISCOVERY:
             graph = self._node.get_topic_names_and_types()
+            own = {each.topic_name for each in self._node.publishers}
             others = [
                 t
                 for t, types in graph
-                if any(map(self._fits, types)) and self._node.count_publishers(t)
+                if any(map(self._fits, types)) and t not in own and self._node.count_publishers(t)
             ]
             fault = (
                 f"{self.topic} is a {listing(self._offered)}, no use as {self.role}."

@@ -67,8 +67,8 @@ def player_command(given: Given) -> list[str]:
     asked = subprocess.run(
         [workspace_python(), "-m", _BAG_CLOCK, bag], capture_output=True, text=True
     )
-    # In the delay the node learns the topics' types, so it gets the first message.
-    command = ["ros2", "bag", "play", bag, "--delay", "2", "--rate", given["rate"]]
+    # In the delay the node learns the topics' types. Fast DDS may take 3 s to tell it.
+    command = ["ros2", "bag", "play", bag, "--delay", "4", "--rate", given["rate"]]
     command += ["--loop"] if values.boolean(given["loop"]) else []
     return command if asked.stdout.strip() == "True" else [*command, "--clock", "100"]
 

@@ -1,0 +1,52 @@
+"""Libraries that do not load, and the workspace's own environment."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from rig.geometry import pose_at, stamps, write_trajectory
+from rig.results import COMMAND
+from ros_adds.libraries import ENVIRONMENT, workspace_python
+
+
+def with_broken(library, folder, *arguments):
+    """As after an upgrade of numpy beneath it."""
+    (folder / f"{library}.py").write_text("raise AttributeError('numpy has no attribute float')")
+    path = os.pathsep.join([str(folder), os.environ.get("PYTHONPATH", "")])
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        env={**os.environ, "PYTHONPATH": path},
+        cwd=folder,
+        capture_output=True,
+        text=True,
+    )
+
+
+def test_the_library_is_blamed_and_not_the_users_mesh(tmp_path):
+    (tmp_path / "a.obj").write_text("v 0 0 0\nv .1 0 0\nv 0 .1 0\nf 1 2 3\n")
+    outcome = with_broken("trimesh", tmp_path, "info", "a.obj")
+    assert outcome.returncode == 2
+    assert "library trimesh does not load" in outcome.stderr
+
+
+def test_without_numba_the_search_falls_back_and_says_so(tmp_path, model_file):
+    for name in ("a.txt", "b.txt"):
+        write_trajectory(tmp_path / name, [(t, pose_at(t)) for t in stamps(10, 0, 2)])
+    sources = ["--estimate", "a.txt", "--ground-truth", "b.txt"]
+    outcome = with_broken("numba", tmp_path, "eval", "--model", model_file, *sources, "--out", "r")
+    assert "recall 1.0000" in outcome.stdout
+    assert "falls back on Open3D" in outcome.stdout + outcome.stderr
+
+
+@pytest.mark.parametrize("is_activated", [False, True])
+def test_the_workspaces_environment_is_taken_unless_another_is_in_use(
+    tmp_path, monkeypatch, is_activated
+):
+    python, package = tmp_path / ENVIRONMENT / "bin" / "python", tmp_path / "install" / "ros_adds"
+    package.mkdir(parents=True)
+    python.parent.mkdir(parents=True)
+    python.touch()
+    monkeypatch.setattr(sys, "prefix", "/elsewhere" if is_activated else sys.base_prefix)
+    assert workspace_python(package) == (sys.executable if is_activated else str(python))
