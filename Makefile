@@ -42,7 +42,7 @@ installs:
 	cp scripts/monitor .venv/lib/ros_adds/
 	touch $@
 
-.venv/.tools: .venv/.package requirements/test.txt requirements/ros-build.txt
+.venv/.tools: .venv/.package requirements/test.txt requirements/ros-build.txt scripts/build_messages.py
 	$(PIP) -r requirements/test.txt $(if $(ROS_DISTRO),,-r requirements/ros-build.txt)
 	$(BIN)/python scripts/build_messages.py
 	touch $@

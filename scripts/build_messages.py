@@ -12,7 +12,9 @@ from pathlib import Path
 
 import numpy
 
-DEFINITIONS = Path(__file__).resolve().parents[1] / "ros_adds" / "formats/messages/definitions"
+ROOT = Path(__file__).resolve().parents[1]
+PACKAGES = [*ROOT.glob("ros_adds/formats/messages/definitions/*"), *ROOT.glob("test/messages/*")]
+ONLY_IN_BAGS = ["vicon_receiver"]
 PREFIX = Path(sys.prefix)
 
 MANIFEST = """<package format="3">
@@ -67,6 +69,8 @@ def build(package: Path) -> None:
 
 if __name__ == "__main__":
     correct_wheel_paths()
-    missing = [path for path in sorted(DEFINITIONS.iterdir()) if not find_spec(path.name)]
+    missing = [
+        path for path in PACKAGES if path.name not in ONLY_IN_BAGS and not find_spec(path.name)
+    ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(build, missing))

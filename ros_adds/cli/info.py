@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 
 
 def run(parser: Parser, arguments: list[str]) -> int:
-    parser.add_argument("path", metavar="PATH", help="a bag, a trajectory file or a model")
+    parser.add_argument("path", metavar="PATH", help="a bag, a file or folder of poses, or a model")
     parser.add_argument("--model-units", default="auto", choices=["auto", *UNITS])
     options = parser.parse_args(arguments)
-    from ros_adds.formats.meshes.readers import SUFFIXES
+    from ros_adds.formats.meshes.readers import SUFFIXES, UNREAD
     from ros_adds.workflows.info import Survey
 
-    if options.path.lower().endswith(SUFFIXES):
+    if options.path.lower().endswith(SUFFIXES + UNREAD):
         _say_model(options.path, options.model_units)
         return 0
     survey = Survey(Path(options.path))
@@ -52,7 +52,10 @@ def _say_sources(survey: "Survey", path: str) -> None:
             f"  {source}  ({stream.type_name})",
             f"    {stream.count} poses at {stream.rate:.1f} Hz in frame "
             f"{', '.join(map(repr, stream.frames))}, stamps {stream.first / SECOND:.3f} to "
-            f"{stream.last / SECOND:.3f} s",
+            f"{stream.last / SECOND:.3f} s"
+            if survey.has_stamps
+            else f"    {stream.count} poses without stamps, which pair by index",
+            f"    the first is {' '.join(f'{value:.6f}' for value in stream.first_pose)}",
         )
     if survey.other_topics:
         say(

@@ -90,6 +90,8 @@ class Aligner:
             for each in estimates
             if self.stream.concerns_object(each) and not each.is_wild
         ]
+        if self.stream.is_indexed:
+            self.missed.expect_none()
         self.missed.preview(times, margins, is_wanted)
         first, last = truth.span()
         if times and first != NEVER and not truth.is_fixed:

@@ -8,9 +8,11 @@ import numpy as np
 from ros_adds.evaluation.rows import Row
 from ros_adds.geometry.matrices import Floats, angle_between, lengths, matrices
 from ros_adds.geometry.pose import SECOND
+from ros_adds.settings.schema import AUTO, Settings
 
 _KEPT = 300
 _NEEDED = 30
+_IN_WORDS = {"mm": "millimetres", "cm": "centimetres"}
 _CALIBRATE = "Run `ros-adds calibrate` on a recording to find"
 
 
@@ -20,7 +22,7 @@ class BiasSample:
     def __init__(self, *, whole_run: bool) -> None:
         self._pairs: deque[tuple[Row, Row]] = deque(maxlen=None if whole_run else _KEPT)
         self._previous: Row | None = None
-        self._seen = 0
+        self._seen, self._least = 0, 1 if whole_run else 5
         self._stride = 1
 
     def add(self, row: Row) -> None:
@@ -32,14 +34,16 @@ class BiasSample:
         self._previous = row
         self._seen += 1
 
-    def findings(self, threshold: float) -> Iterator[tuple[str, str]]:
+    def findings(self, threshold: float, settings: Settings) -> Iterator[tuple[str, str]]:
         """A code and a sentence for each pattern found."""
-        if len(self._pairs) < 5:
+        if len(self._pairs) < self._least:
             return
         truths = matrices(row.truth for _, row in self._pairs)
         estimates = matrices(row.estimate for _, row in self._pairs)
-        if units := _units(truths, estimates):
+        if units := _units(truths, estimates, settings):
             yield "units", units
+        elif order := _quaternion_order([row for _, row in self._pairs], truths, estimates):
+            yield "quaternion_order", order
         elif len(self._pairs) >= _NEEDED:
             if lag := self._lag(estimates[:, :3, 3] - truths[:, :3, 3], threshold):
                 yield "time_offset", lag
@@ -66,15 +70,44 @@ class BiasSample:
         )
 
 
-def _units(truths: Floats, estimates: Floats) -> str | None:
+def _units(truths: Floats, estimates: Floats, settings: Settings) -> str | None:
     true, estimated = (float(np.median(lengths(each[:, :3, 3]))) for each in (truths, estimates))
     far, near = max(true, estimated), min(true, estimated)
-    if far < 20 or far < 100 * near:
-        return None
-    return (
-        f"The {'ground truth' if true > estimated else 'estimate'} seems to be in millimetres: it "
-        f"puts the object {far:.0f} away where the other stream says {near:.3g}. Publish metres."
-    )
+    if far >= 10 and far >= 30 * near:
+        side = "ground_truth" if true > estimated else "estimate"
+        unit = "mm" if far > 300 * near else "cm"
+        if getattr(settings, f"{side}_units") != "m":
+            return (
+                f"The {side.replace('_', ' ')} seems to be in {_IN_WORDS[unit]}: it puts the "
+                f"object {far:.0f} away where the other stream says {near:.3g}. Set "
+                f"`{side}_units` to {unit}."
+            )
+    shift = float(np.median(lengths(estimates[:, :3, 3] - truths[:, :3, 3])))
+    is_open = settings.estimate_units == settings.ground_truth_units == AUTO
+    if is_open and near >= 10 and shift > 0.05:
+        unit = "mm" if near > 250 else "cm"
+        return (
+            f"Both streams seem to be in {_IN_WORDS[unit]}: they put the object {near:.0f} away, "
+            f"and differ by {shift:.3g}. Set `estimate_units` and `ground_truth_units` to {unit}, "
+            "or to m if that is right."
+        )
+    return None
+
+
+def _quaternion_order(rows: list[Row], truths: Floats, estimates: Floats) -> str | None:
+    angle = np.median(angle_between(estimates, truths))
+    for side, poses, others in (
+        ("ground_truth", [row.truth for row in rows], estimates),
+        ("estimate", [row.estimate for row in rows], truths),
+    ):
+        reordered = matrices((x, y, z, a, b, c, w) for x, y, z, w, a, b, c in poses)
+        if np.median(angle_between(reordered, others)) < min(0.2 * angle, np.radians(10)):
+            return (
+                f"w seems to come first in the quaternions of `{side}`: read so, the rotation "
+                f"error of {np.degrees(angle):.0f}° goes away. For a table, set `{side}_columns`, "
+                "as in `stamp x y z qw qx qy qz`."
+            )
+    return None
 
 
 def _constant_offset(truths: Floats, estimates: Floats, threshold: float) -> str | None:

@@ -35,11 +35,11 @@ class Case:
 
 
 class ObjectScore:
-    """ADD(-S) is ADD-S for an object with declared symmetries, and ADD for any other."""
+    """ADD(-S) is ADD-S for an object that `takes_adds`, and ADD for any other."""
 
-    def __init__(self, name: str, model: Model, vsd_tolerance: float) -> None:
+    def __init__(self, name: str, model: Model, vsd_tolerance: float, takes_adds: bool) -> None:
         self.name, self.model, self._vsd_tolerance = name, model, vsd_tolerance
-        self.metric = "add" if model.symmetry.is_trivial else "adds"
+        self.metric = "adds" if takes_adds else "add"
         self.threshold = _PASS * model.diameter
         self.thresholds = {"adds": self.threshold, "add": self.threshold}
         self.totals = Totals()

@@ -45,9 +45,9 @@ def diagnose(evaluator: Evaluator) -> list[Notice]:
 def diagnose_errors(evaluator: Evaluator) -> list[Notice]:
     """What the scored frames suggest. Nothing is ever corrected by itself."""
     return [
-        Notice(code, Level.WARNING, name, f"{name}: {text}")
+        Notice(code, Level.ERROR if code == "units" else Level.WARNING, name, f"{name}: {text}")
         for name, target in evaluator.targets.items()
-        for code, text in evaluator.biases[name].findings(target.threshold_m)
+        for code, text in evaluator.biases[name].findings(target.threshold_m, target.settings)
     ]
 
 
@@ -65,6 +65,12 @@ def of_names(source: Source, names: NameStatus, *, whole_run: bool = True) -> It
             f"Names seen there: {listing(seen)}.{suggestion(source.name, seen)}"
         )
         yield Notice("wrong_name", Level.ERROR, str(source), text)
+    elif names.lacks_orientation:
+        text = (
+            f"{source} gives no orientation, as for a single marker or a 2D detection, and ADD-S "
+            "needs one. Track a body of three markers or more, or name a source of whole poses."
+        )
+        yield Notice("no_orientation", Level.ERROR, str(source), text)
 
 
 def _of_zero_stamps(subject: str) -> Notice:

@@ -78,6 +78,10 @@ class MissedFrames:
         origin = "given" if is_given else "stamps" if rate else None
         return RateStatus(hertz, origin, is_lacking, self._initial_silence)
 
+    def expect_none(self) -> None:
+        """As for an estimator on request."""
+        self._given, self._rate = 0.0, None
+
     def preview(self, times: Iterable[int], margins: Margins, is_wanted: TimeFilter) -> None:
         """Learn from a whole recording's frames, so that the first is counted like the last."""
         by_segment: dict[int, list[int]] = defaultdict(list)

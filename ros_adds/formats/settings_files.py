@@ -13,6 +13,7 @@ import yaml
 
 from ros_adds import limits
 from ros_adds.errors import InputError
+from ros_adds.formats.trajectories.paths import file_source
 from ros_adds.settings import values
 from ros_adds.settings.config import rule_of
 from ros_adds.settings.schema import RULES
@@ -100,15 +101,8 @@ def anchored(key: str, value: Any, folder: Path) -> Any:
         return value
     is_path = name in ("model", "record") or (name == "symmetry" and ".json" in value)
     if name in ("estimate", "ground_truth", "camera_pose"):
-        is_path = is_trajectory(str(folder / value))
+        is_path = file_source(value, folder) is not None
     return str(folder / value) if is_path else value
-
-
-def is_trajectory(source: str) -> bool:
-    """Whether a source names a file. A topic never holds a dot."""
-    return bool(re.search(r"\.[A-Za-z]\w*$", source.partition(":")[0])) or (
-        len(source) < 250 and "\0" not in source and Path(source).is_file()
-    )
 
 
 def _sections(tree: Any, name: str, path: Path) -> Iterator[tuple[str, dict[str, Any]]]:

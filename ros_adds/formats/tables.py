@@ -2,12 +2,27 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 from ros_adds.errors import InputError
 
-_LONGEST_LINE = 100_000
+_LONGEST_LINE = 1_000_000
+_ROWS_SAMPLED = 100
+_UNITS = {
+    "m": "met(?:er|re)s?",
+    "cm": "centimet(?:er|re)s?",
+    "mm": "millimet(?:er|re)s?",
+    "in": "inch(?:es)?",
+    "s": "sec(?:ond)?s?",
+    "ms": "millis(?:ec(?:ond)?s?)?|msecs?",
+    "us": "µs|micros(?:ec(?:ond)?s?)?|usecs?",
+    "ns": "nanos(?:ec(?:ond)?s?)?|nsecs?",
+    "deg": "degrees?|°",
+    "rad": "radians?",
+}
+_ANY_UNIT = "|".join([*_UNITS, *_UNITS.values()])
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?|nan", re.IGNORECASE)
 _COMMENT = re.compile(r'[\s"]*(#(?![A-Z/0]+[!?][,;\t]|N/A)|%|//)')  # but #DIV/0! is a bad cell
 
@@ -20,11 +35,14 @@ def lines_of(path: Path) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def cells_of(line: str) -> list[str]:
-    """By whichever separator the line has, with decimal commas as points; none for a comment."""
+def cells_of(line: str, *, with_blanks: bool = False) -> list[str]:
+    """By whichever separator the line has, with decimal commas as points; none for a comment.
+
+    Unless `with_blanks`, tabs in a row count as one, and blank cells at the end are left out.
+    """
     if _COMMENT.match(line):
         return []
-    line = re.sub(r"\s#\s.*", "", line).replace("−", "-").strip()
+    line = re.sub(r"\s#\s.*", "", line).replace("−", "-").strip(" \r\n" if with_blanks else None)
     cells = line.split()
     separator = next((mark for mark in ";\t|" if mark in line), None)
     if "," in line and not (
@@ -33,67 +51,93 @@ def cells_of(line: str) -> list[str]:
         separator = ","
     if separator:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    cells = [re.sub(r"(?<=\d),(?=\d)", ".", cell.strip().strip("\"',")) for cell in cells]
+    cells = [with_point(cell.strip().strip("\"',")) for cell in cells]
+    if with_blanks:
+        return cells
     while cells and not cells[-1]:
         cells.pop()
     return [cell for cell in cells if cell or separator != "\t"]
 
 
-class Table:
-    """Iterates over rows that hold at least `columns` numbers, as text.
+def with_point(cell: str) -> str:
+    return re.sub(r"(?<=\d),(?=\d)", ".", cell) if "," in cell else cell
 
-    Comments, empty rows and titles are passed over. `header` is the last line above the first row
-    that names each of its columns. With one, further columns may hold text; those get no name.
+
+class Table:
+    """Rows as text, all of one width. Comments, empty rows and titles are passed over.
+
+    `header` is the last line above the first row that names each of its columns, in lower case.
+    `first` holds the first rows, by which a reader may tell what the columns are.
     """
 
-    def __init__(self, path: Path, columns: int, expected: str) -> None:
+    def __init__(self, path: Path, expected: str) -> None:
         self.header: list[str] | None = None
+        self.titles: list[str] = []  # the lines above the first row
         self.cut_off = False
-        self.line_number = 0
-        self._path, self._columns, self._expected = path, columns, expected
-        self._numeric: list[bool] = []  # for each column
+        self.line_number = self.width = 0
+        self.path, self._expected = path, expected
+        self._lines = self._fitted_lines()
+        self._first = list(islice(self._lines, _ROWS_SAMPLED))
+        self.first = [cells for _, _, cells in self._first if cells]
+        if not self.first:
+            raise InputError(f"{path} holds no rows of {expected}.")
+        self.line_number = self._first[0][0]
 
-    def __iter__(self) -> Iterator[list[str]]:
-        above: list[str] = []
-        for number, line in lines_of(self._path):
-            cells = line.split()
-            if not cells or list(map(is_number, cells)) != self._numeric:
-                cells = [part for cell in cells_of(line) for part in _numbers_in(cell) or [cell]]
-                self.line_number = number
-                if not self._numeric and self._is_title(cells, above):
-                    above = [*above[-20:], line]
-                    continue
-                if not cells or line in above or not self._accepts(cells, line, above):
-                    continue
-            yield cells
-        if not self._numeric:
-            raise InputError(f"{self._path} holds no rows of {self._expected}.")
+    def rows(self, numeric: Sequence[int], optional: Sequence[int] = ()) -> Iterator[list[str]]:
+        """The `numeric` columns hold numbers. So do the `optional` ones, unless all are blank."""
+        both = [*numeric, *optional]
+        for number, line, cells in chain(self._first, self._lines):
+            self.line_number = number
+            if cells and _are_numbers(cells, both if any(cells[k] for k in optional) else numeric):
+                yield cells
+            elif line.endswith("\n") or not re.match(r'[\s"]*[-+.\d]', line):
+                raise self.error(f"found {line.strip()!r:.120}")
+            else:
+                self.cut_off = True
 
     def error(self, what: str) -> InputError:
         return InputError(
-            f"{self._path}, line {self.line_number}: expected {self._expected}, but {what}."
+            f"{self.path}, line {self.line_number}: expected {self._expected}, but {what}."
         )
 
-    def _is_title(self, cells: list[str], above: list[str]) -> bool:
-        numbers = sum(map(is_number, cells))
-        is_under_header = _header(above, len(cells)) is not None
-        return numbers == 0 or (not is_under_header and (numbers < 3 or len(cells) - numbers > 1))
+    def _fitted_lines(self) -> Iterator[tuple[int, str, list[str] | None]]:
+        """The cells are None for a line of another width."""
+        for number, line in lines_of(self.path):
+            cells = line.split()
+            if not cells or len(cells) != self.width or not all(map(is_number, cells)):
+                cells = [part for cell in cells_of(line) for part in _numbers_in(cell) or [cell]]
+                if not self.width and not self._begins_with(cells, line):
+                    self.titles = [*self.titles[-20:], line]
+                    continue
+                if not cells or line in self.titles:
+                    continue
+            yield number, line, _fitted(cells, line, self.width)
 
-    def _accepts(self, cells: list[str], line: str, above: list[str]) -> bool:
-        numeric = list(map(is_number, cells))
-        if not self._numeric:
-            names = _header(above, len(cells))
-            if sum(numeric) >= self._columns and (names or all(numeric)):
-                self._numeric = numeric
-                self.header = names and [n * kept for n, kept in zip(names, numeric, strict=True)]
-        wanted = [place for place, is_wanted in enumerate(self._numeric) if is_wanted]
-        fits = len(cells) == len(self._numeric) or not all(self._numeric)
-        if wanted and fits and all(numeric[place : place + 1] == [True] for place in wanted):
-            return True
-        self.cut_off = bool(wanted) and not line.endswith("\n") and len(cells) <= len(self._numeric)
-        if not self.cut_off or not numeric[0]:
-            raise self.error(f"found {line.strip()!r:.120}")
+    def _begins_with(self, cells: list[str], line: str) -> bool:
+        numbers = sum(map(is_number, cells))
+        for names in filter(None, map(_names_in, reversed(self.titles))) if numbers else ():
+            if _fitted(cells, line, len(names)):
+                self.header, self.width = names, len(names)
+                return True
+        if numbers >= 3 and len(cells) - numbers <= 1:
+            self.width = len(cells)
+        return self.width > 0
+
+
+def _are_numbers(cells: list[str], columns: Sequence[int]) -> bool:
+    try:
+        for column in columns:
+            float(cells[column])
+    except ValueError:
         return False
+    return True
+
+
+def _fitted(cells: list[str], line: str, width: int) -> list[str] | None:
+    if len(cells) == width:
+        return cells
+    spaced = cells_of(line, with_blanks=True)
+    return spaced[:width] if len(spaced) >= width and not any(spaced[width:]) else None
 
 
 def is_number(cell: str) -> bool:
@@ -110,16 +154,24 @@ def _numbers_in(cell: str) -> list[str]:
     return parts if all(map(is_number, parts)) else []
 
 
-def _header(lines: list[str], width: int) -> list[str] | None:
-    for line in reversed(lines):
-        # A header may stand in a comment, and `x [mm]` is one name.
-        names = cells_of(re.sub(r" +(?=[\[(])", "", line.lower().strip().lstrip("#%/ ")))
-        if len(names) == width > 2 and not any(map(is_number, names)):
-            return names
-    return None
+def _names_in(line: str) -> list[str] | None:
+    """A header may stand in a comment, unless that reads like a sentence. `x [mm]` is one name."""
+    names = cells_of(re.sub(r" +(?=[\[(])", "", line.lower().strip().lstrip("#%/ ")))
+    if len(names) < 3 or any(map(is_number, names)):
+        return None
+    words = sum(len(name) > 3 and name.isalpha() for name in names)
+    return None if _COMMENT.match(line) and 5 * words >= 2 * len(names) else names
 
 
 def split_unit(name: str) -> tuple[str, str]:
-    """`x [mm]`, `x (mm)` and `x_mm` all give ("x", "mm")."""
-    match = re.fullmatch(r"(.+?)[ _]*(?:[\[(](.*)[\])]|[ _](mm|cm|m|ns|us|ms|s))", name[:200])
-    return (match[1], match[2] or match[3] or "") if match else (name[:200], "")
+    """`x [mm]`, `x (millimetres)` and `x_mm` all give ("x", "mm")."""
+    match = re.fullmatch(rf"(.+?)[ _]*(?:[\[(](.*)[\])]|[ _/]({_ANY_UNIT}))", name[:200])
+    return (match[1], unit_of(match[2] or match[3] or "")) if match else (name[:200], "")
+
+
+def unit_of(text: str) -> str:
+    """The short name of a unit, or else the text itself."""
+    text = text.strip().lower()
+    return next(
+        (unit for unit, long in _UNITS.items() if re.fullmatch(f"{unit}|{long}", text)), text
+    )

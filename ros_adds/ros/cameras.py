@@ -3,7 +3,7 @@
 from typing import Any
 
 from ros_adds.evaluation.evaluator import Evaluator
-from ros_adds.formats.messages.readers import carries
+from ros_adds.formats.messages.readers import MessageType, carries
 from ros_adds.ros.subscriptions import Inbox, Received
 from ros_adds.streams.messages import Kind
 
@@ -36,7 +36,7 @@ class CameraSearch:
         inputs = self._evaluator.inputs
         for topic, types in self._node.get_topic_names_and_types():
             is_new = topic not in inputs.kinds and len(self._inboxes) < _MOST_TOPICS
-            if is_new and any(carries(name, _KINDS) for name in types):
+            if is_new and any(carries(MessageType(name), _KINDS) for name in types):
                 inputs.read_camera_info(topic)
                 self._inboxes[topic] = Inbox(self._node, topic, _KINDS, None, latched=True, depth=1)
         frames = {aligner.frame or "" for aligner in self._evaluator.aligners}

@@ -19,6 +19,7 @@ from ros_adds.formats.meshes.models import load_models
 from ros_adds.formats.results.columns import Columns
 from ros_adds.formats.results.live_record import LiveRecord
 from ros_adds.formats.results.summary import Json, summarise
+from ros_adds.formats.trajectories.sources import settle_still_objects
 from ros_adds.geometry.pose import SECOND
 from ros_adds.live.board import Board
 from ros_adds.live.monitor import Monitor
@@ -48,6 +49,7 @@ class MonitorNode:
     def __init__(self, node: Any, given: dict[str, Any], screen: Screen | None = None) -> None:
         self._node, self._screen, self._log = node, screen, Log(node, screen)
         parameters = Parameters(node, given)
+        settle_still_objects(parameters.config)
         self._evaluator = Evaluator(
             parameters.config, load_models(parameters.config), Policy.live(), self._resolve
         )

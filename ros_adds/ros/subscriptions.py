@@ -7,18 +7,16 @@ the middleware's queue until an estimate needs them.
 import time
 from collections.abc import Callable, Iterator, Set
 from functools import partial
-from importlib import import_module
 from typing import Any, NamedTuple
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.serialization import deserialize_message
 
 from ros_adds import limits
 from ros_adds.errors import listing, suggestion
 from ros_adds.evaluation.notices import Level, Notice
-from ros_adds.formats.messages.readers import carries, reader_for
-from ros_adds.formats.messages.wire import FROM_BYTES
+from ros_adds.formats.messages.readers import MessageType, carries, fault_of, reader_for
+from ros_adds.formats.messages.structure import message_class
 from ros_adds.geometry.pose import SECOND
 from ros_adds.ros.receipt import ReceiptTimes
 from ros_adds.streams.messages import Kind, Message
@@ -76,7 +74,7 @@ class Inbox:
         self.receipts.probe_again()
         if not self.wanted:
             self._subscribe(set())
-        if fitting := sorted(name for name in self._offered if self._fits(name)):
+        if fitting := sorted(name for name in self._offered if self._may_fit(name)):
             self._last_offered = time.monotonic_ns()
             name = next((t.type_name for t in self._by_terms if t.type_name in fitting), fitting[0])
             profiles = [each.qos_profile for each in publishers if each.topic_type == name]
@@ -151,7 +149,11 @@ class Inbox:
             yield Notice("wrong_topic", Level.ERROR, self.topic, text)
 
     def _fits(self, type_name: str) -> bool:
-        return carries(type_name, self._kinds)
+        return carries(MessageType(type_name), self._kinds)
+
+    def _may_fit(self, type_name: str) -> bool:
+        """Of a type whose package is missing, nothing is known."""
+        return self._fits(type_name) or fault_of(MessageType(type_name)) is not None
 
     def _terms(self, type_name: str, profiles: list[Any]) -> set[_Terms]:
         """A reliable or latched subscription matches only publishers that are so too.
@@ -178,7 +180,7 @@ class Inbox:
         self.subscriptions = [each for each in self._by_terms.values() if each is not None]
 
     def _create(self, terms: _Terms) -> Any:
-        package, *_, name = terms.type_name.split("/")
+        package = terms.type_name.partition("/")[0]
         qos = QoSProfile(depth=self._depth)
         if not terms.is_reliable:
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
@@ -187,8 +189,8 @@ class Inbox:
         never = ReentrantCallbackGroup()
         never.can_execute = lambda entity: False
         try:
-            kind = getattr(import_module(f"{package}.msg"), name)
-            self._read = FROM_BYTES.get(terms.type_name) or _by_attribute(terms.type_name, kind)
+            kind = message_class(terms.type_name)
+            self._read = reader_for(MessageType(terms.type_name)).read
             return self._node.create_subscription(
                 kind, self.topic, lambda message: None, qos, callback_group=never, raw=True
             )
@@ -199,9 +201,3 @@ class Inbox:
             )
             self._obstacle = Notice("missing_package", Level.ERROR, self.topic, text)
             return None
-
-
-def _by_attribute(type_name: str, kind: type) -> Callable[[bytes], Message]:
-    reader = reader_for(type_name)
-    assert reader is not None
-    return lambda data: reader.read(deserialize_message(data, kind))

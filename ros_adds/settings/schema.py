@@ -13,6 +13,7 @@ from ros_adds.settings import values
 
 AUTO = "auto"
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
+_LENGTH_UNIT = values.choice(AUTO, "m", "cm", "mm")
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,28 @@ class Settings:
         "0 scores the distinct vertices; N scores N points spread over the surface. "
         "auto is 0, or 5,000 for a mesh of under 1,000 vertices.",
     )
-    estimate: str = _setting("estimate", values.text, "Source of the estimates: TOPIC[:NAME].")
+    estimate: str = _setting(
+        "estimate", values.text, "Source of the estimates: TOPIC[:NAME], or for eval FILE[:NAME]."
+    )
     ground_truth: str = _setting(
-        "ground_truth", values.text, "Source of the ground truth: TOPIC[:NAME]."
+        "ground_truth",
+        values.source_or_pose,
+        "Source of the ground truth, or the pose of an object that stands still.",
+    )
+    estimate_units: str = _setting(
+        AUTO, _LENGTH_UNIT, "m, cm or mm. auto is what the file states, or else metres."
+    )
+    ground_truth_units: str = _setting(
+        AUTO, _LENGTH_UNIT, "The same for the ground truth and camera_pose."
+    )
+    estimate_columns: tuple[str, ...] | None = _setting(
+        None,
+        values.column_names,
+        "A table's columns in order, as in `stamp_ns x y z qw qx qy qz`; `_` skips one.",
+        is_list=True,
+    )
+    ground_truth_columns: tuple[str, ...] | None = _setting(
+        None, values.column_names, "The same for the ground truth.", is_list=True
     )
     object_offset: Pose = _setting(
         IDENTITY, values.pose, "Pose of the model in the tracked body's frame.", is_list=True

@@ -89,6 +89,27 @@ def pose(raw: Any) -> Pose:
     return normalised(numbers)
 
 
+def still_pose(source: str) -> Pose | None:
+    """The pose, where a source is given as numbers."""
+    numbers = words(source)
+    return (
+        pose(numbers)
+        if len(numbers) > 1 and not any(map(math.isnan, map(_as_number, numbers)))
+        else None
+    )
+
+
+def source_or_pose(raw: Any) -> str:
+    source = text(" ".join(words(raw)) if isinstance(raw, list | tuple) else raw)
+    still_pose(source)  # which refuses wrong numbers
+    return source
+
+
+def column_names(raw: Any) -> tuple[str, ...]:
+    listed = " ".join(map(str, raw)) if isinstance(raw, list | tuple) else str(raw)
+    return tuple(words(re.sub(r"(?<=\w) ?[\[(](\w+)[\])]", r"_\1", listed.lower())))
+
+
 def samples(raw: Any) -> int | str:
     if str(raw).strip().lower() == "auto":
         return "auto"

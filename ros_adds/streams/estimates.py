@@ -62,7 +62,7 @@ class EstimateStream:
         self.source, self.offset = source, offset
         self.deliver: Callable[[int, Estimate], None] = lambda time, estimate: None
         self.examples: deque[Detection] = deque(maxlen=_EXAMPLES)  # of what it reports
-        self._max_latency, self._truth = max_latency, truth
+        self._max_latency, self.truth = max_latency, truth
         self.clear()
 
     def clear(self) -> None:
@@ -72,6 +72,7 @@ class EstimateStream:
         self._clocks: list[StreamClock[Estimate]] = []
         self._count = 0
         self._stamps_poses = False
+        self.is_indexed = False  # its frames have no stamps, so no rate either
         self._latest: Estimate | None = None
         self._truth_delay: int | None = None
 
@@ -86,6 +87,7 @@ class EstimateStream:
 
     def add(self, message: Poses, arrival: int | None) -> None:
         found = self._selector.pick(message.detections)
+        self.is_indexed = message.index is not None
         if message.are_transforms:
             for stamp in dict.fromkeys(each.stamp for each in found):
                 self._add_frame(stamp, [each for each in found if each.stamp == stamp], arrival)
@@ -153,8 +155,8 @@ class EstimateStream:
         self, time: int, arrival: int | None, estimate: Estimate, *, is_wild: bool = False
     ) -> None:
         estimate.time, estimate.stamp = time, stamp_of(time) - self.offset
-        if segment_of(time) == segment_of(self._truth.last):
-            self._truth_delay = self._truth.delay
+        if segment_of(time) == segment_of(self.truth.last):
+            self._truth_delay = self.truth.delay
         estimate.arrival, estimate.truth_delay = arrival, self._truth_delay
         estimate.is_wild = is_wild
         self._latest = self._latest if is_wild else estimate

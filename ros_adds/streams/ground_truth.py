@@ -23,12 +23,14 @@ class GroundTruthStream:
     ) -> None:
         self.source, self.buffer = source, buffer
         self._max_latency, self._drop_repeats = max_latency, drop_repeats
+        self.still: tuple[Pose, str] | None = None  # a pose that a setting gives
         self.clear()
 
     def clear(self) -> None:
         """Forget all messages that have not reached the buffer."""
-        self.fixed: Versions[tuple[Pose, str]] | None = None  # for a frame on /tf_static
+        self.fixed = Versions(self.still) if self.still else None  # also for a frame on /tf_static
         self._arrival: int | None = None
+        self._is_indexed = False  # its frames follow from no motion, so none is a tracker's fault
         self.first = self.last = NEVER  # the times of the first and the latest message
         self._selector = Selector(self.source)
         self._swaps = SwapFilter(self.buffer.add)
@@ -46,7 +48,8 @@ class GroundTruthStream:
         self._clock = StreamClock(timeline, Rank.TRUTH, self._max_latency, self._add_placed)
         self._clocks.append(self._clock)
         self._bunches.restart()
-        self._swaps.restart(route(self.buffer.add, self.source))
+        self._sink = route(self.buffer.add, self.source)
+        self._swaps.restart(self._sink)
 
     @property
     def delay(self) -> int | None:
@@ -58,6 +61,7 @@ class GroundTruthStream:
         found = self._selector.pick(message.detections, only_one=only_one)
         if self._selector.is_unclear:
             return
+        self._is_indexed = message.index is not None
         for each in found:
             self._clock.add(each.stamp, arrival, each)
         if not found and not message.are_transforms and message.stamp:
@@ -69,6 +73,10 @@ class GroundTruthStream:
                 sample = normalised(each.pose), each.frame
                 self.fixed = self.fixed or Versions(sample)
                 self.fixed.add(self._timeline.time_at(arrival), sample)
+
+    def stand_still(self, message: Poses, _arrival: int | None) -> None:
+        self.still = message.detections[0].pose, ""
+        self.fixed = Versions(self.still)
 
     def expire(self, now: int) -> None:
         """Let a bunch go once it has stopped growing. `now` times the wait."""
@@ -123,7 +131,8 @@ class GroundTruthStream:
         if self.first == NEVER:
             self.first = time
         self.last, self._arrival = time, arrival
+        sink = self._sink if self._is_indexed else self._bunches.add
         if found is None:
-            self._bunches.add(time, None, "")
+            sink(time, None, "")
         else:
-            self._bunches.add(time, found.pose if is_usable(found.pose) else None, found.frame)
+            sink(time, found.pose if is_usable(found.pose) else None, found.frame)

@@ -8,12 +8,13 @@ from typing import Any
 from ros_adds.errors import InputError
 from ros_adds.geometry.pose import SECOND, nanoseconds
 from ros_adds.metrics.table import Needs
-from ros_adds.settings.schema import AUTO, Settings
+from ros_adds.settings.schema import AUTO, UNITS, Settings
+from ros_adds.settings.values import still_pose
 from ros_adds.streams.camera import Calibrations, Camera, DepthImages
 from ros_adds.streams.estimates import EstimateStream
 from ros_adds.streams.ground_truth import GroundTruthStream
 from ros_adds.streams.lookup import TruthLookup
-from ros_adds.streams.messages import POSE_KINDS, Kind, Message, Source
+from ros_adds.streams.messages import POSE_KINDS, Detection, Kind, Message, Poses, Source
 from ros_adds.streams.pose_buffer import PoseBuffer
 from ros_adds.streams.routes import Route, direct
 from ros_adds.streams.tf_tree import TfTree
@@ -36,6 +37,7 @@ class Inputs:
         self.tf_static: set[str] = set()
         self.kinds: dict[str, Set[Kind]] = {}
         self.roles: dict[str, str] = {}  # the setting that names each topic; TF as such has none
+        self.columns: dict[str, tuple[str, ...]] = {}  # of the sources that are tables
         self.estimates: list[EstimateStream] = []
         self.ground_truths: dict[tuple[object, ...], GroundTruthStream] = {}
         self.depths: dict[tuple[str, int], DepthImages] = {}  # by topic and time offset
@@ -101,6 +103,8 @@ class Inputs:
             stream.forget_names()
 
     def source(self, text: str, role: str) -> Source:
+        if role == "ground_truth" and still_pose(text):
+            return Source(text)
         source = self.resolve(text)
         if not source.name and Source.parse(text).topic.lstrip("/") in ("tf", "tf_static"):
             raise InputError(f"{role} '{text}' needs a child frame, as in '{source.topic}:mug'.")
@@ -111,7 +115,11 @@ class Inputs:
         truth = self._ground_truth(settings, settings.ground_truth, "ground_truth")
         offset, max_latency = nanoseconds(settings.time_offset), nanoseconds(settings.max_latency)
         stream = EstimateStream(source, offset, max_latency, truth)
-        self._connect(source.topic, stream.add, POSE_KINDS, "estimate")
+        self._connect(
+            source.topic, _scaled(stream.add, settings.estimate_units), POSE_KINDS, "estimate"
+        )
+        if settings.estimate_columns:
+            self.columns[source.topic] = settings.estimate_columns
         self.estimates.append(stream)
         return stream
 
@@ -157,7 +165,8 @@ class Inputs:
 
     def _ground_truth(self, settings: Settings, text: str, role: str) -> GroundTruthStream:
         source = self.source(text, role)
-        key = (source, settings.max_gap, settings.max_latency, settings.drop_repeats)
+        units = settings.ground_truth_units
+        key = (source, settings.max_gap, settings.max_latency, settings.drop_repeats, units)
         if key not in self.ground_truths:
             buffer = PoseBuffer(nanoseconds(settings.max_gap), self._keep(settings))
             stream = GroundTruthStream(
@@ -167,13 +176,18 @@ class Inputs:
                 drop_repeats=settings.drop_repeats,
             )
             moving, static = self._tree_topics(settings)
-            if source.topic in self.tf_static or source.topic.endswith("/tf_static"):
+            add_static = _scaled(stream.add_static, units)
+            if role == "ground_truth" and (pose := still_pose(text)):
+                _scaled(stream.stand_still, units)(Poses(0, [Detection("", "", 0, pose)]), None)
+            elif source.topic in self.tf_static or source.topic.endswith("/tf_static"):
                 self.tf_static.add(source.topic)
-                self._connect(source.topic, stream.add_static, {Kind.TRANSFORMS}, role)
+                self._connect(source.topic, add_static, {Kind.TRANSFORMS}, role)
             else:
-                self._connect(source.topic, stream.add, POSE_KINDS, role)
+                self._connect(source.topic, _scaled(stream.add, units), POSE_KINDS, role)
+            if role == "ground_truth" and settings.ground_truth_columns:
+                self.columns[source.topic] = settings.ground_truth_columns
             for topic in static if source.topic in moving else ():  # the frame may be on either
-                self._connect(topic, stream.add_static, {Kind.TRANSFORMS})
+                self._connect(topic, add_static, {Kind.TRANSFORMS})
             self.ground_truths[key] = stream
         return self.ground_truths[key]
 
@@ -202,3 +216,9 @@ class Inputs:
 
     def _keep(self, settings: Settings) -> int:
         return nanoseconds(settings.max_latency + settings.miss_after) + self.lookahead + SECOND
+
+
+def _scaled(sink: Sink, units: str) -> Sink:
+    if units == AUTO:
+        return sink
+    return lambda message, arrival: sink(message.in_unit(UNITS[units]), arrival)

@@ -46,7 +46,7 @@ class TruthLookup:
 
     @property
     def is_fixed(self) -> bool:
-        """Whether the body is a frame on /tf_static, and so has no stamps."""
+        """Whether the body is a given pose or a frame on /tf_static, and so has no stamps."""
         return self.body.fixed is not None
 
     def in_own_frame(self, time: int) -> Pose | LookupFailure:
@@ -97,6 +97,9 @@ class TruthLookup:
         if isinstance(sample, Absent):
             return LookupFailure.TRUTH_YET if sample is Absent.YET else LookupFailure.TRUTH
         world = settings.ground_truth_frame or sample[1]
+        is_placeless = self.body.still is not None and not world  # so it is wherever the camera is
+        if is_placeless:
+            world = frame or ""
         T_world_model = compose(sample[0], settings.object_offset)
         if self.camera is not None:
             carrier = self.camera.at(time)
@@ -106,6 +109,7 @@ class TruthLookup:
                     if carrier is Absent.YET
                     else LookupFailure.TRANSFORM
                 )
+            world = carrier[1] if is_placeless else world
             # ground_truth_frame also mends the camera's header where that has the same fault.
             frame = world if carrier[1] in ("", sample[1]) else carrier[1]
             T_frame_camera = compose(carrier[0], settings.camera_offset or IDENTITY)

@@ -3,7 +3,7 @@
 Every stamp here is in nanoseconds on its publisher's clock, and every position in metres.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -46,6 +46,18 @@ class Poses:
     stamp: int
     detections: list[Detection]
     are_transforms: bool = False
+    unit: float = 1.0  # the metres per unit by which its positions were converted
+    index: str | None = None  # of a file's frame that has no stamp
+
+    def in_unit(self, unit: float) -> "Poses":
+        """The same, if its source's numbers are in that unit."""
+        scale = unit / self.unit
+        detections = [
+            replace(each, pose=(x * scale, y * scale, z * scale, qx, qy, qz, qw))
+            for each in self.detections
+            for x, y, z, qx, qy, qz, qw in [each.pose]
+        ]
+        return Poses(self.stamp, detections, self.are_transforms, unit, self.index)
 
 
 @dataclass(slots=True)

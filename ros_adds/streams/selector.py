@@ -1,5 +1,6 @@
 """Picks a source's poses out of a message, and notes what else was there."""
 
+import math
 from collections import Counter
 
 from ros_adds.streams.messages import Detection, Source
@@ -18,7 +19,7 @@ class Selector:
         self._name = source.name
         self._seen: Counter[str] = Counter()
         self._named = 0  # poses
-        self._found = False
+        self._found = self._has_position = self._has_orientation = False
         self._messages = 0
         self._last_unclear: int | None = None
 
@@ -43,8 +44,10 @@ class Selector:
             self._note_names(detections, with_indices=True)
         if is_unclear:
             self._last_unclear = self._messages
-        if found:
+        if found and not self._has_orientation:
             self._found = True
+            self._has_orientation = any(not math.isnan(each.pose[6]) for each in found)
+            self._has_position |= any(math.isfinite(each.pose[0]) for each in found)
         self.is_unclear = is_unclear
         return found
 
@@ -52,7 +55,8 @@ class Selector:
         last = self._last_unclear
         is_recent = last is not None and self._messages - last < _RECENT
         names = tuple(name for name, _ in self._seen.most_common())
-        return NameStatus(names, self._found, last is not None, is_recent)
+        is_bare = self._has_position and not self._has_orientation
+        return NameStatus(names, self._found, last is not None, is_recent, is_bare)
 
     def _note_names(self, detections: list[Detection], *, with_indices: bool) -> None:
         for index, each in enumerate(detections):

@@ -13,6 +13,7 @@ class NameStatus(NamedTuple):
     found: bool  # whether the source's own has been among them
     was_ambiguous: bool  # whether a message has ever left open which pose is meant
     is_ambiguous: bool  # whether one did so lately
+    lacks_orientation: bool  # its poses have had positions only
 
 
 class EstimateStatus(NamedTuple):
@@ -26,7 +27,7 @@ class EstimateStatus(NamedTuple):
 class TruthProgress(NamedTuple):
     """How far the ground truth has come. The gate asks for this after every message."""
 
-    is_fixed: bool  # on /tf_static, so without stamps
+    is_fixed: bool  # given, or on /tf_static, so without stamps
     valid_count: int
     first: int | None  # in the newest segment
     valid: int | None  # the newest at which the body was not hidden

@@ -30,9 +30,10 @@ def evaluate_bop(
         )
     columns = Columns(BOP_METRICS, BOP_IDENTITY)
     with ReportWriter(in_background=True) as report, ResultFolder(out, columns) as results:
+        models = {k: dataset.model(k) for k in sorted({key[2] for key in dataset.targets})}
         scores = {
-            number: ObjectScore(str(number), dataset.model(number), vsd_tolerance)
-            for number in sorted({key[2] for key in dataset.targets})
+            k: ObjectScore(str(k), model, vsd_tolerance, dataset.takes_adds(k, model))
+            for k, model in models.items()
         }
         for done, (number, case) in enumerate(dataset.cases(estimates)):
             progress("Scoring", done / len(dataset.targets))

@@ -13,11 +13,14 @@ from ros_adds.formats.meshes.models import load_models
 from ros_adds.formats.results.columns import Columns
 from ros_adds.formats.results.folder import ResultFolder
 from ros_adds.formats.results.summary import Json, drawings, summarise
+from ros_adds.formats.trajectories.sources import settle_still_objects
 from ros_adds.report import ReportWriter
 from ros_adds.settings.config import Config
 from ros_adds.workflows.replay.judging import judge
 from ros_adds.workflows.replay.parts import open_bags, resolver
 from ros_adds.workflows.replay.recording import Progress, Recording
+
+_SPOIL_ALL = ("coarse_stamps", "units")  # notices after which no score means anything
 
 
 def evaluate(
@@ -31,6 +34,7 @@ def evaluate(
     """Gives the summary, and what there is to say about the models."""
     with ReportWriter(in_background=jobs != 1) as report:
         models = load_models(config)
+        settle_still_objects(config)
         columns = Columns(config.metrics)
         with ExitStack() as opened:
             results = opened.enter_context(ResultFolder(out, columns))
@@ -55,8 +59,8 @@ def evaluate(
 def _require_verdict(summary: Json) -> None:
     """Misses alone are a verdict, unless a mistake in the set-up explains them."""
     overall = summary["overall"]
-    if coarse := [each["text"] for each in summary["notices"] if each["code"] == "coarse_stamps"]:
-        raise InputError(" ".join(coarse))  # what was scored met the wrong moment
+    if spoilt := [each["text"] for each in summary["notices"] if each["code"] in _SPOIL_ALL]:
+        raise InputError(" ".join(spoilt))
     errors = [notice["text"] for notice in summary["notices"] if notice["level"] == Level.ERROR]
     if overall["scored"] or (overall["missed"] and not errors):
         return

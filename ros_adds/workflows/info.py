@@ -1,17 +1,19 @@
 """Finds the pose sources in a bag or trajectory file."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ros_adds import limits
-from ros_adds.formats.bags.bag import Bag
+from ros_adds.formats.bags.bag import Bag, is_bag
 from ros_adds.formats.messages.readers import carries
-from ros_adds.formats.trajectories import read_trajectory
-from ros_adds.geometry.pose import SECOND
+from ros_adds.formats.trajectories.sources import read_trajectory
+from ros_adds.geometry.pose import SECOND, Pose
 from ros_adds.streams.messages import Poses, Source
 
 _TRUTH_WORDS = re.compile(r"truth|mocap|vicon|vrpn|optitrack|motive|rigid|qualisys|\bgt\b", re.I)
+_ESTIMATE_WORDS = re.compile(r"estim|detect|predict|dope|output", re.I)
 
 
 @dataclass
@@ -19,6 +21,8 @@ class Stream:
     type_name: str
     first: int  # its earliest and latest stamp, in nanoseconds
     last: int
+    first_pose: Pose
+    moves: bool = False
     count: int = 0
     frames: dict[str, None] = field(default_factory=dict)
 
@@ -31,15 +35,19 @@ class Survey:
     def __init__(self, path: Path) -> None:
         self.streams: dict[Source, Stream] = {}
         self.other_topics: dict[str, str] = {}
+        self.has_stamps = True
         self.damage: list[str] = []
-        self.is_bag = path.suffix.lower() not in (".txt", ".csv", ".tsv", ".tum")
+        self.is_bag = is_bag(path)
         if not self.is_bag:
             for row in read_trajectory(path, self.damage):
+                self.has_stamps = row.index is None
                 self._note(str(path), "trajectory file", row)
             return
         with Bag(path) as bag:
             types = {topic: channel.type_name for topic, channel in bag.channels.items()}
-            for topic, message, _ in bag.messages({t for t in types if carries(types[t])}):
+            for topic, message, _ in bag.messages(
+                {t for t in types if carries(bag.channels[t].type)}
+            ):
                 assert isinstance(message, Poses)
                 self._note(topic, types[topic], message)
             self.damage += bag.damage.values()
@@ -53,13 +61,15 @@ class Survey:
             self.streams,
             key=lambda s: (
                 bool(_TRUTH_WORDS.search(str(s))),
+                not _ESTIMATE_WORDS.search(str(s)),
                 s.topic != "/tf_static",
-                self.streams[s].rate,
+                self.streams[s].moves,
+                self.streams[s].count,
             ),
         )
         truth = ranked.pop()
         alike = [s for s in ranked if s.name and (s.name == truth.name or s.name in truth.topic)]
-        others = [s for s in ranked if s.topic not in ("/tf", "/tf_static")]
+        others = [s for s in ranked if s.topic not in ("/tf", "/tf_static", truth.topic)]
         estimates = alike or others or ranked[::-1]
         return str(estimates[0]) if estimates else "ESTIMATE", str(truth)
 
@@ -74,8 +84,11 @@ class Survey:
             source = Source(topic, name or None)
             if source not in self.streams and len(self.streams) >= limits.TREE_FRAMES:
                 continue
-            stream = self.streams.setdefault(source, Stream(type_name, stamp, stamp))
+            stream = self.streams.setdefault(
+                source, Stream(type_name, stamp, stamp, detection.pose)
+            )
             stream.first, stream.last = min(stream.first, stamp), max(stream.last, stamp)
             stream.count += 1
+            stream.moves |= math.dist(detection.pose[:3], stream.first_pose[:3]) > 0.01
             if len(stream.frames) < 5:
                 stream.frames[detection.frame] = None

@@ -8,7 +8,7 @@ import pytest
 from rosbags import rosbag1, rosbag2
 
 from rig.messages import build, ros1_types, serialised
-from ros_adds.formats.bags.decoding import known_types
+from ros_adds.formats.messages.structure import known_types
 
 mcap = pytest.importorskip("mcap.writer")  # it has no rosdep key, so `colcon test` may lack it
 

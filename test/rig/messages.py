@@ -8,7 +8,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from rig.geometry import SECOND, K, pose_at, stamps
-from ros_adds.formats.bags.decoding import known_types
+from ros_adds.formats.messages.structure import known_types
 
 NAN = float("nan")
 ZEROS = (0.0,) * 7

@@ -2,11 +2,14 @@
 
 import pytest
 from rclpy.qos import QoSProfile
+from rosbags.typesys import get_types_from_msg
 
 from rig import messages as m
 from rig.bags import write_mcap
 from rig.geometry import EPOCH, SECOND, pose_at, stamps
 from rig.live import DIAGNOSTICS, message_class, texts
+from rig.results import ROOT
+from ros_adds.formats.messages.structure import known_types
 
 MOUNT = (0.5, 0, 0, 0, 0, 0, 1)
 TF = "tf2_msgs/msg/TFMessage"
@@ -83,3 +86,35 @@ def test_unstamped_poses_of_a_simulator_get_the_bags_own_clock(tmp_path, evaluat
     at_half_speed = [each._replace(arrival=2 * each.arrival - EPOCH) for each in sent]
     overall = evaluate(write_mcap(tmp_path / "a.mcap", at_half_speed)).overall
     assert (overall["correct"], overall["adds_m"]["max"]) == (80, pytest.approx(0, abs=1e-4))
+
+
+@pytest.mark.parametrize("frame", [None, "world"])
+def test_an_object_that_stands_still_needs_no_mocap(either, frame):
+    """Its pose is in the estimates' frame, unless another is named."""
+    still, given = pose_at(EPOCH), {"ground_truth_frame": frame} if frame else {}
+    seen = m.plain("/estimate", stamps(20, 1, 2), lambda _: in_camera(EPOCH), "camera")
+    sent = m.merged(seen, m.stream("/tf", stamps(50, 0, 2.1), mount) if frame else [])
+    pose = " ".join(map(str, still if frame else in_camera(EPOCH)))
+    assert either(sent, ground_truth=pose, **given).counts.correct == 20
+
+
+def test_a_labs_own_message_needs_no_code(either):
+    for path in (ROOT / "test" / "messages" / "lab_msgs" / "msg").iterdir():
+        known_types().register(get_types_from_msg(path.read_text(), f"lab_msgs/msg/{path.stem}"))
+
+    def sightings(stamp):
+        seen = [
+            {
+                "part_name": name,
+                "features": [1.0] * len(name),
+                **m.pose(pose, ("position", "attitude")),
+            }
+            for name, pose in {"bowl": m.OTHER, "mug": pose_at(stamp)}.items()
+        ]
+        return "lab_msgs/msg/Sightings", {"header": m.header(stamp, "world"), "sightings": seen}
+
+    sent = m.merged(
+        m.stream("/ground_truth", stamps(100, 0, 1)),
+        m.stream("/seen", stamps(20, 0, 1), sightings, 0.05),
+    )
+    assert either(sent, estimate="/seen:mug").counts.correct == 20

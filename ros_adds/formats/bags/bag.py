@@ -3,14 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ros_adds.errors import InputError, raise_if_of_library
 from ros_adds.formats.bags import mcap, ros1, sqlite
-from ros_adds.formats.bags.decoding import decoder
 from ros_adds.formats.bags.storage import Channel, Storage, absolute, decompress, zstd
+from ros_adds.formats.messages.readers import reader_for
 from ros_adds.formats.settings_files import parse_yaml
 from ros_adds.streams.messages import Message
 
@@ -19,7 +20,12 @@ _FORMATS: dict[bytes, Callable[[Path], Storage]] = {
     sqlite.MAGIC: sqlite.SqliteFile,
     ros1.MAGIC: ros1.Ros1File,
 }
+_FILES_KEPT_OPEN = 8
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_REMEDY = (
+    "Give an MCAP, SQLite or ROS 1 bag. A file or folder of poses goes after --estimate or "
+    "--ground-truth."
+)
 _STORAGE_NAME = re.compile(r"(.+\.(?:mcap|db3|bag))(\.zstd|\.active)?", re.IGNORECASE)
 
 
@@ -33,15 +39,16 @@ class Bag(ExitStack):
         self.channels: dict[str, Channel] = {}
         self._storages: dict[Path, Storage] = {}
         self._listed: Counter[str] = Counter()  # messages by topic, as metadata.yaml says
+        self._unpacked: dict[Path, Path] = {}
+        self._kept_open: set[Path] = set()
         for file in self._files():
-            with self._noting_damage(file):
-                self._storages[file] = storage = self._open(file)
+            with self._noting_damage(file), self._opened(file) as storage:
                 for channel in storage.channels():
                     self.channels.setdefault(channel.topic, channel)
         if not self.channels:
             self.close()
             cause = " ".join(self.damage.values()) or f"{path} holds no topics."
-            raise InputError(f"Nothing can be read: {cause} Give an MCAP, SQLite or ROS 1 bag.")
+            raise InputError(f"Nothing can be read: {cause} {_REMEDY}")
 
     @property
     def start(self) -> int | None:
@@ -54,14 +61,16 @@ class Bag(ExitStack):
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, Message, int]]:
         """Topic, message and record time, in the order written."""
         found = dict.fromkeys(topics, 0)
-        for file, storage in self._storages.items():
-            with self._noting_damage(file):
+        for file in self._storages:
+            with self._noting_damage(file), self._opened(file) as storage:
+                if file not in self._kept_open:
+                    list(storage.channels())
                 for channel, time, data in storage.records(topics):
                     found[channel.topic] += 1
                     try:
                         if data[:4] == _ZSTD_MAGIC:
                             data = decompress("zstd", data)
-                        message = decoder(channel)(data)
+                        message = _decoder(channel)(data)
                     except InputError as error:
                         raise InputError(f"{channel.topic} in {self.path}: {error}") from error
                     except Exception as error:  # one bad message spoils no other
@@ -98,7 +107,8 @@ class Bag(ExitStack):
         }
         if not files:
             raise InputError(
-                f"{folder} holds no .mcap, .db3 or .bag file. Give a bag's own folder."
+                f"{folder} holds no .mcap, .db3 or .bag file. Give a bag's own folder. A folder of "
+                "matrices goes after --estimate or --ground-truth."
             )
         metadata = folder / "metadata.yaml"
         listed = metadata.read_text(errors="replace") if metadata.is_file() else ""
@@ -109,6 +119,17 @@ class Bag(ExitStack):
             self.damage[metadata.name] = f"{folder} lacks {missing}, which its metadata lists."
         return sorted(files.values(), key=_natural_order)
 
+    @contextmanager
+    def _opened(self, file: Path) -> Iterator[Storage]:
+        """A split bag may have more files than a process may hold open."""
+        with ExitStack() as briefly:
+            if file not in self._kept_open:
+                self._storages[file] = self._open(self._unpacked.get(file, file))
+                if len(self._kept_open) < _FILES_KEPT_OPEN:
+                    self._kept_open.add(file)
+                (self if file in self._kept_open else briefly).callback(self._storages[file].close)
+            yield self._storages[file]
+
     def _open(self, file: Path) -> Storage:
         with file.open("rb") as stream:
             head = stream.read(16)
@@ -117,10 +138,11 @@ class Bag(ExitStack):
             with self._noting_damage(file), zstd.open(file) as source, plain.open("wb") as target:
                 while block := source.read1(1 << 20):
                     target.write(block)
+            self._unpacked[file] = plain
             return self._open(plain)
         for magic, storage in _FORMATS.items():
             if head.startswith(magic):
-                return self.enter_context(closing(storage(file)))
+                return storage(file)
         raise ValueError("it does not start like a bag")
 
     @contextmanager
@@ -133,6 +155,21 @@ class Bag(ExitStack):
             said = " ".join(str(error).split())[:100]
             cause = "its structure is broken" if isinstance(error, LookupError) else said
             self.damage.setdefault(str(file), f"{file} cannot be read to its end: {cause}.")
+
+
+def is_bag(path: Path) -> bool:
+    """Going by its name, or for a file by its first bytes."""
+    if path.is_dir():
+        return any(_STORAGE_NAME.fullmatch(each.name) for each in path.iterdir())
+    if path.name == "metadata.yaml" or _STORAGE_NAME.fullmatch(path.name) or not path.exists():
+        return True
+    with path.open("rb") as file:
+        return file.read(16).startswith((*_FORMATS, _ZSTD_MAGIC))
+
+
+@cache
+def _decoder(channel: Channel) -> Callable[[bytes], Message]:
+    return reader_for(channel.type).read
 
 
 def _message_counts(metadata: str) -> Counter[str]:

@@ -17,6 +17,7 @@ from ros_adds.geometry.pose import SECOND
 
 MAGIC = b"#ROSBAG V2.0\n"
 _MESSAGE, _CHUNK, _CHUNK_INFO, _CONNECTION = b"\2", b"\5", b"\6", b"\7"
+_MOST_PADDING = 1 << 26
 _LENGTH = Struct("<I").unpack_from
 _TIME = Struct("<II").unpack
 
@@ -51,8 +52,16 @@ class Ros1File(MappedFile):
         )
         return position, chunks
 
+    def _past_padding(self, at: int) -> int:
+        """Some writers leave zeros between the last chunk and the index."""
+        index, _ = self._index()
+        is_padding = at < index < min(len(self.data), at + _MOST_PADDING)
+        return index if is_padding and not self.data[at:index].strip(b"\0") else at
+
     def _walk(self, data: Any, at: int, topics: Collection[str]) -> Iterator[Record]:
         while at < len(data):
+            if data is self.data and data[at : at + 4] == bytes(4):
+                at = self._past_padding(at)
             header, at = _fields(data, at)
             if at + 4 > len(data):
                 raise DamageError("it is cut off")

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Protocol
 import lz4.frame
 
 from ros_adds import limits
+from ros_adds.formats.messages.readers import MessageType
 
 if sys.version_info >= (3, 14):
     from compression import zstd as zstd
@@ -35,6 +36,10 @@ class Channel(NamedTuple):
     type_name: str
     encoding: str  # cdr or ros1
     definition: str  # empty where the bag has none
+
+    @property
+    def type(self) -> MessageType:
+        return MessageType(self.type_name, self.definition, self.encoding)
 
 
 # A channel, the record time and the serialised message.

@@ -3,6 +3,8 @@
 import logging
 import re
 import warnings
+from importlib import import_module
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +12,17 @@ import numpy as np
 
 from ros_adds import limits
 from ros_adds.errors import InputError, raise_if_of_library
-from ros_adds.formats.tables import Table, split_unit
+from ros_adds.formats.tables import Table, split_unit, unit_of
 from ros_adds.geometry.matrices import Floats, placed
 from ros_adds.geometry.mesh import Mesh
 from ros_adds.metrics.model import checked_points
 from ros_adds.metrics.open3d_library import load_open3d
 from ros_adds.settings.schema import UNITS
 
-SUFFIXES = (".ply", ".obj", ".stl", ".dae", ".glb", ".off", ".pcd", ".xyz")
+SUFFIXES = (".ply", ".obj", ".stl", ".dae", ".glb", ".gltf", ".3mf", ".off", ".pcd", ".xyz")
+UNREAD = (".step", ".stp", ".iges", ".igs", ".sldprt", ".fbx", ".blend", ".usd", ".usdz", ".wrl")
 _NO_FACES = np.empty((0, 3), np.intp)
+_LIBRARIES = {".dae": ["collada"], ".3mf": ["lxml", "networkx"]}
 _HEAD_BYTES = 1 << 16
 
 
@@ -28,7 +32,11 @@ def read_mesh(path: Path) -> tuple[Mesh, float | None]:
     if not path.is_file():
         raise InputError(f"The model file {path} does not exist. Check `model`.")
     if suffix not in SUFFIXES:
-        raise InputError(f"The model {path} must be one of {' '.join(SUFFIXES)}. Convert it.")
+        kind = {".stp": "STEP", ".igs": "IGES"}.get(suffix, suffix[1:].upper() or "unnamed")
+        raise InputError(
+            f"The model {path} is in the {kind} format, which is not read. It must be one of "
+            f"{' '.join(SUFFIXES)}. Export it as a mesh."
+        )
     if path.stat().st_size > limits.MODEL_FILE_BYTES:
         raise InputError(
             f"The model {path} is over {limits.MODEL_FILE_BYTES:,} bytes. Decimate it."
@@ -75,15 +83,15 @@ def _declared_counts(path: Path, suffix: str) -> tuple[int, int]:
 
 
 def _read_xyz(path: Path) -> tuple[Floats, Any, float | None]:
-    table = Table(path, 3, "three numbers: x y z")
+    table = Table(path, "three numbers: x y z")
     numbers: list[float] = []
     columns, unit = [0, 1, 2], ""
-    for row in table:
-        if not numbers and table.header:
-            names, units = zip(*map(split_unit, table.header), strict=True)
-            if {"x", "y", "z"} <= set(names):
-                columns = [names.index(axis) for axis in "xyz"]
-            unit = units[columns[0]]
+    if table.header:
+        names, units = zip(*map(split_unit, table.header), strict=True)
+        if {"x", "y", "z"} <= set(names):
+            columns = [names.index(axis) for axis in "xyz"]
+        unit = units[columns[0]]
+    for row in table.rows(columns):
         numbers += [float(row[column]) for column in columns]
         if len(numbers) > 3 * limits.MODEL_POINTS:
             raise InputError(f"{path} has over {limits.MODEL_POINTS:,} points. Decimate it.")
@@ -100,13 +108,19 @@ def _read_pcd(path: Path) -> tuple[Floats, Any, None]:
 def _read_scene(path: Path) -> tuple[Floats, Any, float | None]:
     import trimesh
 
-    if path.suffix.lower() == ".dae":
-        import collada  # noqa: F401 (trimesh would only call the format unsupported)
+    suffix = path.suffix.lower()
+    for library in _LIBRARIES.get(suffix, ()):  # trimesh would only call the format unsupported
+        import_module(library)
     logging.getLogger("trimesh").setLevel(logging.CRITICAL)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         scene = trimesh.load(
-            path, force="scene", process=False, skip_materials=True, fix_texture=False
+            _with_absolute_indices(path) if suffix == ".obj" else path,
+            suffix[1:],
+            force="scene",
+            process=False,
+            skip_materials=True,
+            fix_texture=False,
         )
     vertices, faces, count = [np.empty((0, 3))], [_NO_FACES], 0
     unit = None
@@ -117,6 +131,26 @@ def _read_scene(path: Path) -> tuple[Floats, Any, float | None]:
         faces.append(np.reshape(getattr(part, "faces", _NO_FACES), (-1, 3)) + count)
         count += len(part.vertices)
         # Exporters write "metres" whatever the numbers are, so only another unit says something.
-        if path.suffix.lower() == ".dae" and (declared := part.metadata.get("units", "")):
+        declared = part.metadata.get("units") or scene.metadata.get("units") or ""
+        if suffix == ".dae" and declared:
             unit = float(declared.split("*")[0]) if "*" in declared else None
+        elif suffix == ".3mf":
+            unit = {**UNITS, "micron": 1e-6, "foot": 0.3048}.get(unit_of(declared))
     return np.concatenate(vertices), np.concatenate(faces).astype(np.intp), unit
+
+
+def _with_absolute_indices(path: Path) -> BytesIO:
+    """A negative index counts back from the vertices so far, and trimesh counts from the last."""
+    content = path.read_bytes()
+    if not re.search(rb"\nf\s[^\n]*-", content):
+        return BytesIO(content)
+    lines, vertices = content.splitlines(), 0
+    for number, line in enumerate(lines):
+        kind, *corners = line.partition(b"#")[0].split() or [b""]
+        vertices += kind == b"v"
+        if kind == b"f":
+            indices = (int(corner.partition(b"/")[0]) for corner in corners)
+            lines[number] = b"f " + b" ".join(
+                b"%d" % (k + (k < 0) * (vertices + 1)) for k in indices
+            )
+    return BytesIO(b"\n".join(lines))

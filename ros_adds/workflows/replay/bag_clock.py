@@ -16,7 +16,7 @@ TOPIC = "/clock"
 
 
 def has_clock(bag: Bag) -> bool:
-    is_listed = TOPIC in bag.channels and carries(bag.channels[TOPIC].type_name, {Kind.CLOCK})
+    is_listed = TOPIC in bag.channels and carries(bag.channels[TOPIC].type, {Kind.CLOCK})
     return is_listed and next(bag.messages({TOPIC}), None) is not None
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ros_adds.formats.bags.bag import Bag
 from ros_adds.formats.bags.storage import absolute
-from ros_adds.formats.settings_files import is_trajectory
-from ros_adds.formats.trajectories import read_trajectory
+from ros_adds.formats.trajectories.paths import file_source
+from ros_adds.formats.trajectories.sources import read_trajectory
 from ros_adds.settings.config import Config
 from ros_adds.streams.inputs import Resolver
-from ros_adds.streams.messages import Message, Source
+from ros_adds.streams.messages import Message, Poses, Source
 from ros_adds.streams.timeline import Timeline
 from ros_adds.workflows.replay.bag_clock import BagClock
 from ros_adds.workflows.replay.spool import Lane
@@ -21,8 +21,8 @@ FILE = "file:"  # makes a topic of a trajectory file's path
 
 def resolve(text: str) -> Source:
     """A source as typed, to a trajectory file or to a topic with its leading slash."""
-    if is_trajectory(text):
-        return Source(FILE + text)
+    if file := file_source(text):
+        return Source(FILE + file.topic, file.name)
     source = Source.parse(text)
     return Source(absolute(source.topic), source.name)
 
@@ -57,12 +57,14 @@ def resolver(bags: Sequence[Bag], config: Config) -> Resolver:
 class Part:
     """One bag or file, and what the streams made of it."""
 
-    def __init__(self, origin: Bag | str) -> None:
+    def __init__(self, origin: Bag | str, columns: Sequence[str] | None = None) -> None:
         self.bag = origin if isinstance(origin, Bag) else None
         self.name = str(origin.path if isinstance(origin, Bag) else origin)
         self.clock: BagClock | None = None  # if it stands in for the record times
         self.timeline = Timeline()
         self.lanes: list[Lane] = []
+        self.paired: list[Poses] | None = None  # in place of a file's frames that have no stamps
+        self._columns = columns
         self._file_damage: list[str] = []
 
     @property
@@ -83,6 +85,10 @@ class Part:
             return ((t, message, clock.at(time)) for t, message, time in self.bag.messages(topics))
         if self.bag:
             return self.bag.messages(topics)
-        self._file_damage = []
-        rows = read_trajectory(Path(self.name), self._file_damage)
+        rows = self.rows() if self.paired is None else self.paired
         return ((FILE + self.name, message, None) for message in rows)
+
+    def rows(self) -> Iterator[Poses]:
+        """Of a file."""
+        self._file_damage = []
+        return read_trajectory(Path(self.name), self._file_damage, self._columns)

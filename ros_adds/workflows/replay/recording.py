@@ -11,7 +11,7 @@ from ros_adds.errors import InputError, listing, suggestion
 from ros_adds.evaluation.missed_frames import Margins
 from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.formats.bags.bag import Bag
-from ros_adds.formats.messages.readers import carries
+from ros_adds.formats.messages.readers import carries, fault_of
 from ros_adds.geometry.pose import SECOND
 from ros_adds.streams.camera import DepthImages
 from ros_adds.streams.estimates import Estimate, EstimateStream
@@ -20,6 +20,7 @@ from ros_adds.streams.messages import CameraInfo, DepthImage, Kind, Poses, Sourc
 from ros_adds.streams.routes import Route, Sink
 from ros_adds.streams.timeline import Rank, Timeline
 from ros_adds.workflows.replay.bag_clock import BagClock, has_clock
+from ros_adds.workflows.replay.indices import pair_by_index
 from ros_adds.workflows.replay.overlaps import resolve_overlaps
 from ros_adds.workflows.replay.parts import FILE, Part
 from ros_adds.workflows.replay.spool import Item, Lane, Spool
@@ -47,7 +48,9 @@ class Recording(ExitStack):
         self._check_topics()
         self._find_cameras()
         files = sorted(t.removeprefix(FILE) for t in inputs.kinds if t.startswith(FILE))
-        self._parts = [*map(Part, bags), *map(Part, files)]
+        tables = [Part(file, inputs.columns.get(FILE + file)) for file in files]
+        pair_by_index(tables, inputs)
+        self._parts = [*map(Part, bags), *tables]
         with ExitStack() as opened:
             self._spool = opened.enter_context(closing(Spool()))
             # /tf and /clock are often the busiest topics, so they are read only if they are needed.
@@ -126,19 +129,23 @@ class Recording(ExitStack):
                 sink(*item)
 
     def _check_topics(self) -> None:
-        types = {t: c.type_name for bag in self.bags for t, c in bag.channels.items()}
+        types = {t: c.type for bag in self.bags for t, c in bag.channels.items()}
         for topic, role in self._inputs.roles.items():
             kinds = self._inputs.kinds[topic]
             if topic.startswith(FILE):
-                if not Path(topic.removeprefix(FILE)).is_file():
+                if not Path(topic.removeprefix(FILE)).exists():
                     raise InputError(f"The {role} file {topic.removeprefix(FILE)} does not exist.")
             elif not self.bags:
                 raise InputError(f"{role} is the topic {topic}: give a bag, or a trajectory file.")
-            elif not carries(types.get(topic, ""), kinds):
+            elif topic not in types or not carries(types[topic], kinds):
                 if topic in self._inputs.tf and not self._inputs.tf_static.isdisjoint(types):
                     continue
-                fitting = {t: name for t, name in types.items() if carries(name, kinds)}
-                fault = f"holds {types[topic]}" if topic in types else "is not in the recording"
+                if topic in types and (unknown := fault_of(types[topic])):
+                    raise InputError(f"{role} {topic}: {unknown}")
+                fitting = {t: each.name for t, each in types.items() if carries(each, kinds)}
+                fault = (
+                    f"holds {types[topic].name}" if topic in types else "is not in the recording"
+                )
                 raise InputError(
                     f"{role} {topic} {fault}.{suggestion(topic, fitting)} Set "
                     f"--{role.replace('_', '-')} to one of: "
@@ -149,7 +156,7 @@ class Recording(ExitStack):
     def _find_cameras(self) -> None:
         for bag in self.bags if self._inputs.seeks_cameras else ():
             for topic, channel in bag.channels.items():
-                if carries(channel.type_name, {Kind.CAMERA_INFO}):
+                if carries(channel.type, {Kind.CAMERA_INFO}):
                     self._inputs.read_camera_info(topic)
 
     def _lanes_of(self, stream: EstimateStream) -> Iterator[tuple[Part, Lane]]:
@@ -183,7 +190,7 @@ class Recording(ExitStack):
             part.lanes = []
             part.timeline = inputs.begin(self._route_into(part))
             channels = part.bag.channels.items() if part.bag else ()
-            topics = {t for t, c in channels if carries(c.type_name, wanted.get(t, ()))}
+            topics = {t for t, c in channels if carries(c.type, wanted.get(t, ()))}
             for topic, message, arrival in part.messages(topics):
                 inputs.add(topic, message, arrival)
                 if not with_tf:

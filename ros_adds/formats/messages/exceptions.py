@@ -1,0 +1,161 @@
+"""The message types whose meaning does not follow from their structure."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ros_adds import limits
+from ros_adds.errors import InputError
+from ros_adds.formats.messages.extraction import Each, Group, Wanted, extractor
+from ros_adds.formats.messages.layout import header_of, label_in, layouts, poses_in
+from ros_adds.formats.messages.poses import Read, Time, name_of, pose_reader, score_of, stamp_of
+from ros_adds.formats.messages.structure import Structure
+from ros_adds.geometry.pose import IDENTITY, Pose
+from ros_adds.streams.messages import CameraInfo, Clock, DepthImage, Detection, Kind, Message, Poses
+
+_ZEROS: Pose = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+_NO_ORIENTATION: Pose = (0.0, 0.0, 0.0, math.nan, math.nan, math.nan, math.nan)
+_DEFAULTS = (IDENTITY, _ZEROS)  # of a pose, in ROS 2 and in ROS 1
+_DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
+
+Maker = Callable[[Structure, bool], Callable[[bytes], Message]]
+
+
+def _paths(*names: str) -> list[Wanted]:
+    return [tuple(name.split(".")) for name in names]
+
+
+def _inner(structure: Structure, name: str) -> Structure:
+    field = structure.field(name)
+    if field is None or isinstance(field.type, str):
+        raise LookupError(name)
+    return field.type
+
+
+def _vision_list(structure: Structure, is_ros1: bool) -> Read:
+    entry = _inner(structure, "detections")
+    wanted = [*header_of(structure), Each(("detections",), _vision_members(entry))]
+    return extractor(structure, wanted, _detections, is_ros1=is_ros1)
+
+
+def _vision_single(structure: Structure, is_ros1: bool) -> Read:
+    def build(*entry: Any) -> Poses:
+        return _detections(None, "", [entry])
+
+    return extractor(structure, _vision_members(structure), build, is_ros1=is_ros1)
+
+
+def _vision_members(entry: Structure) -> list[Wanted]:
+    ((chain, pose),) = poses_in(_inner(entry, "results"))
+    box = next((each for _, each in poses_in(_inner(entry, "bbox"), ("bbox",))), None)
+    return [*header_of(entry), Each(("results",), [pose, *label_in(chain)]), box]
+
+
+def _detections(time: Time, frame: str, entries: list[Any]) -> Poses:
+    """A detection is one instance, whatever its hypotheses. Some give only their box's pose."""
+    stamp, found = stamp_of(time), list[Detection]()
+    for own_time, own_frame, results, box in entries:
+        stamp = stamp or stamp_of(own_time)
+        has_box = box is not None and box not in _DEFAULTS
+        best: dict[str, Detection] = {}
+        for pose, label, confidence in results or [(box, "", 0.0)] * has_box:
+            name, score = name_of(label), score_of(confidence)
+            if name not in best or score > best[name].score:
+                given = pose
+                if pose in _DEFAULTS:
+                    given = box if has_box else _NO_ORIENTATION if box is None else pose
+                best[name] = Detection(name, own_frame or frame, stamp, given, score)
+        found += best.values()
+        if len(found) > limits.POSES_IN_MESSAGE:
+            raise InputError(f"a message holds over {limits.POSES_IN_MESSAGE:,} poses. Send fewer.")
+    return Poses(stamp, found)
+
+
+def _rigid_bodies(structure: Structure, is_ros1: bool) -> Read:
+    """A hidden body keeps the message's defaults."""
+    read = pose_reader(structure, layouts(structure), is_ros1=is_ros1)
+
+    def hide(data: bytes) -> Poses:
+        listed = read(data)
+        for body in listed.detections:
+            if body.pose == IDENTITY:
+                body.pose = _ZEROS
+        return listed
+
+    return hide
+
+
+def _vicon_position(structure: Structure, is_ros1: bool) -> Read:
+    """In millimetres, with a topic for each body."""
+
+    def build(time: Time, frame: str | None, pose: Pose) -> Poses:
+        stamp = stamp_of(time)
+        return Poses(stamp, [Detection("", frame or "", stamp, pose)]).in_unit(0.001)
+
+    ((_, pose),) = poses_in(structure)
+    return extractor(structure, [*header_of(structure), pose], build, is_ros1=is_ros1)
+
+
+def _camera_info(structure: Structure, is_ros1: bool) -> Callable[[bytes], CameraInfo]:
+    """Estimators work on the rectified image. The matrices know nothing of binning and cropping."""
+
+    def build(time: Time, frame: str, k: Sequence[float], p: Sequence[float], *axes: Any) -> Any:
+        K = [*p[0:3], *p[4:7], *p[8:11]] if p[0] > 0 and p[5] > 0 else list(k)
+        sizes = []
+        for row, (whole, binning, offset, cropped) in enumerate(axes):
+            K[3 * row + 2] -= offset
+            K[3 * row : 3 * row + 3] = [each / (binning or 1) for each in K[3 * row : 3 * row + 3]]
+            sizes.append((cropped or whole) // (binning or 1))
+        return CameraInfo(stamp_of(time), frame, sizes[0], sizes[1], K)
+
+    axes = [
+        Group(_paths(size, f"binning_{axis}", f"roi.{axis}_offset", f"roi.{size}"))
+        for size, axis in (("width", "x"), ("height", "y"))
+    ]
+    wanted = [*header_of(structure), *_paths("k", "p"), *axes]
+    return extractor(structure, wanted, build, is_ros1=is_ros1)
+
+
+def _depth(structure: Structure, is_ros1: bool) -> Callable[[bytes], DepthImage]:
+    def build(time: Time, encoding: str, is_big: int, shape: Any, step: int, data: Any) -> Any:
+        if encoding not in _DEPTH_TYPES:
+            raise InputError(f"depth must be 16UC1 or 32FC1, not {encoding!r:.40}.")
+        dtype = np.dtype((">" if is_big else "<") + _DEPTH_TYPES[encoding])
+        if not 0 < shape[1] * dtype.itemsize <= step or not 0 < shape[0] * step <= len(data):
+            raise InputError("a depth image's size does not match its data. Mend its publisher.")
+        pixels = np.ndarray(shape, dtype, data, strides=(step, dtype.itemsize))
+        return DepthImage(stamp_of(time), pixels)
+
+    wanted = [header_of(structure).stamp, *_paths("encoding", "is_bigendian")]
+    wanted += [Group(_paths("height", "width")), *_paths("step", "data")]
+    return extractor(structure, wanted, build, is_ros1=is_ros1)
+
+
+def _clock(structure: Structure, is_ros1: bool) -> Callable[[bytes], Clock]:
+    wanted = [Group(_paths("clock.sec", "clock.nanosec"))]
+    return extractor(structure, wanted, lambda time: Clock(stamp_of(time)), is_ros1=is_ros1)
+
+
+# By the type's name without its package, because drivers and their forks rename packages.
+OTHER_DATA: dict[str, tuple[Kind, Maker]] = {
+    "CameraInfo": (Kind.CAMERA_INFO, _camera_info),
+    "Image": (Kind.DEPTH, _depth),
+    "Clock": (Kind.CLOCK, _clock),
+}
+# These hold poses, but of a map, a plan or a drawing.
+NOT_OBJECTS = ("visualization_msgs/", "nav_msgs/Path", "nav_msgs/Occ", "nav_msgs/Map", "grid_map")
+
+
+def special_poses(structure: Structure) -> Maker | None:
+    name = structure.name.rpartition("/")[2]
+    if structure.field("x_trans") and name == "Position":
+        return _vicon_position
+    if structure.field("results") and name in ("Detection2D", "Detection3D"):
+        return _vision_single
+    if name in ("Detection2DArray", "Detection3DArray"):
+        entry = structure.field("detections")
+        is_vision = entry and isinstance(entry.type, Structure) and entry.type.field("results")
+        return _vision_list if is_vision else None
+    return _rigid_bodies if name == "RigidBodies" and layouts(structure) else None

@@ -1,0 +1,1 @@
+"""Poses in files: tables, trackers' exports and matrices."""

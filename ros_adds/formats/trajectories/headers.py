@@ -1,0 +1,152 @@
+"""What the columns of a table hold, going by their names."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ros_adds.formats.tables import split_unit
+from ros_adds.formats.trajectories import rotations
+from ros_adds.formats.trajectories.rotations import ANGLE_UNITS, PoseColumns
+from ros_adds.settings.schema import UNITS
+
+TIME_UNITS = {"s": 1_000_000_000, "ms": 1_000_000, "us": 1000, "ns": 1}
+_OTHER = r"(.*_)?(vel|twist|linear|angular|acc|cov|std|sigma|err|bias|gyro|omega|rate|speed).*"
+# A role, and the names that have it. The first that fits counts, and `#` is the axis.
+_ROLES = [
+    ("", _OTHER),
+    ("nanosec", r"(.*stamp_)?(nanosecs?|nsecs?|nanoseconds)"),
+    ("header", r".*header_stamp(_secs?)?"),
+    ("stamp", r".*stamp(_secs?)?"),
+    ("time", r"(.*_)?time|t|secs?|seconds"),
+    ("#", r"(.*_)?(position|translation|pos|trans|tvec|location)_?#|(t|p|p_rs_r)_?#|#_(pos|trans)"),
+    ("r#", r"(.*_)?(rvec|rotvec|rodrigues|axis_angle)_?#|r_?#"),
+    ("q#", r"(.*_)?(quaternion|orientation|rotation|quat|rot|ori|q|q_rs)_?#|#_(rot|quat)"),
+    ("bare #", r"#"),
+    ("q#", r"(.*_)?(q|quat|quaternion)_?(?P<digit>[0-3])"),
+    ("#", r"(.*_)?(?P<word>roll|pitch|yaw)"),
+    ("m#", r"[mrt]_?(?P<cell>[0-4]_?[0-4])"),
+    ("score", r"(.*_)?(score|confidence)"),
+    ("index", r"(frame|image)(_?(number|index|idx|no))?|index|idx"),
+    ("", r"(.*_)?frame_id(?<!child_frame_id)"),
+    ("name", r"(.*_)?(child_frame_id|name|label|class|body|object|subject|marker|tag|id)"),
+]
+_ROTATIONS = [("qx", "qy", "qz", "qw"), ("roll", "pitch", "yaw"), ("rx", "ry", "rz")]
+
+
+class Time(NamedTuple):
+    column: int
+    unit: str  # empty if the header does not say
+    nanoseconds: int | None  # the column that goes with whole seconds
+
+
+class Columns(NamedTuple):
+    times: list[Time]  # the best first
+    frame_number: int | None
+    body: PoseColumns
+    names: list[int]  # those that may tell bodies apart
+    score: int | None
+    unused: list[int]
+    may_be_degrees: bool  # it has angles without a unit
+
+
+def understand(header: Sequence[str]) -> Columns:
+    """A ValueError says what is unclear."""
+    names, units = map(list, zip(*map(split_unit, header), strict=True))
+    roles: dict[str, list[int]] = {}
+    for column, name in enumerate(names):
+        roles.setdefault(_role(name, units[column]), []).append(column)
+    unused = roles.pop("", [])
+    _place_bare_axes(roles)
+    _place_matrix(roles)
+    kinds = [*_ROTATIONS, tuple(f"m{row}{column}" for row in "012" for column in "012")]
+    kind = next((each for each in kinds if roles.keys() >= set(each)), None)
+    if kind is None or not roles.keys() >= set("xyz"):
+        unknown = ", ".join(header[column] for column in unused if header[column])
+        lacking = "whole rotation" if roles.keys() >= set("xyz") else "position"
+        raise ValueError(
+            f"it names no {lacking}" + f"; not understood: {unknown:.300}" * bool(unknown)
+        )
+    if twice := next((roles[r] for r in (*"xyz", *kind) if len(roles[r]) > 1), None):
+        raise ValueError(f"{' and '.join(header[k] for k in twice[:2])} mean the same")
+    columns = [roles[role][0] for role in (*"xyz", *kind)]
+    unit = _unit([units[k] for k in columns[:3]], UNITS)
+    rotation: rotations.Rotation = rotations.quaternion if len(kind) == 4 else rotations.matrix
+    angle_units = [units[k] for k in columns[3:]]
+    if len(kind) == 3:
+        angle = _unit(angle_units, ANGLE_UNITS)
+        is_euler = kind[0] == "roll"
+        rotation = rotations.euler("sxyz", angle) if is_euler else rotations.rotation_vector(angle)
+    return Columns(
+        _times(roles, units),
+        roles.get("index", [None])[0],
+        PoseColumns(columns, rotation, unit),
+        roles.get("name", []),
+        roles.get("score", [None])[0],
+        unused,
+        len(kind) == 3 and not any(angle_units),
+    )
+
+
+def is_column_name(name: str) -> bool:
+    return bool(_role(*split_unit(name)))
+
+
+def _role(name: str, unit: str) -> str:
+    plain = re.sub(r"[\W_]+", "_", name).strip("_")
+    for role, pattern in _ROLES:
+        if match := re.fullmatch(pattern.replace("#", "[xyzw]"), plain):
+            found = match.groupdict()
+            axis = plain[0] if re.match("[xyzw]_(pos|trans|rot|quat)$", plain) else plain[-1]
+            if "digit" in found:
+                axis = "wxyz"[int(found["digit"])]
+            return role.replace("#", found.get("word") or found.get("cell", axis).replace("_", ""))
+    return ""
+
+
+def _place_bare_axes(roles: dict[str, list[int]]) -> None:
+    """x, y and z are the position, unless that is named already. rx is a quaternion's beside rw."""
+    for axis in "xyz":
+        for column in roles.pop(f"bare {axis}", []):
+            is_turn = axis in roles and "bare w" in roles and f"q{axis}" not in roles
+            roles.setdefault(f"q{axis}" if is_turn else axis, []).append(column)
+    if "rw" in roles or ("bare w" in roles and "qx" not in roles):
+        roles |= {f"q{axis}": roles.pop(f"r{axis}") for axis in "xyzw" if f"r{axis}" in roles}
+    if "bare w" in roles:
+        roles.setdefault("qw", roles.pop("bare w"))
+
+
+def _place_matrix(roles: dict[str, list[int]]) -> None:
+    """Its entries may count from 0 or from 1, and its fourth column is the position."""
+    if "m00" not in roles:
+        cells = {role: roles.pop(role) for role in list(roles) if re.fullmatch(r"m\d\d", role)}
+        roles |= {f"m{int(role[1]) - 1}{int(role[2]) - 1}": at for role, at in cells.items()}
+    for row, axis in enumerate("xyz"):
+        if f"m{row}3" in roles:
+            roles.setdefault(axis, roles[f"m{row}3"])
+
+
+def _unit(given: list[str], known: dict[str, float]) -> float:
+    distinct = set(filter(None, given))
+    if len(distinct) > 1 or not distinct <= known.keys():
+        raise ValueError(f"the unit {', '.join(sorted(distinct))} is not one of {', '.join(known)}")
+    return known[distinct.pop()] if distinct else 1.0
+
+
+def _times(roles: dict[str, list[int]], units: list[str]) -> list[Time]:
+    """The header's stamp comes before a record time."""
+    columns = [column for role in ("header", "stamp", "time") for column in roles.get(role, [])]
+    fractions = roles.get("nanosec", [])
+    times = []
+    for column in columns:
+        is_split = units[column] == "s" and column + 1 in columns and units[column + 1] == "ns"
+        beside = [k for k in (column + 1, column - 1) if k in fractions] or [column + 1] * is_split
+        if not (units[column] == "ns" and column - 1 in columns and units[column - 1] == "s"):
+            times.append(Time(column, "s" if beside else units[column], next(iter(beside), None)))
+    for time in times[:1]:
+        if time.unit and time.unit not in TIME_UNITS:
+            raise ValueError(f"the unit {time.unit} is not one of {', '.join(TIME_UNITS)}")
+    # PlotJuggler sorts its columns by name, which puts nanosec first.
+    for column in (k for k in columns if units[k] == "s" and k - 1 in columns):
+        if units[column - 1] == "ns" and not any(t.nanoseconds for t in times):
+            times = [Time(column, "s", column - 1), *(t for t in times if t.column < column - 1)]
+    return times

@@ -1,0 +1,121 @@
+"""4x4 matrices: in a folder of files, stacked in a text file, or in NumPy's files."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from ros_adds.errors import InputError, listing
+from ros_adds.formats.tables import Table
+from ros_adds.formats.trajectories import rotations
+from ros_adds.formats.trajectories.paths import matrix_files
+from ros_adds.formats.trajectories.text_table import guess_tick
+from ros_adds.geometry.matrices import Floats
+from ros_adds.geometry.pose import Pose
+from ros_adds.streams.messages import Detection, Poses
+
+ARRAY_SUFFIXES = (".npy", ".npz")
+_SHAPES = [(4, 4), (3, 4), (16,), (12,)]
+_TIMES = r"(time_?)?stamps?(_n?s)?|times?|t"
+
+
+def read_folder(folder: Path) -> Iterator[Poses]:
+    """Other files, such as cam_K.txt, may lie beside numbered ones."""
+    files = matrix_files(folder)
+    files = [each for each in files if re.search(r"\d", each.stem)] or files
+    if not files:
+        raise InputError(f"{folder} holds no .txt, .csv or .npy file with a 4x4 matrix.")
+    return _by_name([each.stem for each in files], [_pose(_numbers(f), f) for f in files])
+
+
+def read_stacked(table: Table) -> Iterator[Poses]:
+    numbers = _table_numbers(table)
+    if len(numbers) % 4 and len(numbers) != 3:
+        raise InputError(f"{table.path} has {len(numbers)} rows of 4 numbers, so no 4x4 matrices.")
+    return _stacks({"": numbers.reshape(-1, min(len(numbers), 4), 4)}, None, table.path)
+
+
+def read_arrays(path: Path) -> Iterator[Poses]:
+    """A stack, or in .npz one for each body with `stamps` beside them, or one matrix a frame."""
+    arrays = _load(path)
+    times = next((name for name in arrays if re.fullmatch(_TIMES, name.lower())), None)
+    stacks = {n: each for n, each in arrays.items() if each.shape[1:] in _SHAPES and len(each)}
+    single = {name: each for name, each in arrays.items() if each.shape in _SHAPES[:2]}
+    if single and not stacks:
+        return _by_name(list(single), [_pose(each, path) for each in single.values()])
+    if not stacks:
+        found = listing(f"{name} {each.shape}".strip() for name, each in arrays.items())
+        raise InputError(f"{path} holds no Nx4x4 array of poses, but: {found}.")
+    return _stacks(stacks, arrays[times].ravel().tolist() if times else None, path)
+
+
+def _stacks(stacks: dict[str, Floats], times: list[Any] | None, path: Path) -> Iterator[Poses]:
+    lengths = {len(each) for each in stacks.values()} | ({len(times)} if times else set())
+    if len(lengths) > 1 or not np.isfinite(times or 0).all():
+        raise InputError(f"{path}: its arrays differ in length, or a stamp is not a number.")
+    tick = guess_tick(times, path) if times else 0
+    for index in range(lengths.pop()):
+        stamp = round(Decimal(str(times[index])) * tick) if times else 0
+        found = [
+            Detection(name, "", stamp, _pose(each[index], f"{path}, matrix {index}"))
+            for name, each in stacks.items()
+        ]
+        yield Poses(stamp, found, index=None if times else str(index))
+
+
+def _by_name(names: Sequence[str], poses: Sequence[Pose]) -> Iterator[Poses]:
+    """A name's last number is a stamp if it is a Unix time, and otherwise an index."""
+    numbers = [(re.findall(r"\d+(?:\.\d+)?", name) or [""])[-1] for name in names]
+    if not all(numbers) or len(set(map(Decimal, numbers))) < len(numbers):
+        for name, pose in zip(names, poses, strict=True):
+            yield Poses(0, [Detection("", "", 0, pose)], index=name)
+        return
+    values = sorted(zip(map(Decimal, numbers), poses, strict=True), key=lambda each: each[0])
+    ticks = (
+        tick for tick in (1, 10**3, 10**6, 10**9) if 10**18 <= values[0][0] * tick < 3 * 10**18
+    )
+    tick = next(ticks, 0) or (1 if values[0][0] >= 10**9 else 10**9 * ("." in numbers[0]))
+    for value, pose in values:
+        stamp = round(value * tick)
+        yield Poses(stamp, [Detection("", "", stamp, pose)], index=None if tick else str(value))
+
+
+def _pose(numbers: Floats, origin: object) -> Pose:
+    try:
+        if numbers.squeeze().shape not in _SHAPES:
+            raise ValueError(f"its shape is {numbers.shape}")
+        rows = numbers.reshape(-1, 4).astype(float)
+        qx, qy, qz, qw = rotations.matrix(rows[:3, :3].ravel().tolist())
+        if np.abs(rows[3:, :3]).sum() > 1e-4:
+            raise ValueError("its last row is not 0 0 0 1, so it may be transposed")
+    except ValueError as error:
+        raise InputError(f"{origin} is no 4x4 matrix of a pose: {error}.") from None
+    x, y, z = rows[:3, 3].tolist()
+    return x, y, z, qx, qy, qz, qw
+
+
+def _numbers(file: Path) -> Floats:
+    if file.suffix.lower() == ".npy":
+        return _load(file)[""]
+    return _table_numbers(Table(file, "the numbers of a 4x4 matrix"))
+
+
+def _table_numbers(table: Table) -> Floats:
+    numbers = np.array([list(map(float, row)) for row in table.rows(range(table.width))])
+    if table.cut_off:
+        raise table.error("the file ends there")
+    return numbers
+
+
+def _load(path: Path) -> dict[str, Floats]:
+    try:
+        with path.open("rb") as file:
+            loaded = np.load(file, allow_pickle=False)
+            arrays = {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+    except (ValueError, EOFError, BadZipFile, MemoryError) as error:
+        raise InputError(f"{path} cannot be read: {error!s:.100}. Save plain arrays.") from None
+    return {name: each for name, each in arrays.items() if each.dtype.kind in "fiu"}

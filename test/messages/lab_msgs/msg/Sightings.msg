@@ -1,0 +1,3 @@
+uint8 camera
+std_msgs/Header header
+Sighting[] sightings
