@@ -24,6 +24,7 @@ _WAIT_FOR_PATH = 2 * SECOND  # enough to discover /tf_static
 _WAIT_FOR_IMAGE = SECOND // 2
 _WAIT_FOR_OTHER_INSTANCES = SECOND // 4
 _WAIT_FOR_OTHER_LISTS = SECOND // 10
+_BOOKKEEPING = SECOND // 5  # at least this often
 _FOREVER = SEGMENT * SEGMENT
 _STRAYS = 3  # in a row, that make a second clock
 
@@ -73,6 +74,7 @@ class Aligner:
         self._judged: OrderedDict[int, _Judged] = OrderedDict()
         self._has_sibling_lists = False  # several messages have made up one frame
         self._repeats = self._whole_seconds = 0
+        self._booked_at = NEVER
 
     @property
     def frame(self) -> str | None:
@@ -118,6 +120,8 @@ class Aligner:
         is_recording = self._policy.is_recording
         until = now - self._policy.lookahead if is_recording and not final else _FOREVER
         forced = final or is_recording  # what a recording has not brought by now, it will not
+        if not forced and (punctual := self._collect_punctual(now)):
+            return punctual
         if not self._is_astray():
             self.missed.extend(now, final=final)
         outcomes: list[Settled] = []
@@ -144,6 +148,19 @@ class Aligner:
             outcomes += left_out(self.pending.pop(), self.targets, Status.NO_GROUND_TRUTH)
         self.missed.forget(min(until, self._present()))
         return outcomes
+
+    def _collect_punctual(self, now: int) -> list[Settled] | None:
+        """The node's usual case. Nothing was missed, so the books can wait for its next tick."""
+        if (
+            len(self.pending) != 1
+            or now - self._booked_at > _BOOKKEEPING
+            or not self.missed.is_calm()
+        ):
+            self._booked_at = now
+            return None
+        if (rows := self._judge(self.pending[0], now, forced=False)) is not None:
+            self.pending.clear()
+        return rows
 
     def reset(self) -> None:
         """The totals start anew."""

@@ -95,7 +95,8 @@ def _units(truths: Floats, estimates: Floats, settings: Settings) -> str | None:
 
 
 def _quaternion_order(rows: list[Row], truths: Floats, estimates: Floats) -> str | None:
-    angle = np.median(angle_between(estimates, truths))
+    if (angle := np.median(angle_between(estimates, truths))) < np.radians(10):
+        return None
     for side, poses, others in (
         ("ground_truth", [row.truth for row in rows], estimates),
         ("estimate", [row.estimate for row in rows], truths),

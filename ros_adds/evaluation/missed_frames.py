@@ -132,6 +132,13 @@ class MissedFrames:
                 silence = horizon - (first if start is None else start)
                 self._longest_silence = max(self._longest_silence, silence)
 
+    def is_calm(self) -> bool:
+        """Whether no missed frame is waiting for its row, or for its withdrawal."""
+        return not (
+            any(counter.has_missed for counter in self._counters.values())
+            or any(each.has_silences for each in self._silences)
+        )
+
     def settle(self, until: int, frame: str | None, *, final: bool) -> list[Outcome]:
         """The rows of missed frames before `until`, and the withdrawal of those that came."""
         outcomes: list[Outcome] = []

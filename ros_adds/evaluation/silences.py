@@ -29,6 +29,10 @@ class Silences:
         self._unsettled: set[int] = set()
         self._final_before = NEVER
 
+    @property
+    def has_silences(self) -> bool:
+        return bool(self._silences)
+
     def update(self, start: int, due: range, *, is_excused: bool) -> list[Outcome]:
         """Take a new count for one silence, and withdraw the rows that no longer stand."""
         silence = self._silences.get(start)

@@ -1,8 +1,10 @@
 """Containers as they really are."""
 
+import resource
 import shutil
 import sqlite3
 import struct
+import subprocess
 from bisect import bisect_right
 from functools import cache
 from types import SimpleNamespace
@@ -23,7 +25,7 @@ from rig.bags import (
 )
 from rig.geometry import EPOCH, SECOND, pose_at
 from rig.messages import POSE_TYPES, healthy, stream
-from rig.results import contents
+from rig.results import COMMAND, Results, contents
 from ros_adds import InputError
 from ros_adds.formats.bags.bag import Bag
 from ros_adds.streams.messages import CameraInfo, Detection, Poses
@@ -253,3 +255,14 @@ class TestOneBadMessage:
 
     def test_its_topic_is_named(self, one_bad_message):
         assert "not valid" in one_bad_message.damage["/ground_truth"]
+
+
+def test_a_bag_may_have_more_files_than_can_be_open(tmp_path, model_file):
+    sent = m.healthy()
+    for k in range(120):
+        write_mcap(tmp_path / f"part_{k}.mcap", sent[3 * k : 3 * k + 3])
+    done = subprocess.run(
+        [*COMMAND, "eval", tmp_path, "--model", model_file, "--out", tmp_path / "out"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (60, 60)),
+    )
+    assert (done.returncode, Results(tmp_path / "out").counts.correct) == (0, 60)

@@ -203,3 +203,10 @@ def test_symmetry_comes_from_models_info(with_models_info):
 def test_a_wrong_id_lists_those_in_models_info(with_models_info):
     with pytest.raises(InputError, match="It has 7"):
         with_models_info(8)
+
+
+@pytest.mark.parametrize("suffix", ["gltf", "3mf", "obj"])
+def test_a_scene_of_two_boxes_keeps_both(tmp_path, suffix):
+    boxes = [trimesh.creation.box((30, 40, 20)).apply_translation((0, 0, z)) for z in (0, 100)]
+    trimesh.Scene(boxes).export(tmp_path / f"two.{suffix}")
+    assert Model.load(tmp_path / f"two.{suffix}").diameter == pytest.approx(0.13)

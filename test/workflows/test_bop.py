@@ -1,6 +1,8 @@
 """Against published BOP results."""
 
 import json
+import os
+import shutil
 from collections import defaultdict
 from types import SimpleNamespace
 
@@ -163,3 +165,20 @@ def test_a_bad_row_is_named(three_boxes, clean, tmp_path):
 
 def test_a_folder_that_is_no_data_set_is_refused(clean, tmp_path):
     assert "test_targets_bop19.json" in run("bop", tmp_path, clean, "--out", tmp_path / "out").err
+
+
+def copy_of_lmo(data, folder):
+    return shutil.copytree(data / "bop_lmo", folder, copy_function=os.symlink)
+
+
+def test_scene_files_may_be_named_after_their_sensor(data, tmp_path):
+    folder = copy_of_lmo(data, tmp_path / "other")
+    for path in folder.glob("test/*/scene_*.json"):
+        path.rename(path.with_stem(f"{path.stem}_cam1"))
+    cases = Dataset(folder, None, None).cases({})
+    assert sum(len(case.truths) for _, case in cases) == 1445
+
+
+def test_a_datasets_name_decides_on_add_s(data, tmp_path):
+    dataset = Dataset(copy_of_lmo(data, tmp_path / "ycbv"), None, None)
+    assert [dataset.takes_adds(k, dataset.model(k)) for k in (1, 10)] == [True, False]
