@@ -32,7 +32,7 @@ def lines_of(path: Path) -> Iterator[tuple[int, str]]:
         for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
             if "\0" in line:
                 raise InputError(f"{path} is not UTF-8 text. Save it as that.")
-            yield number, line
+            yield number, line.replace("\xa0", " ")
 
 
 def cells_of(line: str, *, with_blanks: bool = False) -> list[str]:
@@ -115,8 +115,18 @@ class Table:
 
     def _begins_with(self, cells: list[str], line: str) -> bool:
         numbers = sum(map(is_number, cells))
-        for names in filter(None, map(_names_in, reversed(self.titles))) if numbers else ():
-            if _fitted(cells, line, len(names)):
+        units: list[str] = []
+        for title in reversed(self.titles) if numbers else ():
+            marks = [unit_of(cell.strip("[]()-")) for cell in cells_of(title, with_blanks=True)]
+            if any(marks) and {*marks} <= {*_UNITS, ""}:
+                units = marks  # a row of units, below the names
+                continue
+            names = _names_in(title) or []
+            names = [
+                f"{n} [{u}]" if u else n
+                for n, u in zip(names, units + [""] * len(names), strict=False)
+            ]
+            if names and _fitted(cells, line, len(names)):
                 self.header, self.width = names, len(names)
                 return True
         if numbers >= 3 and len(cells) - numbers <= 1:

@@ -20,8 +20,6 @@ from ros_adds.workflows.replay.judging import judge
 from ros_adds.workflows.replay.parts import open_bags, resolver
 from ros_adds.workflows.replay.recording import Progress, Recording
 
-_SPOIL_ALL = ("coarse_stamps", "units")  # notices after which no score means anything
-
 
 def evaluate(
     bags: Sequence[Path],
@@ -59,8 +57,12 @@ def evaluate(
 def _require_verdict(summary: Json) -> None:
     """Misses alone are a verdict, unless a mistake in the set-up explains them."""
     overall = summary["overall"]
-    if spoilt := [each["text"] for each in summary["notices"] if each["code"] in _SPOIL_ALL]:
-        raise InputError(" ".join(spoilt))
+    coarse, units = (
+        [n["text"] for n in summary["notices"] if n["code"] == code]
+        for code in ("coarse_stamps", "units")
+    )
+    if coarse or len(units) == len(summary["objects"]):  # then no score means anything
+        raise InputError(" ".join(coarse + units))
     errors = [notice["text"] for notice in summary["notices"] if notice["level"] == Level.ERROR]
     if overall["scored"] or (overall["missed"] and not errors):
         return

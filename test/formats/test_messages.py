@@ -124,3 +124,15 @@ def test_a_camera_is_its_rectified_cropped_and_binned_image():
     fields["roi"] = {"x_offset": 100, "y_offset": 40, "width": 320, "height": 240}
     info = standard(name, fields)
     assert (info.K, info.width, info.height) == ([200, 0, 100, 0, 205, 80, 0, 0, 1], 160, 120)
+
+
+@pytest.mark.parametrize(("flag", "is_seen"), [("tracked", False), ("occluded", True)])
+def test_a_flag_says_whether_the_pose_counts(flag, is_seen):
+    read = through({"Flagged": f"bool {flag}\ngeometry_msgs/Pose pose"}, {"pose": m.pose(POSE)})
+    assert read.detections[0].pose == (POSE if is_seen else m.ZEROS)
+
+
+def test_scores_may_stand_in_a_list_of_their_own():
+    fields = {"scores": [0.25, 0.5], "poses": [m.pose(POSE)] * 2}
+    read = through({"Scored": "float32[] scores\ngeometry_msgs/Pose[] poses"}, fields)
+    assert [each.score for each in read.detections] == [0.25, 0.5]

@@ -5,6 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from ros_adds import InputError
 from ros_adds.formats.trajectories.sources import read_trajectory
+from ros_adds.geometry.pose import is_usable
 
 STAMPS = [1305031098_665900001, 1305031098_765900002]
 POSE = (1.5, -0.25, 3.0, 0.0, 0.6, 0.0, 0.8)
@@ -21,6 +22,8 @@ SAME = {
     "comments and a title": f"Run 3, 12 May 2026\n# made by hand\n\n{CLEAN}\n  \n# end",
     "a header": "timestamp tx ty tz qx qy qz qw\n" + CLEAN,
     "a comment of eight words": "# poses from the second run with the mug\n" + CLEAN,
+    "a row of units": "t,x,y,z,qx,qy,qz,qw\ns,mm,mm,mm,-,-,-,-\n"
+    + rows("{},1500,-250,3000,0,0.6,0,0.8\n"),
     "q0 first": "time,x,y,z,q0,q1,q2,q3\n" + rows("{},1.5,-0.25,3,0.8,0,0.6,0\n"),
     "a bare quaternion": "sec,pos_x,pos_y,pos_z,w,x,y,z\n" + rows("{},1.5,-0.25,3,0.8,0,0.6,0\n"),
     "two columns of time": "sec,nanosec,x,y,z,qx,qy,qz,qw\n" + SPLIT,
@@ -74,6 +77,7 @@ def test_nanoseconds_that_start_at_zero(tmp_path):
         pytest.param(
             "Zeit a b c d e f g\n" + CLEAN, "not understood: zeit, a", id="an unknown header"
         ),
+        pytest.param("t x y z w x y z\n" + CLEAN, "no whole rotation", id="x twice"),
         pytest.param("t x y z q1 q2 q3 q4\n" + CLEAN, "q4", id="q1 to q4"),
         pytest.param("t x y z qw qx qy qz note\n" + CLEAN, "header has 9", id="a wider header"),
         pytest.param("t x y z roll pitch yaw\n1 0 0 0 10 20 30\n", "roll_deg", id="degrees"),
@@ -153,3 +157,23 @@ def test_a_column_that_tells_bodies_apart_names_them(tmp_path, column):
     (tmp_path / "a.csv").write_text("\n".join([f"t,{column},x,y,z,qx,qy,qz,qw", *lines]))
     names = [row.detections[0].name for row in read_trajectory(tmp_path / "a.csv", [])]
     assert names == ["7", "8"] * 10
+
+
+@pytest.mark.parametrize("column", ["im_id", "", "frame_id", "filename"])
+def test_rows_without_a_time_keep_their_frames_numbers(tmp_path, column):
+    keys = [f"{k:06}.png" if column == "filename" else k for k in (0, 1, 3)]
+    (tmp_path / "a.csv").write_text(
+        f"{column},x,y,z,qx,qy,qz,qw\n" + rows("{},1,2,3,0,0,0,1\n", keys)
+    )
+    assert [row.index for row in read_trajectory(tmp_path / "a.csv", [])] == ["0", "1", "3"]
+
+
+def test_a_row_that_is_not_tracked_has_no_pose(tmp_path):
+    ((_, pose),) = read(tmp_path, "t x y z qx qy qz qw tracked\n1 0 0 0 0 0 0 1 False\n")
+    assert not is_usable(pose)
+
+
+def test_named_columns_keep_the_headers_unit(tmp_path):
+    (tmp_path / "a.txt").write_text("t a_mm b_mm c_mm d e f g\n1 1500 -250 3000 0 0.6 0 0.8\n")
+    (row,) = read_trajectory(tmp_path / "a.txt", [], ["t", "x", "y", "z", "qx", "qy", "qz", "qw"])
+    assert row.detections[0].pose == POSE

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from ros_adds.formats.messages.extraction import Group, Path
@@ -20,7 +21,9 @@ _NAMES = [
     r"id",
 ]
 _LISTS_OF_NAMES = r"(.*_)?(names?|labels|ids)"
-_SCORE = r"(.*_)?(score|confidence|probability)"
+_SCORE = r"(.*_)?(score|confidence|conf|probability|prob)"
+SEEN_FLAG = r"(is_|tracking_|pose_)?(tracked|tracking|valid|detected|found|visible|success)"
+_HIDDEN_FLAG = r"(is_)?(occluded|lost|hidden)"
 
 
 class Header(NamedTuple):
@@ -35,7 +38,9 @@ class Layout(NamedTuple):
     entry: str  # the type of the list's entries
     list: Path | None
     outer: Header
-    names: Path | None  # a list beside the list of poses
+    names: Path | None  # lists beside the list of poses
+    scores: Path | None
+    is_seen_if: bool | None  # the value of a flag, which is then the pose's eighth member
     pose: Group
     inner: Header
     name: Path | None
@@ -105,17 +110,35 @@ def _layout(root: Structure, listed: Path | None, chain: _Chain, pose: Group) ->
     headers = [header_of(structure, path) for path, structure in reversed(chain)]
     inner = next((each for each in headers if each.stamp), headers[-1])
     name, score = label_in(chain)
-    owner, names = root, None
+    owner = root
     for step in (listed or ())[:-1]:
         owner = dict(_parts(owner))[step]
-    if listed and not name:
-        beside = (f for f in owner.fields if f.length != SINGLE and isinstance(f.type, str))
-        fitting = (f.name for f in beside if re.fullmatch(_LISTS_OF_NAMES, f.name))
-        names = next(((*listed[:-1], each) for each in fitting), None)
+
+    def beside(pattern: str) -> Path | None:
+        field = owner.field(pattern)
+        is_list = field and field.length != SINGLE and isinstance(field.type, str)
+        return (*listed[:-1], field.name) if listed and field and is_list else None
+
+    names = None if name else beside(_LISTS_OF_NAMES)
+    scores = None if score else beside(r"(.*_)?(scores|confidences|probabilities)")
+    is_seen_if = None
+    for (path, structure), (pattern, value) in product(
+        chain, [(SEEN_FLAG, True), (_HIDDEN_FLAG, False)]
+    ):
+        flag = structure.field(pattern)
+        if (
+            is_seen_if is None
+            and flag
+            and flag.length == SINGLE
+            and flag.type in ("bool", "boolean")
+        ):
+            pose, is_seen_if = Group([*pose.members, (*path, flag.name)]), value
     field = ".".join((*(listed or ()), *chain[-1][0]))
     field = re.sub(r"(\.pose|\.transform)+$", "", field) or "pose"
     entry = chain[0][1].name
-    return Layout(field, entry, listed, header_of(root), names, pose, inner, name, score)
+    return Layout(
+        field, entry, listed, header_of(root), names, scores, is_seen_if, pose, inner, name, score
+    )
 
 
 def _parts(structure: Structure) -> Iterator[tuple[str, Structure]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from ros_adds.errors import InputError
 from ros_adds.formats.messages.extraction import Each, Wanted, extractor
@@ -60,10 +60,23 @@ def _reader(structure: Structure, layout: Layout, is_ros1: bool) -> Read:
     elif layout.is_transform and layout.inner.stamp and layout.inner.frame:
         wanted, build = [Each(layout.list, own[:4])], _transforms
     else:
-        wanted, build = [*layout.outer, Each(layout.list, own), layout.names], _listed
+        wanted, build = (
+            [*layout.outer, Each(layout.list, own), layout.names, layout.scores],
+            _listed,
+        )
     if layout.list is None and layout.outer.stamp and layout.outer != layout.inner:
         wanted, build = [*layout.outer, *own], _nested
-    return extractor(structure, wanted, build, is_ros1=is_ros1)
+    read = extractor(structure, wanted, build, is_ros1=is_ros1)
+    if layout.is_seen_if is None:
+        return read
+
+    def heed_flag(data: bytes) -> Poses:
+        message = read(data)
+        for each in message.detections:
+            each.pose = each.pose[:7] if bool(each.pose[7]) == layout.is_seen_if else (0.0,) * 7
+        return cast(Poses, message)
+
+    return heed_flag
 
 
 def _plain(time: Time, frame: str | None, pose: Pose) -> Poses:
@@ -91,7 +104,7 @@ def _transforms(entries: list[Any]) -> Poses:
 
 
 def _listed(
-    time: Time, frame: str | None, entries: list[Any], names: Sequence[Any] | None
+    time: Time, frame: str | None, entries: list[Any], names: Sequence[Any] | None, scores: Any
 ) -> Poses:
     stamp = stamp_of(time) or (stamp_of(entries[0][0]) if entries else 0)
     found = [
@@ -103,4 +116,6 @@ def _listed(
             raise InputError("a message has not as many names or ids as poses. Mend its publisher.")
         for each, name in zip(found, names, strict=True):
             each.name = str(name)
+    for each, score in zip(found, scores or (), strict=False):
+        each.score = score_of(score)
     return Poses(stamp, found)

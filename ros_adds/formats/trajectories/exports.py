@@ -30,7 +30,7 @@ def read_export(path: Path, damage: list[str]) -> Iterator[Poses] | None:
     """None for any other file."""
     for _, line in islice(lines_of(path), _LINES_SEARCHED):
         for maker, (signature, read) in _EXPORTS.items():
-            if match := re.match(rf'[\s"]*{signature}[ "]*([,;\t|])', line, re.IGNORECASE):
+            if match := re.match(rf'[\s"]*(?:{signature})[ "]*([,;\t|])', line, re.IGNORECASE):
                 return _poses(path, match[1], maker, read, damage)
     return None
 
@@ -166,7 +166,7 @@ def _qualisys(rows: Rows) -> Take:
 
 
 _EXPORTS: dict[str, tuple[str, Callable[[Rows], Take]]] = {
-    "Motive": ("Format Version", _motive),
+    "Motive": (r"Format Version|.*\WRigid Body(?=\W+Rigid Body)", _motive),
     "Vicon": (r'Frame(?=[ "]*[,;\t|][ "]*Sub Frame)', _vicon),
     "Qualisys": ("NO_OF_FRAMES", _qualisys),
 }

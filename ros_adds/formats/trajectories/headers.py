@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ros_adds.formats.messages.layout import SEEN_FLAG
 from ros_adds.formats.tables import split_unit
 from ros_adds.formats.trajectories import rotations
 from ros_adds.formats.trajectories.rotations import ANGLE_UNITS, PoseColumns
@@ -15,6 +16,7 @@ _OTHER = r"(.*_)?(vel|twist|linear|angular|acc|cov|std|sigma|err|bias|gyro|omega
 _ROLES = [
     ("", _OTHER),
     ("nanosec", r"(.*stamp_)?(nanosecs?|nsecs?|nanoseconds)"),
+    ("microsec", r"(.*stamp_)?(microsecs?|usecs?|microseconds)"),
     ("header", r".*header_stamp(_secs?)?"),
     ("stamp", r".*stamp(_secs?)?"),
     ("time", r"(.*_)?time|t|secs?|seconds"),
@@ -25,8 +27,10 @@ _ROLES = [
     ("q#", r"(.*_)?(q|quat|quaternion)_?(?P<digit>[0-3])"),
     ("#", r"(.*_)?(?P<word>roll|pitch|yaw)"),
     ("m#", r"[mrt]_?(?P<cell>[0-4]_?[0-4])"),
-    ("score", r"(.*_)?(score|confidence)"),
-    ("index", r"(frame|image)(_?(number|index|idx|no))?|index|idx"),
+    ("score", r"(.*_)?(score|confidence|conf|probability|prob)"),
+    ("index", r"(frame|image|im|img)(_?(number|index|idx|no))?|index|idx|(image|im|img)_id"),
+    ("index", r"(image_?|file_?)?(file|path)|(image|file)_?name"),
+    ("seen", SEEN_FLAG),
     ("", r"(.*_)?frame_id(?<!child_frame_id)"),
     ("name", r"(.*_)?(child_frame_id|name|label|class|body|object|subject|marker|tag|id)"),
 ]
@@ -36,7 +40,8 @@ _ROTATIONS = [("qx", "qy", "qz", "qw"), ("roll", "pitch", "yaw"), ("rx", "ry", "
 class Time(NamedTuple):
     column: int
     unit: str  # empty if the header does not say
-    nanoseconds: int | None  # the column that goes with whole seconds
+    fraction: int | None  # the column that goes with whole seconds
+    fraction_tick: int = 1  # nanoseconds
 
 
 class Columns(NamedTuple):
@@ -45,6 +50,7 @@ class Columns(NamedTuple):
     body: PoseColumns
     names: list[int]  # those that may tell bodies apart
     score: int | None
+    seen: int | None  # a flag, without which the pose means nothing
     unused: list[int]
     may_be_degrees: bool  # it has angles without a unit
 
@@ -75,6 +81,8 @@ def understand(header: Sequence[str]) -> Columns:
     if len(kind) == 3:
         angle = _unit(angle_units, ANGLE_UNITS)
         is_euler = kind[0] == "roll"
+        if "deg" in angle_units and re.fullmatch("r_?x", names[columns[3]]):
+            raise ValueError("rx in degrees may be an Euler angle (roll) or a vector's (rvec_x)")
         rotation = rotations.euler("sxyz", angle) if is_euler else rotations.rotation_vector(angle)
     return Columns(
         _times(roles, units),
@@ -82,6 +90,7 @@ def understand(header: Sequence[str]) -> Columns:
         PoseColumns(columns, rotation, unit),
         roles.get("name", []),
         roles.get("score", [None])[0],
+        roles.get("seen", [None])[0],
         unused,
         len(kind) == 3 and not any(angle_units),
     )
@@ -105,9 +114,10 @@ def _role(name: str, unit: str) -> str:
 
 def _place_bare_axes(roles: dict[str, list[int]]) -> None:
     """x, y and z are the position, unless that is named already. rx is a quaternion's beside rw."""
+    named = set(roles)
     for axis in "xyz":
         for column in roles.pop(f"bare {axis}", []):
-            is_turn = axis in roles and "bare w" in roles and f"q{axis}" not in roles
+            is_turn = axis in named and "bare w" in roles and f"q{axis}" not in roles
             roles.setdefault(f"q{axis}" if is_turn else axis, []).append(column)
     if "rw" in roles or ("bare w" in roles and "qx" not in roles):
         roles |= {f"q{axis}": roles.pop(f"r{axis}") for axis in "xyzw" if f"r{axis}" in roles}
@@ -135,18 +145,22 @@ def _unit(given: list[str], known: dict[str, float]) -> float:
 def _times(roles: dict[str, list[int]], units: list[str]) -> list[Time]:
     """The header's stamp comes before a record time."""
     columns = [column for role in ("header", "stamp", "time") for column in roles.get(role, [])]
-    fractions = roles.get("nanosec", [])
+    micro = roles.get("microsec", [])
+    fractions = roles.get("nanosec", []) + micro
     times = []
     for column in columns:
         is_split = units[column] == "s" and column + 1 in columns and units[column + 1] == "ns"
         beside = [k for k in (column + 1, column - 1) if k in fractions] or [column + 1] * is_split
+        tick = 1000 if beside and beside[0] in micro else 1
         if not (units[column] == "ns" and column - 1 in columns and units[column - 1] == "s"):
-            times.append(Time(column, "s" if beside else units[column], next(iter(beside), None)))
+            times.append(
+                Time(column, "s" if beside else units[column], next(iter(beside), None), tick)
+            )
     for time in times[:1]:
         if time.unit and time.unit not in TIME_UNITS:
             raise ValueError(f"the unit {time.unit} is not one of {', '.join(TIME_UNITS)}")
     # PlotJuggler sorts its columns by name, which puts nanosec first.
     for column in (k for k in columns if units[k] == "s" and k - 1 in columns):
-        if units[column - 1] == "ns" and not any(t.nanoseconds for t in times):
+        if units[column - 1] == "ns" and not any(t.fraction for t in times):
             times = [Time(column, "s", column - 1), *(t for t in times if t.column < column - 1)]
     return times

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,14 @@ from ros_adds.errors import InputError, listing
 from ros_adds.formats.tables import Table
 from ros_adds.formats.trajectories import rotations
 from ros_adds.formats.trajectories.paths import matrix_files
-from ros_adds.formats.trajectories.text_table import guess_tick
+from ros_adds.formats.trajectories.text_table import guess_tick, index_in
 from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import Pose
 from ros_adds.streams.messages import Detection, Poses
 
 ARRAY_SUFFIXES = (".npy", ".npz")
 _SHAPES = [(4, 4), (3, 4), (16,), (12,)]
+_INDICES = r"((frame|image|im|img)_?)?(ids?|idx|index|indices|numbers?)|frames?"
 _TIMES = r"(time_?)?stamps?(_n?s)?|times?|t"
 
 
@@ -50,7 +52,15 @@ def read_arrays(path: Path) -> Iterator[Poses]:
     if not stacks:
         found = listing(f"{name} {each.shape}".strip() for name, each in arrays.items())
         raise InputError(f"{path} holds no Nx4x4 array of poses, but: {found}.")
-    return _stacks(stacks, arrays[times].ravel().tolist() if times else None, path)
+    rows = _stacks(stacks, arrays[times].ravel().tolist() if times else None, path)
+    numbers = next(
+        (each for name, each in arrays.items() if re.fullmatch(_INDICES, name.lower())), None
+    )
+    if times or numbers is None:
+        return rows
+    if numbers.shape != next(iter(stacks.values())).shape[:1]:
+        raise InputError(f"{path} has not as many frame numbers as poses.")
+    return (replace(row, index=index_in(str(k))) for row, k in zip(rows, numbers, strict=True))
 
 
 def _stacks(stacks: dict[str, Floats], times: list[Any] | None, path: Path) -> Iterator[Poses]:
@@ -69,7 +79,8 @@ def _stacks(stacks: dict[str, Floats], times: list[Any] | None, path: Path) -> I
 
 def _by_name(names: Sequence[str], poses: Sequence[Pose]) -> Iterator[Poses]:
     """A name's last number is a stamp if it is a Unix time, and otherwise an index."""
-    numbers = [(re.findall(r"\d+(?:\.\d+)?", name) or [""])[-1] for name in names]
+    joined = [re.sub(r"(?<=\d{10})[_-](?=\d{9}\b)", ".", name) for name in names]  # sec, nanosec
+    numbers = [(re.findall(r"\d+(?:\.\d+)?", name) or [""])[-1] for name in joined]
     if not all(numbers) or len(set(map(Decimal, numbers))) < len(numbers):
         for name, pose in zip(names, poses, strict=True):
             yield Poses(0, [Detection("", "", 0, pose)], index=name)

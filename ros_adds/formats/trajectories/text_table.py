@@ -1,13 +1,14 @@
 """A table with a pose in each row. Its header says what the columns hold."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import pairwise
 from statistics import median
 
 from ros_adds.errors import InputError
-from ros_adds.formats.tables import Table, cells_of, is_number
+from ros_adds.formats.tables import Table, cells_of, is_number, split_unit
 from ros_adds.formats.trajectories.headers import (
     TIME_UNITS,
     Columns,
@@ -15,6 +16,7 @@ from ros_adds.formats.trajectories.headers import (
     is_column_name,
     understand,
 )
+from ros_adds.formats.trajectories.rotations import HIDDEN
 from ros_adds.geometry.pose import SECOND
 from ros_adds.streams.messages import Detection, Poses
 
@@ -32,7 +34,7 @@ def read_table(table: Table, given: Sequence[str] | None, damage: list[str]) -> 
     body, name = columns.body, _name_column(table, columns)
     time = _best_time(table, columns.times)
     tick = _tick(table, time) if time else 0
-    keys = [time.column, time.nanoseconds] if time else [columns.frame_number]
+    keys = [time.column, time.fraction] if time else []
     rows = table.rows([key for key in keys if key is not None], body.columns)
     if time and _is_shuffled(table, time):
         rows = iter(sorted(rows, key=lambda row: _stamp(table, row, time, tick)))
@@ -45,13 +47,14 @@ def read_table(table: Table, given: Sequence[str] | None, damage: list[str]) -> 
             raise table.error("its angles exceed 2π. Name their unit, as in `roll_deg`")
         stamp = _stamp(table, row, time, tick) if time else 0
         found = Detection("" if name is None else row[name].lstrip("/"), "", stamp, pose)
+        if columns.seen is not None and row[columns.seen].lower() in ("0", "0.0", "false", "no"):
+            found.pose = HIDDEN
         if columns.score is not None and is_number(row[columns.score]):
             found.score = max(-math.inf, float(row[columns.score]))
         message = Poses(stamp, [found], name is not None, body.unit)
         if not time:
-            message.index = str(
-                number if columns.frame_number is None else int(float(row[columns.frame_number]))
-            )
+            key = columns.frame_number
+            message.index = str(number) if key is None else index_in(row[key])
         yield message
     if table.cut_off:
         damage.append(f"{table.path} ends in the middle of line {table.line_number}.")
@@ -61,9 +64,13 @@ def _columns(table: Table, given: Sequence[str] | None) -> Columns:
     try:
         if given and len(given) > table.width:
             raise ValueError(f"the setting names {len(given)}")
-        columns = understand(given or table.header or _unnamed(table))
+        columns = understand(
+            _with_units(given, table) if given else table.header or _unnamed(table)
+        )
         if odd := [given[k] for k in columns.unused if given[k] != "_"] if given else []:
             raise ValueError(f"not understood: {', '.join(odd)}")
+        if not (columns.times or given) and columns.frame_number is None:
+            columns = columns._replace(frame_number=_counter(table, columns))
         if (
             not columns.times
             and columns.frame_number is None
@@ -78,6 +85,33 @@ def _columns(table: Table, given: Sequence[str] | None) -> Columns:
             "`ground_truth_columns`, as in `stamp x y z qx qy qz qw`; `_` skips one."
         ) from None
     return columns
+
+
+def index_in(name: str) -> str:
+    """A frame's last number, or else its name."""
+    stem = re.sub(r"\.([A-Za-z]\w*|0+)$", "", name)
+    numbers = re.findall(r"\d+", stem)
+    return numbers[-1].lstrip("0") or "0" if numbers else stem
+
+
+def _with_units(given: Sequence[str], table: Table) -> list[str]:
+    """A unit in the header holds, unless the setting gives one."""
+    units = [split_unit(name)[1] for name in table.header or given]
+    return [
+        f"{name} [{unit}]" if unit and not split_unit(name)[1] else name
+        for name, unit in zip(given, units, strict=False)
+    ]
+
+
+def _counter(table: Table, columns: Columns) -> int | None:
+    """A column of rising whole numbers, such as pandas writes, numbers the frames."""
+    for column in sorted(columns.unused + columns.names):
+        values = [row[column] for row in table.first]
+        if all(map(str.isdecimal, values)) and all(
+            0 < int(b) - int(a) < 1000 for a, b in pairwise(values)
+        ):
+            return column if len(values[0]) < 9 else None
+    return None
 
 
 def _unnamed(table: Table) -> list[str]:
@@ -136,9 +170,7 @@ def _numbers(table: Table, column: int) -> list[float]:
 def _best_time(table: Table, times: list[Time]) -> Time | None:
     """Stamps that were left at zero give way to the record time."""
     filled = (
-        t
-        for t in times
-        if any(_numbers(table, t.column) + _numbers(table, t.nanoseconds or t.column))
+        t for t in times if any(_numbers(table, t.column) + _numbers(table, t.fraction or t.column))
     )
     return next(filled, times[0] if times else None)
 
@@ -150,10 +182,10 @@ def _is_shuffled(table: Table, time: Time) -> bool:
 
 
 def _stamp(table: Table, row: list[str], time: Time, tick: int) -> int:
-    whole, fraction = row[time.column], "0" if time.nanoseconds is None else row[time.nanoseconds]
+    whole, fraction = row[time.column], "0" if time.fraction is None else row[time.fraction]
     if not abs(float(whole)) * tick + abs(float(fraction)) < 9e18:
         raise InputError(f"{table.path}: '{whole}' is not a time. Remove that row.")
-    return round(Decimal(whole) * tick) + round(float(fraction))
+    return round(Decimal(whole) * tick) + round(float(fraction) * time.fraction_tick)
 
 
 def _tick(table: Table, time: Time) -> int:

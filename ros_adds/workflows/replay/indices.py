@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ros_adds.errors import InputError
+from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.geometry.pose import SECOND
 from ros_adds.streams.inputs import Inputs
 from ros_adds.streams.messages import Poses
@@ -12,10 +13,11 @@ from ros_adds.workflows.replay.parts import FILE, Part
 _WIDEST_STEP = 1000  # between indices; the frames are numbered anew if there is a wider one
 
 
-def pair_by_index(files: Sequence[Part], inputs: Inputs) -> None:
+def pair_by_index(files: Sequence[Part], inputs: Inputs) -> list[Notice]:
     """An index that the estimates lack gets an empty list, so it is missed."""
     parts = {FILE + part.name: part for part in files if _is_indexed(part)}
     frames = {topic: _by_index(part) for topic, part in parts.items()}
+    notices = []
     for stream in inputs.estimates:
         own, truth = stream.source, stream.truth.source
         if (own.topic in frames) != (truth.topic in frames) and not stream.truth.still:
@@ -26,6 +28,13 @@ def pair_by_index(files: Sequence[Part], inputs: Inputs) -> None:
             )
         if truth.topic in frames:
             _check_overlap(frames[own.topic], frames[truth.topic], f"{own} and {truth}")
+            count, due = len(frames[own.topic]), len(frames[truth.topic])
+            if count != due and list(frames[own.topic]) == list(map(str, range(count))):
+                text = (
+                    f"{own} has {count} poses and {truth} has {due}, and they pair in order. If a "
+                    "frame is lacking before the end, give it a row of zeros, or number the frames."
+                )
+                notices.append(Notice("unequal_lengths", Level.WARNING, str(own), text))
             for index in frames[truth.topic]:
                 frames[own.topic].setdefault(index, Poses(0, [], index=index))
     seconds = _numbered({index for each in frames.values() for index in each})
@@ -35,6 +44,7 @@ def pair_by_index(files: Sequence[Part], inputs: Inputs) -> None:
             for each in message.detections:
                 each.stamp = message.stamp
         parts[topic].paired = sorted(by_index.values(), key=lambda message: message.stamp)
+    return notices
 
 
 def _is_indexed(part: Part) -> bool:

@@ -49,7 +49,7 @@ class Recording(ExitStack):
         self._find_cameras()
         files = sorted(t.removeprefix(FILE) for t in inputs.kinds if t.startswith(FILE))
         tables = [Part(file, inputs.columns.get(FILE + file)) for file in files]
-        pair_by_index(tables, inputs)
+        self._notices = pair_by_index(tables, inputs)
         self._parts = [*map(Part, bags), *tables]
         with ExitStack() as opened:
             self._spool = opened.enter_context(closing(Spool()))
@@ -71,6 +71,7 @@ class Recording(ExitStack):
 
     def notices(self) -> Iterator[Notice]:
         """Segments are matched by their order, so each input must have as many."""
+        yield from self._notices
         timed = [part for part in self._parts if part.timeline.segments]
         counts = [part.timeline.segment for part in timed]
         if len(set(counts)) > 1 and not all(self._has_both_sides(part) for part in timed):
