@@ -1,4 +1,5 @@
-"""Finds the clock offset and the two transforms in
+"""Finds the clocks' offset and drift, and the transforms in
 
-camera_offset⁻¹ · body(t + time_offset) · object_offset = estimate(t)
+(camera(t′) · camera_offset)⁻¹ · world_offset · body(t′) · object_offset = estimate(t)
+t′ = t + time_offset + time_drift · (t − time_reference)
 """

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.ndimage import maximum_filter1d, median_filter
 
-from ros_adds.calibration.problem import Trajectory
+from ros_adds.calibration.trajectory import Trajectory
 from ros_adds.geometry.matrices import Floats, angle_between, lengths
 
 _BASELINE = 0.3  # seconds over which a speed is taken, so that noise does not drown it

@@ -1,103 +1,107 @@
-"""The data of a calibration, and the errors that a candidate solution leaves."""
+"""The data of one object's calibration, and the errors that a candidate solution leaves."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.spatial.transform import Rotation, Slerp
 
-from ros_adds.geometry.matrices import Floats, angle_between, lengths, matrices
-from ros_adds.geometry.pose import SECOND, Pose
+from ros_adds.calibration.trajectory import Trajectory
+from ros_adds.geometry.matrices import Floats, angle_between, inverse, lengths
+from ros_adds.geometry.pose import SECOND
+from ros_adds.geometry.symmetry import Symmetry
 
-UNKNOWNS = ("time_offset", "camera_offset", "object_offset")
-
-
-@dataclass(frozen=True, eq=False)
-class Trajectory:
-    """Kx4x4 poses at rising times, in seconds since the stamp `origin`."""
-
-    origin: int
-    times: Floats
-    poses: Floats
-
-    @classmethod
-    def of(cls, stamps: Sequence[int], poses: Sequence[Pose]) -> "Trajectory":
-        distinct, first = np.unique(np.array(stamps, np.int64), return_index=True)
-        # A wild stamp lies hours from the rest.
-        sessions = np.split(
-            np.arange(len(first)), np.flatnonzero(np.diff(distinct) > 3600 * SECOND) + 1
-        )
-        kept = max(sessions, key=len)
-        origin = int(distinct[kept[0]])
-        return cls(
-            origin, (distinct[kept] - origin) / SECOND, matrices(poses[i] for i in first[kept])
-        )
-
-    def __len__(self) -> int:
-        return len(self.times)
-
-    def part(self, which: Any) -> "Trajectory":
-        return Trajectory(self.origin, self.times[which], self.poses[which])
-
-    def thinned(self, most: int) -> "Trajectory":
-        return self.part(slice(None, None, len(self) // most + 1))
-
-    def covers(self, times: Floats, max_gap: float) -> NDArray[np.bool_]:
-        after = np.searchsorted(self.times, times).clip(1, len(self) - 1)
-        inside = (times >= self.times[0]) & (times <= self.times[-1])
-        return np.asarray(inside & (self.times[after] - self.times[after - 1] <= max_gap + 1e-9))
-
-    def at(self, times: Floats) -> Floats:
-        times = times.clip(self.times[0], self.times[-1])
-        poses = np.tile(np.eye(4), (len(times), 1, 1))
-        poses[:, :3, :3] = self._slerp(times).as_matrix()
-        for axis, values in enumerate(self._positions):
-            poses[:, axis, 3] = np.interp(times, self.times, values)
-        return poses
-
-    @cached_property
-    def _slerp(self) -> Any:
-        return Slerp(self.times, Rotation.from_matrix(self.poses[:, :3, :3]))
-
-    @cached_property
-    def _positions(self) -> Floats:
-        return np.ascontiguousarray(self.poses[:, :3, 3].T)
+TRANSFORMS = ("camera_offset", "world_offset", "object_offset")
 
 
 class Solution(NamedTuple):
-    shift: float  # from the estimates' `times` to the body's
+    shift: float  # from the estimates' `times` to the body's, at the problem's `reference`
     camera_offset: Floats
+    world_offset: Floats
     object_offset: Floats
+    drift: float = 0.0
+    scale: tuple[float, float] = (0.0, 0.0)  # the estimator's error, across the view and in depth
 
-    def predict(self, bodies: Floats) -> Floats:
-        return np.asarray(np.linalg.inv(self.camera_offset) @ bodies @ self.object_offset)
+
+class Tracked(NamedTuple):
+    """What was tracked at the estimates' times."""
+
+    bodies: Floats
+    T_camera_root: Floats | None
+
+    def predict(self, solution: Solution) -> Floats:
+        before = inverse(solution.camera_offset)
+        if self.T_camera_root is not None:
+            before = before @ self.T_camera_root @ solution.world_offset
+        truths = np.asarray(before @ self.bodies @ solution.object_offset)
+        across, depth = solution.scale
+        truths[:, :3, 3] *= (1 + across, 1 + across, 1 + depth)
+        return truths
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Problem:
-    """`given` holds the values of the unknowns that are not `free`."""
+    """`given` holds the values of the unknowns that are not `free`.
 
+    `body` is relative to the camera's carrier, unless only `world_offset` joins the two. Then
+    `carrier` is in the root of its tree.
+    """
+
+    name: str
     body: Trajectory
     estimates: Trajectory
     max_gap: float
     given: Solution
     free: tuple[str, ...]
+    carrier: Trajectory | None = None
+    mount: str | None = None  # the source of the camera's own link, where TF places the camera
+    symmetry: Symmetry = field(default_factory=Symmetry)
+    reference: float = 0.0  # among the estimates' times
 
     def shift_of(self, time_offset: float) -> float:
         return time_offset - (self.body.origin - self.estimates.origin) / SECOND
 
-    def covered(self, estimates: Trajectory, shift: float) -> Trajectory:
+    @cached_property
+    def T_model_pivot(self) -> Floats:
+        """A frame whose origin no symmetry moves, with z along a continuous one's axis."""
+        pivot = np.eye(4)
+        pivot[:3, 3] = self.symmetry.transforms[:, :3, 3].mean(axis=0)
+        for axis, _ in self.symmetry.continuous[:1]:
+            x, z = np.linalg.svd(axis[None])[2][1], axis
+            pivot[:3, :3] = np.column_stack([x, np.cross(z, x), z])
+        return pivot
+
+    def truth_times(self, estimates: Trajectory, solution: Solution) -> Floats:
+        return (
+            estimates.times + solution.shift + solution.drift * (estimates.times - self.reference)
+        )
+
+    def covered(self, estimates: Trajectory, solution: Solution) -> Trajectory:
         """The estimates that have ground truth."""
-        return estimates.part(self.body.covers(estimates.times + shift, self.max_gap))
+        return estimates.part(self.body.covers(self.truth_times(estimates, solution), self.max_gap))
+
+    def tracked(self, estimates: Trajectory, solution: Solution) -> Tracked:
+        times = self.truth_times(estimates, solution)
+        inverses = inverse(self.carrier.at(times)) if self.carrier else None
+        return Tracked(self.body.at(times), inverses)
 
     def truths(self, estimates: Trajectory, solution: Solution) -> Floats:
-        return solution.predict(self.body.at(estimates.times + solution.shift))
+        return self.tracked(estimates, solution).predict(solution)
 
     def errors(self, estimates: Trajectory, solution: Solution) -> tuple[Floats, Floats]:
         """Metres and radians."""
         truths = self.truths(estimates, solution)
-        moved = lengths(truths[:, :3, 3] - estimates.poses[:, :3, 3])
-        return moved, angle_between(truths, estimates.poses)
+        moved = lengths(((truths - estimates.poses) @ self.T_model_pivot)[:, :3, 3])
+        return moved, self.symmetry.rotation_errors(truths, estimates.poses)
+
+    def unflipped(self, estimates: Trajectory, solution: Solution) -> Trajectory:
+        """Each estimate as the one of its discrete equivalents that is nearest to the truth."""
+        if len(self.symmetry.discrete) == 1:
+            return estimates
+        truths = self.truths(estimates, solution)[:, None]
+        equivalents = estimates.poses[:, None] @ self.symmetry.discrete
+        apart = angle_between(truths, equivalents)
+        if self.symmetry.continuous:
+            apart = lengths(((truths - equivalents) @ self.T_model_pivot)[..., :3, 2])
+        nearest = equivalents[np.arange(len(estimates)), apart.argmin(axis=1)]
+        return Trajectory(estimates.origin, estimates.times, nearest)

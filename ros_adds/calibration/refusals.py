@@ -3,7 +3,7 @@
 import numpy as np
 
 from ros_adds.calibration.fit import PLACES, Fit
-from ros_adds.calibration.problem import Problem
+from ros_adds.calibration.problem import TRANSFORMS, Problem
 from ros_adds.errors import InputError
 from ros_adds.geometry.matrices import Floats, lengths
 
@@ -17,9 +17,20 @@ _LEAST_TURN = np.radians(1.5)
 _LOOSEST = {"s": 0.02, "m": 0.05, "rad": np.radians(5)}
 
 
-def check_motion(bodies: Floats, free: tuple[str, ...]) -> None:
+def check_motion(problem: Problem, bodies: Floats) -> None:
+    """For an object that is to determine all of its problem's free unknowns."""
     travel, turn, tilt = _spreads(bodies)
-    both = {"camera_offset", "object_offset"} <= set(free)
+    free = set(problem.free)
+    if problem.carrier is not None:
+        if {"world_offset", "object_offset"} <= free and tilt < _LEAST_TURN:
+            fault = "never turns" if turn < _LEAST_TURN else "turns about one axis only"
+            raise InputError(
+                f"Nothing joins the mocap's frame to the robot's, and the object {fault}, so "
+                "`world_offset` cannot be told from `object_offset`. Record the object while it "
+                "is turned by 30° or more about each of two axes, or give one of the two."
+            )
+        return
+    both = {"camera_offset", "object_offset"} <= free
     if travel < _LEAST_TRAVEL and turn < _LEAST_TURN and (both or "time_offset" in free):
         fault = "stands still, which determines neither the clock offset nor both transforms"
     elif both and turn < _LEAST_TURN:
@@ -34,23 +45,32 @@ def check_motion(bodies: Floats, free: tuple[str, ...]) -> None:
     )
 
 
-def check_fit(problem: Problem, fit: Fit) -> None:
+def check_fit(fit: Fit) -> None:
     if len(fit.inliers) < LEAST_FRAMES / 2:
         raise InputError(f"Too few estimates agree with the ground truth. {GOOD_MOTION}")
-    check_motion(problem.body.at(fit.inliers.times + fit.solution.shift), problem.free)
-    moved, turned = map(np.median, problem.errors(fit.inliers, fit.solution))
-    travel, turn, _ = _spreads(fit.inliers.poses)
+    moved, turned = map(np.median, fit.problem.errors(fit.inliers, fit.solution))
+    travel, turn, _ = _spreads(fit.problem.truths(fit.inliers, fit.solution))
     if moved > max(0.5 * travel, 0.02) or turned > max(0.5 * turn, np.radians(8)):
         raise InputError(
             f"No calibration makes the two streams agree: {moved * 1e3:.0f} mm and "
             f"{np.degrees(turned):.0f}° remain. Check that both follow the same object, in metres, "
             "and that a moving camera is named in `camera_pose`. For an object that looks the same "
-            "when turned, calibrate with a fiducial."
+            "when turned, set `symmetry`."
         )
-    for name in problem.free:
-        units = ["s"] if name == "time_offset" else ["m"] * 3 + ["rad"] * 3
-        if not all(fit.deviations[PLACES[name]] <= [_LOOSEST[unit] for unit in units]):
+    for name in fit.problem.free:
+        if not is_determined(fit, name):
             raise InputError(f"This motion leaves `{name}` undetermined. {GOOD_MOTION}")
+
+
+def is_determined(fit: Fit, name: str) -> bool:
+    units = ["s"] if name == "time_offset" else ["m"] * 3 + ["rad"] * 3
+    return all(fit.deviations[PLACES[name]] <= [_LOOSEST[unit] for unit in units])
+
+
+def can_tell_the_mount(problem: Problem) -> bool:
+    """From `object_offset` and `world_offset`, which takes turns about two axes."""
+    moving = problem.carrier or problem.body
+    return _spreads(moving.poses)[2] >= _LEAST_TURN or not {*TRANSFORMS} & {*problem.free}
 
 
 def _spreads(poses: Floats) -> tuple[float, float, float]:

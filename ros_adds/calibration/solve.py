@@ -1,75 +1,181 @@
-"""A calibration from start to end, checked on a part of the recording that it did not fit."""
+"""Calibrates one camera's objects, and holds a part of the recording out to check that on."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from ros_adds.calibration.clocks import candidate_shifts
 from ros_adds.calibration.first_guess import first_guess
-from ros_adds.calibration.fit import Fit, refine
-from ros_adds.calibration.problem import Problem, Solution, Trajectory
-from ros_adds.calibration.refusals import GOOD_MOTION, LEAST_FRAMES, check_fit, check_motion
+from ros_adds.calibration.fit import PLACES, Fit, refine
+from ros_adds.calibration.problem import Problem, Solution
+from ros_adds.calibration.refusals import (
+    LEAST_FRAMES,
+    can_tell_the_mount,
+    check_fit,
+    check_motion,
+    is_determined,
+)
+from ros_adds.calibration.start import (
+    FRAMES_FOR_SEARCH,
+    best_start,
+    require_overlap,
+    shared_unknowns,
+)
+from ros_adds.calibration.trajectory import Trajectory
 from ros_adds.errors import InputError
 
-_FRAMES_FOR_SEARCH = 200
-_FRAMES_FOR_FIT = 10_000
+_FRAMES_FOR_FIT = 10_000  # of all objects
 _BLOCKS, _HELD_OUT_EVERY = 25, 5
-_DISTINCT_SHIFT = 0.2
+_CLEAR = 3.5  # deviations, past which something that is usually zero is taken to be there
+# Less than this does no harm: seconds over the recording, a ratio, and metres or radians.
+_HARMLESS = {"time_drift": 0.001, "scale": 0.003, "camera_offset": 0.0003}
+_SHORTEST_DRIFT = 60  # seconds in which one can show
 
 
-@dataclass(frozen=True)
+@dataclass
 class Calibration:
-    problem: Problem
-    fit: Fit
-    fitted: int  # estimates offered to the fit, outliers included
-    held_out: Trajectory
-
-    @property
-    def time_offset(self) -> float:
-        return float(self.fit.solution.shift - self.problem.shift_of(0))
+    fits: list[Fit] = field(default_factory=list)
+    held_out: dict[str, Trajectory] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)  # the cause, by object
+    shared: set[str] = field(default_factory=set)  # the unknowns that were found for all
+    mount: Fit | None = None  # with the camera's mount in TF free, if that could be tested
 
 
-def calibrate(problem: Problem) -> Calibration:
-    check_motion(problem.body.poses, problem.free)
-    start = _best_start(problem)
-    covered = problem.covered(problem.estimates, start.shift).thinned(_FRAMES_FOR_FIT)
+def calibrate(problems: Sequence[Problem], *, may_drift: bool) -> Calibration:
+    """The problems share their origins of time, and all but `object_offset`."""
+    found = Calibration()
+    lead = _lead(problems, found.failures)
+    if lead is None:
+        return found
+    found.failures.clear()  # what was too little by itself may do with the camera known
+    found.shared = shared_unknowns(lead.problem)
+    for problem in problems:
+        try:
+            fit, found.held_out[problem.name] = _join(
+                problem, lead, _FRAMES_FOR_FIT // len(problems)
+            )
+            found.fits.append(fit)
+        except InputError as error:
+            found.failures[problem.name] = str(error)
+    if found.fits:
+        _fit_with_what_shows(found, _suspects(lead.problem, may_drift))
+    return found
+
+
+def recheck(problems: Sequence[Problem], unknowns: Sequence[str]) -> Calibration:
+    """Finds given values anew. If the motion does not tell them apart, the markers are trusted."""
+    for free in (unknowns, [name for name in unknowns if name != "object_offset"]):
+        found = calibrate([replace(each, free=tuple(free)) for each in problems], may_drift=True)
+        if found.fits:
+            break
+    return found
+
+
+def _lead(problems: Sequence[Problem], failures: dict[str, str]) -> Fit | None:
+    """The first object that determines the shared unknowns by itself."""
+    for problem in sorted(
+        problems,
+        key=lambda p: ("object_offset" in p.free, not p.symmetry.is_trivial, -len(p.estimates)),
+    ):
+        try:
+            check_motion(problem, problem.body.poses)
+            start = best_start(problem)
+            offered = problem.covered(problem.estimates, start).thinned(5 * FRAMES_FOR_SEARCH)
+            (fit,) = refine(
+                [Fit.start(problem, offered, start)], shared_unknowns(problem), rounds=2
+            )
+            if len(fit.inliers):
+                check_motion(problem, problem.tracked(fit.inliers, fit.solution).bodies)
+            check_fit(fit)
+        except InputError as error:
+            failures[problem.name] = str(error)
+        else:
+            return fit
+    return None
+
+
+def _join(problem: Problem, lead: Fit, most: int) -> tuple[Fit, Trajectory]:
+    """An object's start and the estimates that are held out, given the camera and the clock."""
+    start = lead.solution
+    covered = problem.covered(problem.estimates, start).thinned(most)
+    require_overlap(len(covered) >= LEAST_FRAMES)
+    if problem is not lead.problem:
+        few, own = covered.thinned(FRAMES_FOR_SEARCH), {"object_offset"} & {*problem.free}
+        start = first_guess(
+            problem, few, start._replace(object_offset=problem.given.object_offset), own
+        )
+        (fit,) = refine([Fit.start(problem, few, start)], (), rounds=2)
+        check_fit(fit)
+        start = fit.solution
     # Whole stretches are held out, because neighbouring frames share their errors.
     is_held = np.arange(len(covered)) * _BLOCKS // len(covered) % _HELD_OUT_EVERY == 2
-    fit = refine(problem, covered.part(~is_held), start, rounds=4)
-    check_fit(problem, fit)
-    return Calibration(problem, fit, int((~is_held).sum()), covered.part(is_held))
+    return Fit.start(problem, covered.part(~is_held), start), covered.part(is_held)
 
 
-def _best_start(problem: Problem) -> Solution:
-    shifts, same_clock = [problem.given.shift], problem.shift_of(0)
-    if "time_offset" in problem.free:
-        shifts = [same_clock, *candidate_shifts(problem.body, problem.estimates)]
-    tried: list[tuple[float, Solution]] = []
-    for index, shift in enumerate(shifts):
-        covered = problem.covered(problem.estimates, shift)
-        is_repeat = any(abs(shift - other) < 0.05 for other in shifts[:index])
-        if len(covered) < LEAST_FRAMES or is_repeat:
-            continue
-        few = covered.thinned(_FRAMES_FOR_SEARCH)
-        fit = refine(problem, few, first_guess(problem, few, shift), rounds=2)
-        if len(problem.covered(problem.estimates, fit.solution.shift)) >= LEAST_FRAMES:
-            moved, turned = (np.quantile(each, 0.35) for each in problem.errors(few, fit.solution))
-            # On the same motion, a short overlap is easier to fit than a long one.
-            tried.append(((moved + 1e-4) * (turned + 1e-3) / np.sqrt(len(covered)), fit.solution))
-    if not tried:
-        raise InputError(
-            f"Fewer than {LEAST_FRAMES} estimates have ground truth at their time. Check "
-            f"`time_offset` and `max_gap`. {GOOD_MOTION}"
-        )
-    cost, best = min(tried, key=lambda each: each[0])
-    rivals = [solution for other, solution in tried if other < 1.5 * cost]
-    if all(abs(rival.shift - best.shift) < _DISTINCT_SHIFT for rival in rivals):
-        return best
-    check_fit(problem, refine(problem, problem.estimates.thinned(_FRAMES_FOR_FIT), best, rounds=2))
-    nearest = min(rivals, key=lambda rival: abs(rival.shift - same_clock))
-    if abs(nearest.shift - same_clock) > 0.5:
-        raise InputError(
-            "The motion repeats itself, so several clock offsets fit it. Give `time_offset`, or "
-            "record irregular motion."
-        )
-    return nearest
+def _suspects(problem: Problem, may_drift: bool) -> set[str]:
+    suspects = {"scale"}
+    if (
+        may_drift
+        and "time_offset" in problem.free
+        and np.ptp(problem.estimates.times) >= _SHORTEST_DRIFT
+    ):
+        suspects.add("time_drift")
+    if problem.mount and can_tell_the_mount(problem):
+        suspects.add("camera_offset")
+    return suspects
+
+
+def _fit_with_what_shows(found: Calibration, suspects: set[str]) -> None:
+    """All suspects are fitted, and the least evident is dropped until the others are clear."""
+    fits, rounds = found.fits, 3
+    while True:
+        fits = refine(fits, found.shared | suspects, rounds)
+        if "camera_offset" in suspects:
+            found.mount = fits[0] if is_determined(fits[0], "camera_offset") else None
+            free_mount = fits
+        evidence = {name: _evidence(fits[0], name) for name in sorted(suspects)}
+        doubtful = [name for name in evidence if evidence[name] < _CLEAR]
+        if not doubtful:
+            break
+        # A scale that the motion leaves open would hide a wrong mount.
+        dropped = "scale" if "scale" in doubtful else doubtful[0]
+        suspects.remove(dropped)
+        fits, rounds = [fit._replace(solution=_without(fit, dropped)) for fit in fits], 2
+    if found.mount and "camera_offset" not in suspects:  # it is right only as far as was tested
+        pairs = zip(fits, free_mount, strict=True)
+        fits = [
+            a._replace(deviations=np.maximum(a.deviations, b.deviations * (a.deviations > 0)))
+            for a, b in pairs
+        ]
+    found.shared |= suspects
+    found.fits = []
+    for fit in fits:
+        try:
+            check_fit(fit)
+            found.fits.append(fit)
+        except InputError as error:
+            found.failures[fit.problem.name] = str(error)
+
+
+def _evidence(fit: Fit, name: str) -> float:
+    """How many deviations it lies from zero; none if it is harmless or undetermined."""
+    solution, reach = fit.solution, 1.0
+    if name == "time_drift":
+        values, reach = np.array([solution.drift]), float(np.ptp(fit.offered.times))
+    elif name == "scale":
+        values = np.array(solution.scale)
+    else:
+        mount = solution.camera_offset
+        values = np.append(mount[:3, 3], Rotation.from_matrix(mount[:3, :3]).as_rotvec())
+        reach = float(is_determined(fit, name))
+    matters = np.abs(values) * reach > _HARMLESS[name]
+    return float(np.max(np.abs(values) / (fit.deviations[PLACES[name]] + 1e-15) * matters))
+
+
+def _without(fit: Fit, name: str) -> Solution:
+    if name == "camera_offset":
+        return fit.solution._replace(camera_offset=np.eye(4))
+    if name == "scale":
+        return fit.solution._replace(scale=(0.0, 0.0))
+    return fit.solution._replace(drift=0.0)

@@ -2,33 +2,52 @@
 
 from pathlib import Path
 
-from ros_adds.cli.flags import Parser, parse_with_settings
+from ros_adds.cli.flags import Parser, add_span, check_span, parse_with_settings
 from ros_adds.cli.output import progress_bar, say
+from ros_adds.errors import InputError
 from ros_adds.settings.config import Config, layered
 
 
 def run(parser: Parser, arguments: list[str]) -> int:
-    parser.epilog = "An offset that you give is held fixed. The model is optional here."
+    parser.epilog = (
+        "An offset that you give is held fixed; give all to check them. The model is optional."
+    )
     parser.add_argument("bags", nargs="*", type=Path, metavar="BAG", help="as for eval")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.yaml")
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="draw the fit on a page")
+    add_span(parser)
     options, in_files, in_flags = parse_with_settings(parser, arguments)
     config = Config(layered(in_files, in_flags), needs_model=False)
-    from ros_adds.calibration.solve import calibrate
-    from ros_adds.formats import calibration_file
+    check_span(span := (options.start, options.end))
+    from ros_adds.formats import calibration_file, calibration_text
     from ros_adds.formats.meshes.models import load_models
-    from ros_adds.workflows.calibrate import read_problems
+    from ros_adds.formats.results.ownership import check_page
+    from ros_adds.workflows.calibrate import calibrate_lab
 
     calibration_file.check_replaceable(options.out)
+    if options.report:
+        if options.report.resolve() == options.out.resolve():
+            raise InputError("--out and --report name one file. Choose two.")
+        check_page(options.report)
     models = load_models(config)
     with progress_bar() as progress:
-        problems, damage = read_problems(options.bags, config, progress)
-        progress("Fitting", None)
-        calibrations = {name: calibrate(problem) for name, problem in problems.items()}
-    calibration_file.write_calibration(options.out, calibrations, config)
-    for name, calibration in calibrations.items():
-        say(*([f"{name}:"] if config.several else []))
-        for setting, value, remark in calibration_file.entries(calibration, name, config):
-            say(f"{setting}: {value}", f"  {remark}")
-        say(*calibration_file.validation(calibration, models.get(name)))
-    say(*(f"damaged input: {text}" for text in damage), f"Wrote {options.out}.")
-    return 3 if damage else 0
+        lab = calibrate_lab(options.bags, config, models, span, progress)
+    calibration_file.write_calibration(
+        options.out, entries := [*calibration_text.entries(lab, config)]
+    )
+    if lab.is_check:
+        say("All values were given, so they were found anew and compared.")
+    for key, value, remark in entries:
+        say(f"{key}: {value}", f"  {remark}")
+    for camera in lab.cameras:
+        for fit in camera.fits:
+            say(*[f"{fit.problem.name}:"] * config.several)
+            say(*calibration_text.validation(camera, fit, models.get(fit.problem.name)))
+    say(*calibration_text.findings(lab), *(f"damaged input: {text}" for text in lab.damage))
+    say(f"Wrote {options.out}.")
+    if options.report:
+        from ros_adds.report.calibration import write_page
+
+        write_page(options.report, lab, entries)
+        say(f"Wrote {options.report}.")
+    return 3 if lab.damage else 0

@@ -6,9 +6,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from ros_adds.cli.flags import Parser, number, parse_with_settings
+from ros_adds.cli.flags import Parser, add_span, check_span, number, parse_with_settings
 from ros_adds.cli.output import progress_bar, say, say_summary, scores_said_without_page
-from ros_adds.errors import InputError
 from ros_adds.settings.config import Config, layered
 
 
@@ -30,14 +29,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
         metavar="SHARE",
         help="with --fail-under, also exit with 1 below this coverage (default: 0.8)",
     )
-    add(
-        "--start",
-        type=number(0, 1e9),
-        default=-math.inf,
-        metavar="S",
-        help="score from this many seconds into the recording",
-    )
-    add("--end", type=number(0, 1e9), default=math.inf, metavar="S", help="and up to this many")
+    add_span(parser)
     add("--jobs", type=number(1, 1024, whole=True), metavar="N", help="cores to use (default: all)")
     options, in_files, in_flags = parse_with_settings(parser, arguments)
     config = Config(layered(in_files, in_flags))
@@ -46,8 +38,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
     bags, span = options.bags, (options.start, options.end)
     if not bags and not any(key.endswith(("estimate", "ground_truth")) for key in in_flags):
         bags, span = _as_in_summary(options.config, span)
-    if span[0] >= span[1]:
-        raise InputError(f"--end ({span[1]:g} s) must lie after --start ({span[0]:g} s).")
+    check_span(span)
     with scores_said_without_page(), progress_bar() as progress:
         summary, notes = evaluate(bags, config, options.out, span, options.jobs, progress)
     say(*notes)

@@ -1,6 +1,7 @@
 """Settings as command-line flags."""
 
 import argparse
+import math
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -74,3 +75,15 @@ def parse_with_settings(
     in_files = layered(*map(read_settings, options.config))
     options.ros_parameters = {k: in_files.pop(k) for k in list(in_files) if is_ros_parameter(k)}
     return options, in_files, given
+
+
+def add_span(parser: Parser) -> None:
+    add, seconds = parser.add_argument, number(0, 1e9)
+    begin = "begin this many seconds into the recording"
+    add("--start", type=seconds, default=-math.inf, metavar="S", help=begin)
+    add("--end", type=seconds, default=math.inf, metavar="S", help="and end at this many")
+
+
+def check_span(span: tuple[float, float]) -> None:
+    if span[0] >= span[1]:
+        raise InputError(f"--end ({span[1]:g} s) must lie after --start ({span[0]:g} s).")

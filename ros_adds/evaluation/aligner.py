@@ -175,7 +175,7 @@ class Aligner:
             self.stream.status(),
             self.missed.status(),
             self._newest.latency if self._newest else None,
-            self.stream.offset,
+            self.stream.offset.constant,
             self._clock_difference(),
             self._repeats,
             self._whole_seconds,
@@ -187,7 +187,7 @@ class Aligner:
         last, newest = self.missed.newest, self._truth_newest()
         if last is None or newest is None:
             return False
-        return last < segment_of(last) * SEGMENT + stamp + self.stream.offset <= newest
+        return last < segment_of(last) * SEGMENT + self.stream.offset.to_truth(stamp) <= newest
 
     def _truth_newest(self) -> int | None:
         newest = max([target.truth.newest() for target in self.targets])

@@ -12,6 +12,7 @@ from ros_adds.settings.schema import AUTO, Settings
 
 _KEPT = 300
 _NEEDED = 30
+_SHORTEST_DRIFT = 30  # seconds in which one can show
 _IN_WORDS = {"mm": "millimetres", "cm": "centimetres"}
 _CALIBRATE = "Run `ros-adds calibrate` on a recording to find"
 
@@ -46,11 +47,11 @@ class BiasSample:
             yield "quaternion_order", order
         elif len(self._pairs) >= _NEEDED:
             if lag := self._lag(estimates[:, :3, 3] - truths[:, :3, 3], threshold):
-                yield "time_offset", lag
+                yield lag
             elif offset := _constant_offset(truths, estimates, threshold):
                 yield "constant_offset", offset
 
-    def _lag(self, errors: Floats, threshold: float) -> str | None:
+    def _lag(self, errors: Floats, threshold: float) -> tuple[str, str] | None:
         seconds = np.array([(row.stamp - before.stamp) / SECOND for before, row in self._pairs])
         steps = np.array([np.subtract(row.truth[:3], was.truth[:3]) for was, row in self._pairs])
         sizes = lengths(errors)
@@ -60,14 +61,38 @@ class BiasSample:
         velocities = steps[usable] / seconds[usable, None]
         velocities -= velocities.mean(axis=0)
         errors = errors[usable] - errors[usable].mean(axis=0)
+        first = self._pairs[0][1].stamp
+        times = np.array([(row.stamp - first) / SECOND for _, row in self._pairs])[usable]
+        if drift := _drift(times, velocities, errors, threshold):
+            return "time_drift", drift
         lag = np.sum(velocities * errors) / max(np.sum(velocities**2), 1e-12)
         explained = lag**2 * np.sum(velocities**2)
         if explained < 0.6 * np.sum(errors**2) or explained / len(errors) < (threshold / 10) ** 2:
             return None
-        return (
+        return "time_offset", (
             f"The error grows with the object's speed, as if the stamps were {abs(lag) * 1e3:.0f} "
             f"ms {'late' if lag < 0 else 'early'}. {_CALIBRATE} `time_offset`."
         )
+
+
+def _drift(times: Floats, velocities: Floats, errors: Floats, threshold: float) -> str | None:
+    """The part of the error that lies along the motion changes steadily with time."""
+    span = float(np.ptp(times))
+    if span < _SHORTEST_DRIFT:
+        return None
+    causes = np.column_stack(
+        [velocities.ravel(), (velocities * (times - times.mean())[:, None]).ravel()]
+    )
+    inverse = np.linalg.pinv(causes.T @ causes)
+    _, drift = found = inverse @ causes.T @ errors.ravel()
+    deviation = np.std(errors.ravel() - causes @ found) * np.sqrt(inverse[1, 1])
+    speed = np.sqrt(np.mean(lengths(velocities) ** 2))
+    if not (8 * deviation < abs(drift) < 0.002 and abs(drift) * span * speed > threshold / 10):
+        return None
+    return (
+        f"The two clocks seem to drift apart, by {abs(drift) * 1e6:.0f} ppm or "
+        f"{abs(drift) * span * 1e3:.0f} ms in all. {_CALIBRATE} `time_drift`, or synchronise them."
+    )
 
 
 def _units(truths: Floats, estimates: Floats, settings: Settings) -> str | None:

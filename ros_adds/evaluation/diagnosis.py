@@ -186,7 +186,7 @@ def _of_target(target: Target, evaluator: Evaluator) -> Iterator[Notice]:
         text = (
             f"{name}: nothing relates the frame '{frame}' to the ground truth's frame '{world}'. "
             "Publish the transform on /tf or /tf_static, name other topics in `tf_topics`, or set "
-            "`camera_offset` (`ros-adds calibrate` finds it); if a frame_id is wrong or empty, "
-            "set `estimate_frame` or `ground_truth_frame`."
+            "`camera_offset` or `world_offset` (`ros-adds calibrate` finds them); if a frame_id is "
+            "wrong or empty, set `estimate_frame` or `ground_truth_frame`."
         )
         yield Notice("unconnected_frames", Level.ERROR, name, text)

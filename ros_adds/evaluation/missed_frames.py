@@ -10,6 +10,7 @@ from ros_adds.evaluation.rows import Outcome
 from ros_adds.evaluation.silences import Silences
 from ros_adds.evaluation.target import Target
 from ros_adds.geometry.pose import SECOND, nanoseconds
+from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.streams.due_frames import DueFrames
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.frame_rate import FrameRate, RateLearner
@@ -38,7 +39,7 @@ class MissedFrames:
     """Times are the timeline's. `now` is on the evaluator's own clock; all are nanoseconds."""
 
     def __init__(
-        self, targets: list[Target], views: list[FieldOfView], offset: int, policy: Policy
+        self, targets: list[Target], views: list[FieldOfView], offset: ClockOffset, policy: Policy
     ) -> None:
         settings = targets[0].settings
         self._policy, self._truths = policy, [target.truth for target in targets]

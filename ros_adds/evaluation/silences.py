@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from ros_adds.evaluation.field_of_view import FieldOfView
 from ros_adds.evaluation.rows import Outcome, Row, Status, Withdrawal
 from ros_adds.evaluation.target import Target
+from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.streams.lookup import LookupFailure
 from ros_adds.streams.timeline import NEVER, segment_of, stamp_of
 
@@ -23,7 +24,7 @@ class _Silence:
 class Silences:
     """Those of one object, by the time at which each began. Times are the timeline's."""
 
-    def __init__(self, target: Target, offset: int, view: FieldOfView) -> None:
+    def __init__(self, target: Target, offset: ClockOffset, view: FieldOfView) -> None:
         self._target, self._offset, self._view = target, offset, view
         self._silences: dict[int, _Silence] = {}
         self._unsettled: set[int] = set()
@@ -98,7 +99,11 @@ class Silences:
                 else:
                     status = self._view.status_of_absence(time, frame, pose)
                 row = Row(
-                    stamp_of(time) - self._offset, segment_of(time), name, status, silent=True
+                    self._offset.from_truth(stamp_of(time)),
+                    segment_of(time),
+                    name,
+                    status,
+                    silent=True,
                 )
                 silence.times.append(time)
                 silence.rows.append(row)

@@ -166,7 +166,7 @@ def _numbers_in(cell: str) -> list[str]:
 
 def _names_in(line: str) -> list[str] | None:
     """A header may stand in a comment, unless that reads like a sentence. `x [mm]` is one name."""
-    names = cells_of(re.sub(r" +(?=[\[(])", "", line.lower().strip().lstrip("#%/ ")))
+    names = cells_of(re.sub(r" +(?=[\[(])", "", re.sub(r'^\s*("?)[#%/ ]*', r"\1", line.lower())))
     if len(names) < 3 or any(map(is_number, names)):
         return None
     words = sum(len(name) > 3 and name.isalpha() for name in names)

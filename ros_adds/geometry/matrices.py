@@ -25,6 +25,13 @@ def pose_of(transform: Floats) -> Pose:
     return normalised((*transform[:3, 3].tolist(), x, y, z, w))
 
 
+def inverse(transforms: Floats) -> Floats:
+    inverses = transforms.copy()
+    inverses[..., :3, :3] = turns = transforms[..., :3, :3].swapaxes(-1, -2)
+    inverses[..., :3, 3:] = -turns @ transforms[..., :3, 3:]
+    return inverses
+
+
 def turn(axis: Sequence[float] | Floats, angle: float, through: Floats | None = None) -> Floats:
     """A rotation about an axis through a point, the origin by default."""
     return np.asarray(axangle2aff(axis, angle, through))

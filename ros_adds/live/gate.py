@@ -106,7 +106,7 @@ class Gate:
         return None if self._error == math.inf or self._frames_have_stopped(now) else self._error
 
     def _time_of(self, row: Row) -> int:
-        return row.segment * SEGMENT + row.stamp + self._aligner.stream.offset
+        return row.segment * SEGMENT + self._aligner.stream.offset.to_truth(row.stamp)
 
     def _truth_fault(self, now: int) -> str | None:
         if self._freshness.truth_has_stopped(now):

@@ -16,7 +16,7 @@ except Exception as error:
     sys.exit(library_fault(error) or repr(error))
 
 charts.warm_up()
-page.template()
+page.template("page.html")
 if job := sys.stdin.read():
     folders, path = json.loads(job)
     gc.enable()

@@ -126,7 +126,7 @@ def _scale(
         axes.yaxis.set_major_locator(LogLocator(numticks=8))
         axes.yaxis.set_minor_locator(NullLocator())
     else:
-        axes.set_ylim(bottom - (0.02 + room_below) * top, top * 1.08)
+        axes.set_ylim(bottom - (0.02 + room_below) * (top - bottom), top + 0.08 * (top - bottom))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
 
 

@@ -27,7 +27,7 @@ _REASONS = {
 
 
 @cache
-def template() -> Template:
+def template(name: str) -> Template:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -38,7 +38,7 @@ def template() -> Template:
     environment.filters |= {"share": share, "mm": millimetres}
     environment.filters |= {"precision": _precision, "counting_rate": _counting_rate}
     environment.globals |= {"sketch": sketch, "worst_stretches": worst_stretches}
-    return environment.get_template("page.html")
+    return environment.get_template(name)
 
 
 def write_page(folders: Mapping[str, Path], path: Path) -> None:
@@ -68,7 +68,7 @@ def _render(runs: list[Run]) -> str:
     chosen = ranked[: max(_DETAILED_OBJECTS // len(runs), 1)]
     detailed = {name: traces for name, traces in objects.items() if name in chosen}
     traces = sum(map(len, detailed.values()))
-    return template().render(
+    return template("page.html").render(
         runs=runs,
         colours=RUN_COLOURS,
         objects=objects,

@@ -104,6 +104,13 @@ class Settings:
         "truth's frame.",
         is_list=True,
     )
+    world_offset: Pose | None = _setting(
+        None,
+        values.pose,
+        "Pose of the ground truth's frame in the root of the estimates' TF tree, where nothing "
+        "joins the two.",
+        is_list=True,
+    )
     estimate_frame: str | None = _setting(
         None, values.frame_name, "Replaces a wrong or empty frame_id of the estimates."
     )
@@ -124,6 +131,12 @@ class Settings:
     )
     time_offset: float = _number(
         0.0, -4e9, 4e9, "Seconds added to estimate stamps before ground truth is looked up."
+    )
+    time_drift: float = _number(
+        0.0, -0.01, 0.01, "Seconds that time_offset gains in each second since time_reference."
+    )
+    time_reference: float = _number(
+        0.0, -4e9, 9e9, "The estimator's stamp, in seconds, at which time_offset holds as it is."
     )
     max_gap: float = _number(
         0.15, 0, 3600, "Widest gap in ground truth that is interpolated across, in seconds."

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import IDENTITY, Pose
 from ros_adds.metrics.table import Needs
+from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.streams.messages import CameraInfo, DepthImage
 from ros_adds.streams.pose_buffer import Absent
 from ros_adds.streams.routes import Route, direct
@@ -54,8 +55,8 @@ class Calibrations:
 
 
 class DepthImages:
-    def __init__(self, offset: int, max_latency: int) -> None:
-        """`offset` is nanoseconds from the estimator's clock, which the images share."""
+    def __init__(self, offset: ClockOffset, max_latency: int) -> None:
+        """The images share the estimator's clock."""
         self._offset, self._max_latency = offset, max_latency
         self._images: deque[tuple[int, NDArray[Any]]] = deque()
 

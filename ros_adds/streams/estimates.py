@@ -8,6 +8,7 @@ from operator import attrgetter
 
 from ros_adds.geometry.pose import SECOND, is_usable
 from ros_adds.streams.class_lists import ClassLists
+from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.streams.ground_truth import GroundTruthStream
 from ros_adds.streams.messages import Detection, Poses, Source
 from ros_adds.streams.routes import Route, direct
@@ -56,9 +57,8 @@ class Estimate:
 
 class EstimateStream:
     def __init__(
-        self, source: Source, offset: int, max_latency: int, truth: GroundTruthStream
+        self, source: Source, offset: ClockOffset, max_latency: int, truth: GroundTruthStream
     ) -> None:
-        """`offset` is the nanoseconds from the estimator's clock to the ground truth's."""
         self.source, self.offset = source, offset
         self.deliver: Callable[[int, Estimate], None] = lambda time, estimate: None
         self.examples: deque[Detection] = deque(maxlen=_EXAMPLES)  # of what it reports
@@ -149,12 +149,15 @@ class EstimateStream:
         estimate = Estimate(usable, not found, has_others and not found, self._selector.is_unclear)
         if self.concerns_object(estimate):
             self._count += 1
+            estimate.stamp = stamp
             self._clock.add(stamp, arrival, estimate)
 
     def _add_placed(
         self, time: int, arrival: int | None, estimate: Estimate, *, is_wild: bool = False
     ) -> None:
-        estimate.time, estimate.stamp = time, stamp_of(time) - self.offset
+        estimate.time, own = time, self.offset.from_truth(stamp_of(time))
+        if abs(own - estimate.stamp) > 2:  # it had none, so its time of receipt stands in
+            estimate.stamp = own
         if segment_of(time) == segment_of(self.truth.last):
             self._truth_delay = self.truth.delay
         estimate.arrival, estimate.truth_delay = arrival, self._truth_delay

@@ -11,6 +11,7 @@ from ros_adds.metrics.table import Needs
 from ros_adds.settings.schema import AUTO, UNITS, Settings
 from ros_adds.settings.values import still_pose
 from ros_adds.streams.camera import Calibrations, Camera, DepthImages
+from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.streams.estimates import EstimateStream
 from ros_adds.streams.ground_truth import GroundTruthStream
 from ros_adds.streams.lookup import TruthLookup
@@ -40,7 +41,7 @@ class Inputs:
         self.columns: dict[str, tuple[str, ...]] = {}  # of the sources that are tables
         self.estimates: list[EstimateStream] = []
         self.ground_truths: dict[tuple[object, ...], GroundTruthStream] = {}
-        self.depths: dict[tuple[str, int], DepthImages] = {}  # by topic and time offset
+        self.depths: dict[tuple[str, ClockOffset], DepthImages] = {}  # by topic and time offset
         self.calibrations = Calibrations()
         self.seeks_cameras = False  # whether any CameraInfo topic may be the right one
         self.named_frames: set[str] = set()  # those that settings put in place of a frame_id
@@ -113,7 +114,7 @@ class Inputs:
     def estimate_stream(self, settings: Settings) -> EstimateStream:
         source = self.source(settings.estimate, "estimate")
         truth = self._ground_truth(settings, settings.ground_truth, "ground_truth")
-        offset, max_latency = nanoseconds(settings.time_offset), nanoseconds(settings.max_latency)
+        offset, max_latency = ClockOffset.of(settings), nanoseconds(settings.max_latency)
         stream = EstimateStream(source, offset, max_latency, truth)
         self._connect(
             source.topic, _scaled(stream.add, settings.estimate_units), POSE_KINDS, "estimate"
@@ -140,7 +141,7 @@ class Inputs:
             topic = self.resolve(settings.camera_info).topic
             self.read_camera_info(topic, "camera_info")
         if settings.depth and settings.needs is Needs.DEPTH:
-            key = self.resolve(settings.depth).topic, nanoseconds(settings.time_offset)
+            key = self.resolve(settings.depth).topic, ClockOffset.of(settings)
             if key not in self.depths:
                 self.depths[key] = DepthImages(key[1], nanoseconds(settings.max_latency))
                 self._connect(key[0], self.depths[key].add, {Kind.DEPTH}, "depth")
@@ -165,10 +166,17 @@ class Inputs:
 
     def _ground_truth(self, settings: Settings, text: str, role: str) -> GroundTruthStream:
         source = self.source(text, role)
-        units = settings.ground_truth_units
+        # A camera's link in the robot's tree is no part of the tracker, unless that is on TF too.
+        is_link = role == "camera_pose" and source.topic in self.tf
+        is_link = (
+            is_link and source.topic != self.source(settings.ground_truth, "ground_truth").topic
+        )
+        units = AUTO if is_link else settings.ground_truth_units
         key = (source, settings.max_gap, settings.max_latency, settings.drop_repeats, units)
         if key not in self.ground_truths:
-            buffer = PoseBuffer(nanoseconds(settings.max_gap), self._keep(settings))
+            buffer = PoseBuffer(
+                nanoseconds(settings.max_gap), self._keep(settings), is_link=is_link
+            )
             stream = GroundTruthStream(
                 source,
                 buffer,

@@ -4,7 +4,15 @@ from ros_adds.errors import InputError
 from ros_adds.settings.config import Config
 from ros_adds.streams.inputs import Inputs
 
-_SHARED_SETTINGS = ("time_offset", "estimate_frame", "expected_rate", "max_latency", "miss_after")
+_SHARED_SETTINGS = (
+    "time_offset",
+    "time_drift",
+    "time_reference",
+    "estimate_frame",
+    "expected_rate",
+    "max_latency",
+    "miss_after",
+)
 
 
 def instance_groups(config: Config, inputs: Inputs) -> list[list[str]]:

@@ -87,6 +87,9 @@ class TruthLookup:
         """Arrival less stamp, of the body's latest message."""
         return self.body.delay
 
+    def has_parent(self, frame: str, time: int) -> bool:
+        return self._tree.root(frame, time) != frame
+
     def with_settings(self, settings: Settings) -> "TruthLookup":
         return TruthLookup(settings, self.body, self.camera, self._tree)
 
@@ -124,6 +127,9 @@ class TruthLookup:
             return relative(T_frame_camera, T_world_model)
         self.uses_tree = True
         T_frame_world = self._tree.lookup(frame, world, time)
+        if T_frame_world is None and settings.world_offset is not None:
+            T_frame_world = self._tree.lookup(frame, self._tree.root(frame, time), time)
+            T_world_model = compose(settings.world_offset, T_world_model)
         self.unconnected = (frame, world) if T_frame_world is None else None
         if T_frame_world is None:
             return LookupFailure.PATH

@@ -87,6 +87,9 @@ class TfTree:
             ends.append(T_common_end)
         return relative(*ends)
 
+    def root(self, frame: str, time: int) -> str:
+        return list(self._ancestry(frame, time))[-1]
+
     def prune(self, now: int) -> None:
         """Of a link that has long been silent, only the last sample stays."""
         for link in self._moving.values():

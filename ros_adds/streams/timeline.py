@@ -11,6 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from ros_adds import limits
 from ros_adds.geometry.pose import SECOND
+from ros_adds.streams.clock_offset import ClockOffset
 
 SEGMENT = 1 << 66  # longer than any clock can show
 NEVER = -SEGMENT
@@ -121,9 +122,9 @@ class StreamClock(Position, Generic[Item]):
         max_latency: int,
         accept: Callable[[int, int | None, Item], None],
         doubt: Callable[[int, int | None, Item], None] = lambda time, arrival, item: None,
-        offset: int = 0,
+        offset: ClockOffset | None = None,
     ) -> None:
-        """Both callbacks get a time, an arrival and the item. `offset` is added to each stamp."""
+        """Both callbacks get a time, an arrival and the item. `offset` applies to each stamp."""
         super().__init__(rank)
         self.is_unstamped = False
         self.lone_step = 0  # how far its clock stepped back against the ground truth's
@@ -144,7 +145,8 @@ class StreamClock(Position, Generic[Item]):
         if self._zeros > 1 and arrival:
             stamp = arrival
             self.is_unstamped = self._timeline.has_unstamped = True
-        stamp += self._offset
+        if self._offset is not None:
+            stamp = self._offset.to_truth(stamp)
         is_steady = not self._held and self._segment == self._timeline.segment
         if is_steady and -FALL <= stamp - self.stamp <= _LEAP:
             self._take(stamp, arrival, item)

@@ -38,7 +38,7 @@ def judge(
         return start <= (stamp_of(time) - origin) / SECOND <= end
 
     def wanted(row: Row) -> bool:
-        time = row.segment * SEGMENT + row.stamp + streams[row.name].offset
+        time = row.segment * SEGMENT + streams[row.name].offset.to_truth(row.stamp)
         return not (row.silent and time > cut_at[row.name]) and in_span(time)
 
     for aligner in evaluator.aligners:
