@@ -6,14 +6,16 @@ if TYPE_CHECKING:
     from ros_adds.errors import InputError
     from ros_adds.formats.meshes.models import Model
     from ros_adds.metrics.model import compute_add_s
+    from ros_adds.workflows.api import Results, evaluate, load_results
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Model", "compute_add_s"]
+__all__ = ["InputError", "Model", "Results", "compute_add_s", "evaluate", "load_results"]
 
 _HOMES = {
     "InputError": "errors",
     "Model": "formats.meshes.models",
     "compute_add_s": "metrics.model",
+    **dict.fromkeys(["Results", "evaluate", "load_results"], "workflows.api"),
 }
 
 

@@ -36,6 +36,7 @@ class Fit(NamedTuple):
     solution: Solution
     inliers: Trajectory
     deviations: Floats  # of each parameter, 0 for a fixed one
+    has_scale: bool = False  # whether the error of scale, which is its own too, is free
 
     @classmethod
     def start(cls, problem: Problem, offered: Trajectory, solution: Solution) -> "Fit":
@@ -81,6 +82,7 @@ class _Term(NamedTuple):
     estimates: Trajectory
     start: Solution
     noise: Floats
+    has_scale: bool = False
 
     def solution(self, step: Floats) -> Solution:
         start, pivot = self.start, self.problem.T_model_pivot
@@ -136,7 +138,7 @@ def _term(fit: Fit, *, is_rough: bool) -> _Term:
     noise = np.maximum(noise, noise.reshape(2, 3).max(axis=1).repeat(3) / 10)
     if not is_rough:
         inliers = inliers.part(np.sum((residuals / noise) ** 2, axis=1) < _INLIER)
-    return _Term(problem, inliers, solution, noise)
+    return _Term(problem, inliers, solution, noise, fit.has_scale)
 
 
 class _Objective:
@@ -148,6 +150,7 @@ class _Objective:
         for term in terms:
             own = list(PLACES["object_offset"]) * ("object_offset" in term.problem.free)
             own = own[:5] if term.problem.symmetry.continuous else own  # no turn about its axis
+            own += list(PLACES["scale"]) * term.has_scale
             columns = [*range(len(common)), *range(self.size, self.size + len(own))]
             self._columns.append(dict(zip(common + own, columns, strict=True)))
             self.size += len(own)

@@ -30,6 +30,7 @@ _BLOCKS, _HELD_OUT_EVERY = 25, 5
 _CLEAR = 3.5  # deviations, past which something that is usually zero is taken to be there
 # Less than this does no harm: seconds over the recording, a ratio, and metres or radians.
 _HARMLESS = {"time_drift": 0.001, "scale": 0.003, "camera_offset": 0.0003}
+_LOOSEST_SCALE, _LEAST_DELAY = 0.01, 0.003
 _SHORTEST_DRIFT = 60  # seconds in which one can show
 
 
@@ -39,6 +40,8 @@ class Calibration:
     held_out: dict[str, Trajectory] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)  # the cause, by object
     shared: set[str] = field(default_factory=set)  # the unknowns that were found for all
+    open_scales: list[str] = field(default_factory=list)  # objects whose scale could not be tested
+    own_delays: dict[str, float] = field(default_factory=dict)  # seconds beyond `time_offset`
     mount: Fit | None = None  # with the camera's mount in TF free, if that could be tested
 
 
@@ -114,7 +117,7 @@ def _join(problem: Problem, lead: Fit, most: int) -> tuple[Fit, Trajectory]:
 
 
 def _suspects(problem: Problem, may_drift: bool) -> set[str]:
-    suspects = {"scale"}
+    suspects = set()
     if (
         may_drift
         and "time_offset" in problem.free
@@ -128,9 +131,18 @@ def _suspects(problem: Problem, may_drift: bool) -> set[str]:
 
 def _fit_with_what_shows(found: Calibration, suspects: set[str]) -> None:
     """All suspects are fitted, and the least evident is dropped until the others are clear."""
-    fits, rounds = found.fits, 3
+    fits, rounds = [fit._replace(has_scale=True) for fit in found.fits], 3
     while True:
         fits = refine(fits, found.shared | suspects, rounds)
+        # First the scales, since one that the motion leaves open would hide a wrong mount.
+        if unscaled := [
+            k for k, f in enumerate(fits) if f.has_scale and _evidence(f, "scale") < _CLEAR
+        ]:
+            for k in unscaled:
+                if fits[k].deviations[PLACES["scale"]].max() > _LOOSEST_SCALE:
+                    found.open_scales.append(fits[k].problem.name)
+                fits[k] = fits[k]._replace(solution=_without(fits[k], "scale"), has_scale=False)
+            continue
         if "camera_offset" in suspects:
             found.mount = fits[0] if is_determined(fits[0], "camera_offset") else None
             free_mount = fits
@@ -138,9 +150,7 @@ def _fit_with_what_shows(found: Calibration, suspects: set[str]) -> None:
         doubtful = [name for name in evidence if evidence[name] < _CLEAR]
         if not doubtful:
             break
-        # A scale that the motion leaves open would hide a wrong mount.
-        dropped = "scale" if "scale" in doubtful else doubtful[0]
-        suspects.remove(dropped)
+        suspects.remove(dropped := doubtful[0])
         fits, rounds = [fit._replace(solution=_without(fit, dropped)) for fit in fits], 2
     if found.mount and "camera_offset" not in suspects:  # it is right only as far as was tested
         pairs = zip(fits, free_mount, strict=True)
@@ -149,6 +159,11 @@ def _fit_with_what_shows(found: Calibration, suspects: set[str]) -> None:
             for a, b in pairs
         ]
     found.shared |= suspects
+    for fit in fits if len(fits) > 1 and "time_offset" in found.shared else ():
+        (alone,) = refine([fit], {"time_offset"}, rounds=1)
+        delay = float(alone.solution.shift - fit.solution.shift)
+        if abs(delay) > max(2 * _CLEAR * alone.deviations[0], _LEAST_DELAY):
+            found.own_delays[fit.problem.name] = delay
     found.fits = []
     for fit in fits:
         try:

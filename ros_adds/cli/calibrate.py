@@ -22,7 +22,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
     from ros_adds.formats import calibration_file, calibration_text
     from ros_adds.formats.meshes.models import load_models
     from ros_adds.formats.results.ownership import check_page
-    from ros_adds.workflows.calibrate import calibrate_lab
+    from ros_adds.workflows.calibrate import calibrate_lab, calibrated_pictures
 
     calibration_file.check_replaceable(options.out)
     if options.report:
@@ -31,7 +31,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
         check_page(options.report)
     models = load_models(config)
     with progress_bar() as progress:
-        lab = calibrate_lab(options.bags, config, models, span, progress)
+        lab, views = calibrate_lab(options.bags, config, models, span, progress)
     calibration_file.write_calibration(
         options.out, entries := [*calibration_text.entries(lab, config)]
     )
@@ -48,6 +48,11 @@ def run(parser: Parser, arguments: list[str]) -> int:
     if options.report:
         from ros_adds.report.calibration import write_page
 
-        write_page(options.report, lab, entries)
+        write_page(
+            options.report,
+            lab,
+            entries,
+            calibrated_pictures(options.bags, config, models, lab, views),
+        )
         say(f"Wrote {options.report}.")
     return 3 if lab.damage else 0

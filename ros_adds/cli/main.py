@@ -20,7 +20,8 @@ COMMANDS = {
     "eval": "score bags or trajectory files",
     "info": "list a bag's pose sources, or a model's facts",
     "report": "make the page for one result folder, or for several side by side",
-    "calibrate": "find the clock offset and the two unknown transforms",
+    "export": "write a result folder as an MCAP file, to open beside the bag",
+    "calibrate": "find the clocks' offset and the unknown transforms",
     "bop": "score result files on a BOP dataset",
 }
 

@@ -93,14 +93,14 @@ class ObjectScore:
         # Estimates that pass take their targets first, as in BOP; the others take what is left.
         matched = greedy(deciding, np.inf, greedy(deciding, self.threshold))
         for target, truth in enumerate(case.truths):
-            row = Row(case.image, case.scene, self.name, Status.MISSED)
+            row = Row(case.image, case.scene, self.name, Status.MISSED, truth=pose_of(truth))
             if (estimate := matched.get(target)) is not None:
                 row.status, row.correct = (
                     Status.SCORED,
                     bool(deciding[estimate, target] < self.threshold),
                 )
                 row.errors = {key: float(table[estimate, target]) for key, table in errors.items()}
-                row.truth, row.estimate = pose_of(truth), pose_of(estimates[estimate])
+                row.estimate = pose_of(estimates[estimate])
             yield row
         for _ in case.estimates[len(estimates) :]:
             yield Row(case.image, case.scene, self.name, Status.UNMATCHED)

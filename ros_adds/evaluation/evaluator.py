@@ -47,6 +47,7 @@ class Evaluator:
         inputs.begin()
         self.now = self._pruned = 0
         for target in self.targets.values():
+            target.keeps_rows = policy.is_recording or bool(config.record)
             if not target.threshold > 0:
                 raise InputError(f"The model of '{target.name}' is one point. Set `threshold_m`.")
         self._begin_totals()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ros_adds.evaluation.conditions import note_truth
 from ros_adds.evaluation.field_of_view import FieldOfView
 from ros_adds.evaluation.matching import Candidate, Match, match
 from ros_adds.evaluation.rows import Row, Status
@@ -77,8 +78,8 @@ class Pairing:
         estimate, target, truths = self.estimate, self.targets[index], self.truths[index]
         if found and (candidate := candidates[found.detection]):
             row = _row(estimate, target, Status.SCORED)
-            row.frame = self.frames[found.detection] or ""
-            row.truth, row.estimate = candidate.truth, candidate.estimate
+            note_truth(row, target, estimate.time, self.frames[found.detection], candidate.truth)
+            row.estimate = candidate.estimate
             row.detection = estimate.detections[found.detection]
             if found.adds is not None:
                 row.errors["adds_m"] = found.adds
@@ -89,7 +90,9 @@ class Pairing:
                 return _row(estimate, target, _STATUSES[truth])
         assert not isinstance(truths[0], LookupFailure)
         status = self.views[index].status_of_absence(estimate.time, self.frames[0], truths[0])
-        return _row(estimate, target, status)
+        row = _row(estimate, target, status)
+        note_truth(row, target, estimate.time, self.frames[0], truths[0])
+        return row
 
 
 def _row(estimate: Estimate, target: Target, status: Status) -> Row:

@@ -35,11 +35,13 @@ class Row:
     silent: bool = False  # missed without any message from the estimator
     is_surplus: bool = False  # unmatched as a further instance, which is no loss of coverage
     frame: str = ""  # of the two poses
-    truth: Pose = IDENTITY
+    truth: Pose = IDENTITY  # of a scored or a missed row
     estimate: Pose = IDENTITY
     detection: Detection | None = None  # the estimate as it was sent
     received: int = 0  # when its message came, on the evaluator's own clock
     view: View | None = None
+    camera: View | None = None  # these two are noted only where rows are kept
+    motion: tuple[float, float] | None = None  # metres and degrees a second, as the camera sees it
     errors: dict[str, float] = field(default_factory=dict)  # by column of frames.csv
     correct: bool = False
 

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from ros_adds.evaluation.conditions import note_truth
 from ros_adds.evaluation.field_of_view import FieldOfView
 from ros_adds.evaluation.rows import Outcome, Row, Status, Withdrawal
 from ros_adds.evaluation.target import Target
@@ -105,6 +106,8 @@ class Silences:
                     status,
                     silent=True,
                 )
+                if not isinstance(pose, LookupFailure):
+                    note_truth(row, self._target, time, frame, pose)
                 silence.times.append(time)
                 silence.rows.append(row)
                 yield row

@@ -12,6 +12,7 @@ class Target:
         self, name: str, settings: Settings, model: Model, truth: TruthLookup, camera: Camera | None
     ) -> None:
         self.name, self.model, self.truth, self.camera = name, model, truth, camera
+        self.keeps_rows = False  # in a file, so more is noted of each
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:

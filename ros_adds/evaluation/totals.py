@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ros_adds.evaluation.rows import SKIPPED, Row, Status
+from ros_adds.evaluation.intervals import Outcomes, interval
+from ros_adds.evaluation.rows import JUDGED, SKIPPED, Row, Status
 from ros_adds.metrics.distribution import Distribution
 from ros_adds.metrics.table import METRICS
 
@@ -18,6 +19,7 @@ class Totals:
         self.counts: Counter[str] = Counter()
         self.columns: dict[str, Distribution] = defaultdict(lambda: Distribution(exact_up_to))
         self.worst: Row | None = None
+        self._outcomes = [Outcomes()]  # of each object
         self._examples: dict[int, Row] = {}
 
     @classmethod
@@ -25,6 +27,7 @@ class Totals:
         whole = cls()
         for part in parts:
             whole.counts += part.counts
+            whole._outcomes += part._outcomes
         for column in {column for part in parts for column in part.columns}:
             present = (part.columns[column] for part in parts if column in part.columns)
             whole.columns[column] = Distribution.pooled(present)
@@ -34,6 +37,8 @@ class Totals:
         """`thresholds` is by column, and always holds that of ADD-S."""
         counts, columns, errors = self.counts, self.columns, row.errors
         counts[row.status] += 1
+        if row.status in JUDGED:
+            self._outcomes[0].add(row.correct)
         if row.is_surplus:
             counts["surplus"] += 1
         if row.latency is not None:
@@ -86,6 +91,10 @@ class Totals:
             "skipped": {status.value: counts[status] for status in SKIPPED},
             "coverage": _share(judged, rows),
             "recall": _share(counts["correct"], judged),
+            # Objects may fail together, so their deviations add up.
+            "recall_interval": interval(
+                counts["correct"], judged, sum(each.deviation() for each in self._outcomes)
+            ),
             "precision": self.precision,
             "auc": adds.auc(missed),
             "auc_posecnn": adds.auc_posecnn(missed),
@@ -93,8 +102,14 @@ class Totals:
             "recall_5cm_5deg": _share(counts["5cm_5deg"], judged),
             "hidden_flips": counts["hidden_flips"],
             "recalls": {metric: self._recall(column) for metric, column in further.items()},
+            "aucs": {metric: self._auc(c) for metric, c in further.items() if c.endswith("_m")},
             **{column: self.columns[column].statistics() for column in dict.fromkeys(listed)},
         }
+
+    def _auc(self, column: str) -> float | None:
+        if self.counts[Status.SCORED] and not self.columns[column].count:
+            return None
+        return self.columns[column].auc(self.counts[f"missed {column}"])
 
     def _recall(self, column: str) -> float | None:
         measured = self.columns[column].count

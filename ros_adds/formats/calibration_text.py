@@ -16,6 +16,7 @@ from ros_adds.geometry.pose import SECOND
 from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.metrics.model import Model
 from ros_adds.settings.config import Config
+from ros_adds.streams.messages import Source
 
 _HELD = "held fixed, as given"
 
@@ -44,17 +45,25 @@ def findings(lab: LabCalibration) -> Iterator[str]:
         fit = camera.fits[0]
         if fit.problem.mount:
             yield _of_mount(camera)
-        if "scale" in camera.shared:
-            across, depth = (
-                f"{value:+.1%} ± {deviation:.1%}"
-                for value, deviation in zip(
-                    fit.solution.scale, fit.deviations[PLACES["scale"]], strict=True
-                )
-            )
+        for fit in (each for each in camera.fits if each.has_scale):
+            spread = zip(fit.solution.scale, fit.deviations[PLACES["scale"]], strict=True)
+            across, depth = (f"{value:+.1%} ± {deviation:.1%}" for value, deviation in spread)
             yield (
-                f"The estimator has an error of scale: {across} across the view and {depth} in "
-                "depth. A wrong size of the tag or model gives both, and a wrong focal length only "
-                "the second. It is kept out of the calibration, so `eval` shows it."
+                f"The estimates of {fit.problem.name} have an error of scale: {across} across the "
+                f"view and {depth} in depth. A wrong size of the tag or model gives both, and a "
+                "wrong focal length only the second. It is kept out of the calibration, so `eval` "
+                "shows it."
+            )
+        if camera.open_scales:
+            yield (
+                f"For {', '.join(camera.open_scales)}, an error of scale could not be told from "
+                "the offsets, and would now be in them. To test it, vary the distance and the "
+                "place in the picture."
+            )
+        for name, delay in camera.own_delays.items():
+            yield (
+                f"{name} does not keep the common clock: by itself its `time_offset` would differ "
+                f"by {delay * 1e3:+.0f} ms. Calibrate the objects of each estimator by themselves."
             )
     for name, cause in lab.failures.items():
         yield f"{name} is not calibrated: {cause}"
@@ -102,8 +111,11 @@ def _shared(camera: Calibration, config: Config, is_check: bool) -> Iterator[Ent
         yield Entry("time_drift", f"{solution.drift:.10f}", remark)
         reference = problem.estimates.origin / SECOND + problem.reference
         yield Entry("time_reference", f"{reference:.1f}", "the stamp at which time_offset holds")
-    if problem.mount and "camera_offset" in camera.shared:
-        quoted = json.dumps(problem.mount, ensure_ascii=False)
+    settings, mount = config.objects[problem.name], problem.mount
+    if settings.camera_pose and Source.parse(settings.camera_pose).topic in settings.tf_topics:
+        mount = settings.camera_pose  # perhaps from the very file that is being replaced
+    if mount and ("camera_offset" in camera.shared or not problem.mount):
+        quoted = json.dumps(mount, ensure_ascii=False)
         yield Entry("camera_pose", quoted, "the camera as TF has it, which camera_offset corrects")
     for setting in ("camera_offset", "world_offset"):
         if setting in camera.shared or config.was_given(problem.name, setting):

@@ -9,6 +9,7 @@ from ros_adds.calibration.fit import Fit
 from ros_adds.calibration.lab import LabCalibration
 from ros_adds.formats.calibration_text import Entry, as_written, findings, validation
 from ros_adds.formats.files import write_whole
+from ros_adds.formats.results.summary import Json
 from ros_adds.geometry.matrices import Floats, lengths
 from ros_adds.report.charts import RUN_COLOURS, Line, chart, thinned
 from ros_adds.report.page import template
@@ -19,11 +20,14 @@ _FRAMES_DRAWN, _BINS, _GROUPS = 5000, 300, 25
 _STEP = 0.02  # seconds either way, over which a speed is taken
 
 
-def write_page(path: Path, lab: LabCalibration, entries: Sequence[Entry]) -> None:
+def write_page(
+    path: Path, lab: LabCalibration, entries: Sequence[Entry], pictures: Sequence[tuple[str, Json]]
+) -> None:
     sections = [
         {
             "name": fit.problem.name,
             "validation": list(validation(camera, fit, None)),
+            "pictures": [each for name, each in pictures if name == fit.problem.name],
             "motions": list(_motions(fit)),
             "residuals": list(_residuals(fit)),
         }
@@ -89,7 +93,13 @@ def _residuals(fit: Fit) -> Iterator[Plot]:
     for label, x in conditions.items():
         for row, (title, unit) in enumerate([("Position", "mm"), ("Rotation", "degrees")]):
             lines = [_medians(x, own[row], colour) for colour, own in errors.items()]
-            svg = chart(lines, label, unit, x_range=_range(x))
+            svg = chart(
+                lines,
+                label,
+                unit,
+                x_range=_range(x),
+                level=float(np.nanmedian(errors[_AFTER][row])),
+            )
             yield Plot(f"{title} error against {label.partition(' ')[0]}", svg)
 
 

@@ -45,6 +45,14 @@ class Line(NamedTuple):
     colour: str
 
 
+class Band(NamedTuple):
+    x: Floats
+    y: Floats
+    low: Floats
+    high: Floats
+    colour: str
+
+
 def thinned(line: Line, bins: int) -> Line:
     """The lowest and highest point of each stretch, so no spike is lost; broken at gaps."""
     kept = np.isfinite(line.x) & np.isfinite(line.y)
@@ -74,6 +82,7 @@ def chart(
     upright: float | None = None,
     missed: Sequence[Line] = (),
     gaps: Floats | None = None,
+    bands: Sequence[Band] = (),
     wide: bool = False,
 ) -> str:
     """`level` and `upright` are thresholds; `missed` and `gaps` are times to mark."""
@@ -83,6 +92,11 @@ def chart(
         axes = figure.add_axes((0.8 / width, 0.6 / height, 1 - 1.0 / width, 1 - 0.7 / height))
         for x, y, colour in lines:
             axes.plot(x, y, color=colour, linewidth=1.3)
+        for band in bands:
+            axes.fill_between(
+                band.x, band.low, band.high, color=band.colour, alpha=0.2 / len(bands), linewidth=0
+            )
+            axes.plot(band.x, band.y, color=band.colour, linewidth=1.3, marker="o", markersize=4)
         if level is not None:
             axes.axhline(level, color=_THRESHOLD, linestyle="--", linewidth=1)
         if upright is not None:

@@ -43,17 +43,24 @@ def worst_stretches(frames: Frames) -> list[Stretch]:
     ]
 
 
-def sketch(points: list[list[float]], frame: Json) -> list[list[str]]:
-    """For a view along z and one along y: SVG paths of dots for the truth and the estimate."""
+class Sketch(NamedTuple):
+    views: list[list[str]]  # along z and along y: SVG paths of dots for the truth and the estimate
+    bar: int  # the length of the scale, in the drawing's units
+    millimetres: float  # and in the world's
+
+
+def sketch(points: list[list[float]], frame: Json) -> Sketch:
     clouds = np.array(
         [placed(matrix(frame[side]), np.array(points)) for side in ("truth", "estimate")]
     )
     low, high = clouds.min(axis=(0, 1)), clouds.max(axis=(0, 1))
-    dots = np.rint(200 + 380 * (clouds - (low + high) / 2) / max(np.max(high - low), 1e-9)).astype(
-        int
-    )
+    size = max(np.max(high - low), 1e-9)
+    dots = np.rint(200 + 350 * (clouds - (low + high) / 2) / size).astype(int)
     dots[..., 2] = 400 - dots[..., 2]
-    return [
+    views = [
         ["".join(f"M{x} {y}h0" for x, y in cloud[:, axes].tolist()) for cloud in dots]
         for axes in ([0, 1], [0, 2])
     ]
+    power = 10 ** np.floor(np.log10(size / 3))
+    metres = max(step * power for step in (1, 2, 5) if step * power <= size / 2.99)
+    return Sketch(views, round(350 * metres / size), 1000 * metres)

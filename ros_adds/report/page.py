@@ -8,15 +8,25 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template, UndefinedError
 
 from ros_adds.errors import InputError
+from ros_adds.evaluation.findings.patterns import (
+    MOST_FINDINGS,
+    along_and_across,
+    findings,
+    jitter,
+    wrong_turns,
+)
 from ros_adds.evaluation.totals import FLIP_DEGREES
 from ros_adds.formats.files import write_whole
 from ros_adds.formats.results.reading import Run
-from ros_adds.formats.results.summary import millimetres, share
+from ros_adds.formats.results.summary import metric_names, millimetres, share
+from ros_adds.report.causes import cause_plots, viewpoints
 from ros_adds.report.charts import RUN_COLOURS
 from ros_adds.report.details import sketch, worst_stretches
 from ros_adds.report.plots import Trace, plots
+from ros_adds.settings.schema import RULES
 
 _DETAILED_OBJECTS = 12  # keeps the page under 3 MB; the table lists every object
+_PICTURES = 24
 _REASONS = {
     "no_ground_truth": "There was no ground truth at that stamp.",
     "no_transform": "The two frames could not be related.",
@@ -38,6 +48,9 @@ def template(name: str) -> Template:
     environment.filters |= {"share": share, "mm": millimetres}
     environment.filters |= {"precision": _precision, "counting_rate": _counting_rate}
     environment.globals |= {"sketch": sketch, "worst_stretches": worst_stretches}
+    environment.filters |= {"metric_names": metric_names, "brief": _brief}
+    environment.globals |= {"viewpoints": viewpoints, "wrong_turns": wrong_turns, "jitter": jitter}
+    environment.globals |= {"along_and_across": along_and_across}
     return environment.get_template(name)
 
 
@@ -75,11 +88,38 @@ def _render(runs: list[Run]) -> str:
         detailed={
             name: list(plots(own, min(500, 1500 // traces))) for name, own in detailed.items()
         },
+        causes={
+            name: list(cause_plots(own, min(500, 1500 // traces))) for name, own in detailed.items()
+        },
+        findings={run.label: _findings(run) for run in runs},
+        pictures=max(1, _PICTURES // traces),
+        defaults={
+            name: _shown(list(r.default) if isinstance(r.default, tuple) else r.default)
+            for name, r in RULES.items()
+        },
         dots=max(200, 2400 // traces),
         reasons=_REASONS,
         flip_degrees=FLIP_DEGREES,
         settings=_settings_table(runs),
     )
+
+
+def _findings(run: Run) -> list[str]:
+    """Those of the worst objects first. The node leaves them to be found here."""
+    texts = []
+    for name, own in sorted(
+        run.summary["objects"].items(), key=lambda item: item[1]["recall"] or 0
+    ):
+        found = [each["text"] for each in own.get("findings", [])]
+        if run.summary.get("live") and (history := run.frames[name].history()):
+            found = [each.text for each in findings(history, own["threshold_m"])]
+        texts += [f"{name}: " * (len(run.frames) > 1) + text for text in found]
+    return texts[:MOST_FINDINGS]
+
+
+def _brief(source: str) -> str:
+    """A file by its name, and a topic whole."""
+    return source.rpartition("/")[2] if "." in source else source
 
 
 def _precision(figures: dict[str, Any]) -> float | None:

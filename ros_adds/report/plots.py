@@ -121,4 +121,4 @@ def _recall_by_threshold(traces: list[Trace]) -> Plot:
     svg = chart(
         lines, "ADD-S threshold (mm)", "recall", x_range=x_range, is_share=True, upright=upright
     )
-    return Plot(f"Recall against threshold, AUC {areas}", svg)
+    return Plot("Recall against threshold" + f", ADD-S AUC {areas}" * (len(traces) < 4), svg)

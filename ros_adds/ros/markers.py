@@ -10,11 +10,12 @@ from visualization_msgs.msg import Marker, MarkerArray
 from ros_adds.evaluation.rows import Row
 from ros_adds.evaluation.target import Target
 from ros_adds.formats.results.summary import drawn_points
+from ros_adds.formats.topics import estimate_colour
 from ros_adds.ros.conversions import pose_message, stamp_message
 
 
 class Markers:
-    """The truth is grey. The estimate goes from green to yellow, and is red once it is wrong."""
+    """The truth is grey, and the estimate has the colour of its error."""
 
     def __init__(self, target: Target) -> None:
         self._target = target
@@ -22,7 +23,7 @@ class Markers:
     def of(self, row: Row) -> Any:
         truth, estimate = self._array.markers
         share = row.errors[self._target.deciding] / self._target.threshold
-        estimate.color.r, estimate.color.g = (share, 0.8) if row.correct else (1.0, 0.0)
+        estimate.color.r, estimate.color.g, estimate.color.b = estimate_colour(share)
         for marker, pose in ((truth, row.truth), (estimate, row.estimate)):
             marker.header.frame_id, marker.header.stamp = row.frame, stamp_message(row.stamp)
             marker.pose = pose_message(pose)

@@ -27,6 +27,7 @@ from ros_adds.live.notices import NoticeLog
 from ros_adds.ros.diagnostics import Diagnostics
 from ros_adds.ros.intake import Intake
 from ros_adds.ros.log import Log, Screen
+from ros_adds.ros.overlay import Overlay
 from ros_adds.ros.parameters import Parameters
 from ros_adds.ros.publishers import Publishers
 from ros_adds.ros.waiting import Waiter
@@ -66,6 +67,7 @@ class MonitorNode:
         ):
             self._log.info(note)
         self._intake = Intake(node, self._monitor, simulated=parameters.simulated)
+        self._overlay = Overlay(node, self._evaluator)
         node.create_service(Trigger, "~/reset", self._reset)
         self._waiter = Waiter(node, 2 * len(self._intake.inboxes))
         self._ticks = 0
@@ -114,6 +116,7 @@ class MonitorNode:
             monitor.count(outcome, now := intake.clock.now())
             if isinstance(outcome, Row):
                 self._publishers.publish(outcome, now)
+                self._overlay.add(outcome)
             if self._record:
                 self._record.add(outcome)
         intake.catch_up()
@@ -128,6 +131,7 @@ class MonitorNode:
             self._screen.show(self._board.read(clock.now(), steady))
         each_second = self._ticks % _DIAGNOSTICS_PERIOD == 0
         self._intake.refresh(everything=each_second)
+        self._overlay.update(look_around=each_second)
         if self._record:
             self._record.flush()
         if each_second:
@@ -144,6 +148,7 @@ class MonitorNode:
     def _faults(self) -> Iterator[Notice]:
         """What only the node can see."""
         yield from self._intake.notices()
+        yield from self._overlay.notices()
         if self._record and self._record.failure:
             yield self._record.failure
 

@@ -1,8 +1,6 @@
 """The node's output topics. Nothing is built for a topic that nobody subscribes to."""
 
-import re
 import time
-from collections.abc import Iterable
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -12,11 +10,10 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Bool, Float64
 from visualization_msgs.msg import MarkerArray
 
-from ros_adds.errors import InputError
 from ros_adds.evaluation.rows import JUDGED, Row, Status
 from ros_adds.evaluation.target import Target
 from ros_adds.formats.results.columns import Columns
-from ros_adds.geometry.pose import SECOND
+from ros_adds.formats.topics import MARKER_PERIOD, topic_prefixes
 from ros_adds.live.gate_log import GateLog
 from ros_adds.live.monitor import Monitor
 from ros_adds.metrics.table import METRICS
@@ -25,7 +22,6 @@ from ros_adds.ros.markers import Markers
 
 _QUEUE = 2000
 _POSE_QUEUE = 10  # what a broken link held back would be stale when it came
-_MARKER_PERIOD = SECOND // 15
 
 
 class NumberTopic:
@@ -124,14 +120,16 @@ class Publishers:
             self._set_gate(row.name, now, repeat=False)
             self._set_overall_gate(repeat=False)
         if topics.frame.get_subscription_count():
-            values = dict(zip(self._columns.names, self._columns.cells(row), strict=True))
+            values = dict(
+                zip(self._columns.error_names, self._columns.error_cells(row), strict=True)
+            )
             values |= {"object": row.name, "ok": int(topics.gate.ok)}
             level = DiagnosticStatus.OK if row.correct else DiagnosticStatus.WARN
             entry = status(level, row.name, row.status.value, values.items())
             topics.frame.publish(status_array(row.stamp, [entry]))
         if (
             row.status == Status.SCORED
-            and (steady := time.monotonic_ns()) - topics.marked > _MARKER_PERIOD
+            and (steady := time.monotonic_ns()) - topics.marked > MARKER_PERIOD
         ):
             topics.marked = steady
             if topics.marker_topic.get_subscription_count():
@@ -161,17 +159,3 @@ class Publishers:
     def _set_overall_gate(self, *, repeat: bool) -> None:
         if self._several:
             self._gates[-1].set(all(gate.ok for gate in self._gates[:-1]), repeat=repeat)
-
-
-def topic_prefixes(names: Iterable[str]) -> dict[str, str]:
-    """Each object's place under the node, with its name made valid in a topic."""
-    owners: dict[str, str] = {}
-    for name in names:
-        valid = re.sub(r"[^A-Za-z0-9]+", "_", name)[:100]
-        valid = valid if valid[0].isalpha() else f"obj_{valid.lstrip('_')}"
-        if owners.setdefault(valid, name) != name:
-            raise InputError(
-                f"The objects '{owners[valid]}' and '{name}' would both publish under ~/{valid}. "
-                "Rename one."
-            )
-    return {name: f"~/{valid}" for valid, name in owners.items()}

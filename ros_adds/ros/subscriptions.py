@@ -59,7 +59,9 @@ class Inbox:
         self.count = self.publishers = 0
         self.wanted = True
         self._node, self._kinds, self._latched = node, kinds, latched
-        self._depth = depth or (_IMAGE_QUEUE if kinds & {Kind.CAMERA_INFO, Kind.DEPTH} else _QUEUE)
+        self._depth = depth or (
+            _IMAGE_QUEUE if kinds & {Kind.CAMERA_INFO, Kind.DEPTH, Kind.PICTURE} else _QUEUE
+        )
         self._by_terms: dict[_Terms, Any] = {}  # None where the type's package does not load
         self._read: Callable[[bytes], Message]
         self._obstacle: Notice | None = None
@@ -190,7 +192,9 @@ class Inbox:
         never.can_execute = lambda entity: False
         try:
             kind = message_class(terms.type_name)
-            self._read = reader_for(MessageType(terms.type_name)).read
+            self._read = reader_for(
+                MessageType(terms.type_name), as_picture=Kind.PICTURE in self._kinds
+            ).read
             return self._node.create_subscription(
                 kind, self.topic, lambda message: None, qos, callback_group=never, raw=True
             )

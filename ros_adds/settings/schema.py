@@ -214,6 +214,12 @@ class Settings:
         "CameraInfo topic, for `out_of_view` and the image metrics. auto: the one that carries the "
         "estimates' frame, if there is exactly one. Empty: none.",
     )
+    image: str | None = _setting(
+        AUTO,
+        values.optional_topic,
+        "Image or CompressedImage topic, for overlays. auto: the colour image beside camera_info. "
+        "Empty: none.",
+    )
     depth: str | None = _setting(None, values.text, "Depth image topic, for vsd.")
     search: str = _setting(
         "auto",

@@ -12,7 +12,7 @@ from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import IDENTITY, Pose
 from ros_adds.metrics.table import Needs
 from ros_adds.streams.clock_offset import ClockOffset
-from ros_adds.streams.messages import CameraInfo, DepthImage
+from ros_adds.streams.messages import CameraInfo, DepthImage, Lens
 from ros_adds.streams.pose_buffer import Absent
 from ros_adds.streams.routes import Route, direct
 from ros_adds.streams.tf_tree import TfTree
@@ -31,6 +31,7 @@ class View(NamedTuple):
     height: int
     T_camera_frame: Pose
     depth: NDArray[Any] | None = None
+    lens: Lens | None = None
 
     @property
     def offers(self) -> Needs:
@@ -141,7 +142,9 @@ class Camera:
                 return None
             T_camera_frame = found
         depth = self._depth(time, (info.height, info.width)) if with_depth else None
-        return View(np.reshape(k, (3, 3)), info.width, info.height, T_camera_frame, depth)
+        return View(
+            np.reshape(k, (3, 3)), info.width, info.height, T_camera_frame, depth, info.lens
+        )
 
     def _why_none(self, frame: str, topics: list[str]) -> str:
         if topics:

@@ -19,6 +19,7 @@ class Kind(Enum):
     TRANSFORMS = auto()
     CAMERA_INFO = auto()
     DEPTH = auto()
+    PICTURE = auto()
     CLOCK = auto()
 
 
@@ -60,6 +61,14 @@ class Poses:
         return Poses(self.stamp, detections, self.are_transforms, unit, self.index)
 
 
+class Lens(NamedTuple):
+    """Of the camera's image before it is rectified."""
+
+    K: list[float]
+    model: str
+    coefficients: list[float]
+
+
 @dataclass(slots=True)
 class CameraInfo:
     stamp: int
@@ -67,6 +76,7 @@ class CameraInfo:
     width: int
     height: int
     K: list[float]  # the camera matrix, row by row, in pixels
+    lens: Lens | None = None
 
 
 @dataclass(slots=True)
@@ -76,11 +86,23 @@ class DepthImage:
 
 
 @dataclass(slots=True)
+class Picture:
+    """Not yet decoded. A compressed one has no size."""
+
+    stamp: int
+    data: memoryview
+    encoding: str = ""
+    height: int = 0
+    width: int = 0
+    step: int = 0
+
+
+@dataclass(slots=True)
 class Clock:
     stamp: int
 
 
-Message = Poses | CameraInfo | DepthImage | Clock
+Message = Poses | CameraInfo | DepthImage | Picture | Clock
 
 
 class Source(NamedTuple):

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from ros_adds.errors import InputError
 from ros_adds.evaluation.bop import BOP_METRICS, ObjectScore, average_recalls
 from ros_adds.evaluation.notices import Level, Notice
+from ros_adds.evaluation.rows import Row, Status
 from ros_adds.evaluation.totals import Totals
 from ros_adds.formats.bop.dataset import Dataset
 from ros_adds.formats.bop.estimates import Key, read_estimates
@@ -16,7 +18,12 @@ from ros_adds.formats.results.columns import BOP_IDENTITY, Columns
 from ros_adds.formats.results.folder import ResultFolder
 from ros_adds.formats.results.summary import Json, drawing, envelope, facts
 from ros_adds.geometry.matrices import Floats
+from ros_adds.geometry.pose import IDENTITY
+from ros_adds.metrics.model import Model
 from ros_adds.report import ReportWriter
+from ros_adds.report.overlay import Sighting, for_page
+from ros_adds.streams.camera import View
+from ros_adds.workflows.pictures import Wanted
 from ros_adds.workflows.replay.recording import Progress
 
 
@@ -35,10 +42,14 @@ def evaluate_bop(
             k: ObjectScore(str(k), model, vsd_tolerance, dataset.takes_adds(k, model))
             for k, model in models.items()
         }
+        pictured: dict[int, list[tuple[Row, Floats]]] = {number: [] for number in scores}
         for done, (number, case) in enumerate(dataset.cases(estimates)):
             progress("Scoring", done / len(dataset.targets))
             identity = (case.scene, case.image, number)
-            results.add(columns.cells(row, identity) for row in scores[number].judge(case))
+            rows = scores[number].judge(case)
+            results.add(columns.cells(row, identity) for row in rows)
+            if dataset.picture(case.scene, case.image):
+                pictured[number] += [(row, case.K) for row in rows if row.status == Status.SCORED]
         tally: Counter[str] = sum((score.tally for score in scores.values()), Counter())
         config = {
             "dataset": str(dataset.folder),
@@ -53,16 +64,34 @@ def evaluate_bop(
             s.name: facts(s.model, s.metric, s.thresholds) | _figures(s.totals, s.tally)
             for s in scores.values()
         }
-        results.finish(
-            summary, {s.name: drawing(s.model, s.totals) for s in scores.values()}, report.write
-        )
+        drawn = {
+            s.name: drawing(s.model, s.totals)
+            | {"pictures": list(_pictures(dataset, s.model, pictured[k]))}
+            for k, s in scores.items()
+        }
+        results.finish(summary, drawn, report.write)
     return summary
+
+
+def _pictures(dataset: Dataset, model: Model, rows: list[tuple[Row, Floats]]) -> Iterator[Json]:
+    """Of the frames that have one."""
+    rows.sort(key=lambda each: each[0].errors["adds_m"])
+    chosen = (
+        {len(rows) // 2: "The median picture", len(rows) - 1: "The worst picture"} if rows else {}
+    )
+    for index, title in reversed(chosen.items()):
+        row, K = rows[index]
+        with Image.open(dataset.picture(row.segment, row.stamp) or "") as picture:
+            sighting = Sighting(row, model, View(K, picture.width, picture.height, IDENTITY))
+            jpeg = for_page(picture.convert("RGB"), sighting, is_rectified=True)
+        yield Wanted(title, sighting, None, "").entry(jpeg)
 
 
 def _figures(totals: Totals, tally: Counter[str]) -> Json:
     figures = totals.figures(BOP_METRICS)
     # The other metrics are matched anew at each threshold, and their average recalls say it all.
     figures["recalls"] = {metric: figures["recalls"][metric] for metric in ("adds", "add")}
+    figures["aucs"] = {metric: figures["aucs"][metric] for metric in ("adds", "add")}
     return figures | average_recalls(tally)
 
 

@@ -7,16 +7,26 @@ from pathlib import Path
 
 from ros_adds.calibration.lab import LabCalibration
 from ros_adds.calibration.problem import Problem
-from ros_adds.calibration.solve import calibrate, recheck
+from ros_adds.calibration.solve import Calibration, calibrate, recheck
 from ros_adds.errors import InputError
+from ros_adds.evaluation.rows import Row, Status
+from ros_adds.formats.calibration_text import as_written
+from ros_adds.formats.results.summary import Json
 from ros_adds.formats.trajectories.sources import settle_still_objects
+from ros_adds.geometry.matrices import pose_of
 from ros_adds.geometry.pose import SECOND
 from ros_adds.metrics.model import Model
+from ros_adds.report.overlay import Sighting
 from ros_adds.settings.config import Config
+from ros_adds.streams.camera import View
 from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.workflows.calibration_inputs import gather
+from ros_adds.workflows.pictures import Wanted, overlays
 from ros_adds.workflows.replay.parts import open_bags
 from ros_adds.workflows.replay.recording import Progress
+
+_MOST_PICTURES = 24
+_CLOCK_SLACK = 0.002  # seconds
 
 
 def calibrate_lab(
@@ -25,11 +35,14 @@ def calibrate_lab(
     models: Mapping[str, Model],
     span: tuple[float, float],
     progress: Progress,
-) -> LabCalibration:
-    """What is given is held fixed, unless that is everything: then it is checked."""
+) -> tuple[LabCalibration, dict[str, tuple[View, str]]]:
+    """What is given is held fixed, unless that is everything: then it is checked.
+
+    It also gives each object's camera, for `calibrated_pictures`.
+    """
     settle_still_objects(config)
     with open_bags(bags) as opened:
-        problems, cameras, failures, damage = gather(opened, config, models, span, progress)
+        problems, cameras, failures, damage, views = gather(opened, config, models, span, progress)
     progress("Fitting", None)
     free = {p.name: tuple(n for n in p.free if not config.was_given(p.name, n)) for p in problems}
     lab = LabCalibration([], failures, damage, is_check=not any(free.values()))
@@ -42,7 +55,7 @@ def calibrate_lab(
     for group in groups.values():
         aligned = _on_common_clocks(group, config)
         if lab.is_check:
-            found = recheck(aligned, aligned[0].free)
+            found = _without_stale_drift(recheck(aligned, aligned[0].free), config)
         else:
             may_drift = not config.was_given(group[0].name, "time_drift")
             found = calibrate([replace(p, free=free[p.name]) for p in aligned], may_drift=may_drift)
@@ -53,7 +66,42 @@ def calibrate_lab(
         raise InputError(
             " ".join(f"{name}: " * config.several + cause for cause, name in causes.items())
         )
-    return lab
+    return lab, views
+
+
+def calibrated_pictures(
+    bags: Sequence[Path],
+    config: Config,
+    models: Mapping[str, Model],
+    lab: LabCalibration,
+    views: Mapping[str, tuple[View, str]],
+) -> list[tuple[str, Json]]:
+    """A few frames of each object that has a model and a camera."""
+    wanted = []
+    for fit in (fit for camera in lab.cameras for fit in camera.fits):
+        if (name := fit.problem.name) in views and name in models:
+            few, (view, topic) = fit.inliers.thinned(2 if config.several else 4), views[name]
+            truths = fit.problem.truths(few, as_written(fit))
+            for time, truth, seen in zip(few.times.tolist(), truths, few.poses, strict=True):
+                row = Row(few.origin + round(time * SECOND), 0, name, Status.SCORED)
+                row.truth, row.estimate = pose_of(truth), pose_of(seen)
+                sighting = Sighting(row, models[name], view)
+                wanted.append(
+                    Wanted(f"At {time:.1f} s", sighting, config.objects[name].image, topic)
+                )
+    with open_bags(bags) as opened:
+        return list(overlays(opened, wanted[:_MOST_PICTURES], []))
+
+
+def _without_stale_drift(found: Calibration, config: Config) -> Calibration:
+    """A recording that is too short to show a drift still shows whether the old one came true."""
+    if not found.fits or "time_drift" in found.shared:
+        return found
+    problem, solution = found.fits[0].problem, found.fits[0].solution
+    drifted = problem.given.shift - problem.shift_of(config.objects[problem.name].time_offset)
+    if abs(solution.shift - problem.given.shift) > 0.2 * abs(drifted) + _CLOCK_SLACK:
+        found.fits = [f._replace(solution=f.solution._replace(drift=0.0)) for f in found.fits]
+    return found
 
 
 def _on_common_clocks(problems: list[Problem], config: Config) -> list[Problem]:

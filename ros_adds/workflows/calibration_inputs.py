@@ -20,6 +20,7 @@ from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.metrics.model import Model
 from ros_adds.settings.config import Config
 from ros_adds.settings.schema import Settings
+from ros_adds.streams.camera import View
 from ros_adds.streams.estimates import Estimate, EstimateStream
 from ros_adds.streams.inputs import Inputs
 from ros_adds.streams.instances import instance_groups
@@ -37,6 +38,7 @@ class Gathered(NamedTuple):
     cameras: dict[str, tuple[object, ...]]  # by object; equal for those that one camera sees
     failures: dict[str, str]
     damage: list[str]
+    views: dict[str, tuple[View, str]]  # by object, with the CameraInfo's topic
 
 
 def gather(
@@ -51,7 +53,8 @@ def gather(
         config.objects.values(), resolver(bags, config), Policy.recording(config).lookahead
     )
     truths = {name: inputs.truth(settings) for name, settings in config.objects.items()}
-    streams, found = {}, Gathered([], {}, {}, [])
+    cameras = {name: inputs.camera(settings) for name, settings in config.objects.items()}
+    streams, found = {}, Gathered([], {}, {}, [], {})
     for group in instance_groups(config, inputs):
         if len(group) == 1:
             streams[group[0]] = inputs.estimate_stream(config.objects[group[0]])
@@ -84,6 +87,9 @@ def gather(
         except InputError as error:
             found.failures[name] = str(error)
             continue
+        camera = cameras[name]
+        if camera and (view := camera.view(seen[0].time, frame, with_depth=False)):
+            found.views[name] = view, camera.topics(frame)[0]
         forms = settings.symmetry
         symmetry = models[name].symmetry if name in models else Symmetry.parse(forms or ())
         found.problems.append(replace(problem, symmetry=symmetry))

@@ -1,24 +1,31 @@
 """From a recording to a result folder."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from ros_adds.errors import InputError
 from ros_adds.evaluation.diagnosis import diagnose, diagnose_errors
 from ros_adds.evaluation.evaluator import Evaluator
+from ros_adds.evaluation.findings.patterns import findings
 from ros_adds.evaluation.notices import Level
 from ros_adds.evaluation.policy import Policy
 from ros_adds.formats.meshes.models import load_models
 from ros_adds.formats.results.columns import Columns
 from ros_adds.formats.results.folder import ResultFolder
+from ros_adds.formats.results.gathering import Histories, Spread
 from ros_adds.formats.results.summary import Json, drawings, summarise
 from ros_adds.formats.trajectories.sources import settle_still_objects
 from ros_adds.report import ReportWriter
+from ros_adds.report.overlay import Sighting
 from ros_adds.settings.config import Config
+from ros_adds.workflows.pictures import Wanted, overlays
 from ros_adds.workflows.replay.judging import judge
 from ros_adds.workflows.replay.parts import open_bags, resolver
 from ros_adds.workflows.replay.recording import Progress, Recording
+
+_SPREAD_PICTURES, _MOST_PICTURES = 4, 24
 
 
 def evaluate(
@@ -28,9 +35,11 @@ def evaluate(
     span: tuple[float, float],
     jobs: int | None,
     progress: Progress,
+    *,
+    with_page: bool = True,
 ) -> tuple[Json, list[str]]:
     """Gives the summary, and what there is to say about the models."""
-    with ReportWriter(in_background=jobs != 1) as report:
+    with ReportWriter(in_background=with_page and jobs != 1) as report:
         models = load_models(config)
         settle_still_objects(config)
         columns = Columns(config.metrics)
@@ -39,19 +48,44 @@ def evaluate(
             read = opened.enter_context(open_bags(bags))
             evaluator = Evaluator(config, models, Policy.recording(config), resolver(read, config))
             recording = opened.enter_context(Recording(read, evaluator.inputs, progress))
+            histories, spreads = Histories(columns), defaultdict[str, Spread](Spread)
             for rows in judge(recording, evaluator, *span, jobs):
-                results.add(map(columns.cells, rows))
+                results.add(cells := list(map(columns.cells, rows)))
+                histories.add(rows, cells)
+                for row in rows:
+                    if row.camera is not None:
+                        spreads[row.name].add(row)
             notices = [*recording.notices(), *diagnose(evaluator), *diagnose_errors(evaluator)]
-            summary = summarise(evaluator, recording.damage, notices)
+            damage, drawn = recording.damage, drawings(evaluator)
+            for name, picture in overlays(read, list(_to_picture(evaluator, spreads)), notices):
+                drawn[name].setdefault("pictures", []).append(picture)
+            summary = summarise(evaluator, damage, notices)
             summary |= {
                 "inputs": [str(bag.absolute()) for bag in bags],
                 "origins_ns": recording.origins(),
             }
             summary["span_s"] = [limit if abs(limit) < 1e10 else None for limit in span]
             _require_verdict(summary)
+            for name, own in summary["objects"].items():
+                own["findings"] = [
+                    f._asdict() for f in findings(histories.pop(name), own["threshold_m"])
+                ]
             progress("Drawing the report", None)
-            results.finish(summary, drawings(evaluator), report.write)
+            results.finish(summary, drawn, report.write if with_page else lambda *_: None)
     return summary, list(dict.fromkeys(note for model in models.values() for note in model.notes))
+
+
+def _to_picture(evaluator: Evaluator, spreads: Mapping[str, Spread]) -> Iterator[Wanted]:
+    """Only in the first segment does a stamp tell which picture is meant."""
+    for name, spread in spreads.items():
+        target, totals = evaluator.targets[name], evaluator.totals[name]
+        rows = [("The worst frame", totals.worst), ("The median frame", totals.typical())]
+        rows += [("A frame", row) for row in spread.rows(_SPREAD_PICTURES)]
+        for title, row in rows[: max(_MOST_PICTURES // len(spreads), 1)]:
+            if row and row.camera and target.camera and not row.segment:
+                sighting = Sighting(row, target.model, row.camera)
+                for topic in target.camera.topics(row.frame)[:1]:
+                    yield Wanted(title, sighting, target.settings.image, topic)
 
 
 def _require_verdict(summary: Json) -> None:

@@ -54,6 +54,7 @@ class TestAWrongMount:
             "calibrate", *wrong_mount.flags, "--config", wrong_mount.file, "--out", wrong_mount.file
         )
         assert max(map(float, re.findall(r"moved by ([\d.]+) mm", outcome.out))) < 0.3
+        assert "camera_pose" in wrong_mount.file.read_text()
 
 
 def test_a_right_mount_is_left_alone(tmp_path):
@@ -186,3 +187,29 @@ def test_only_the_chosen_stretch_counts(tmp_path):
     times, poses = lab.estimates["mug"]
     poses[times > 20] = transform((0.02, 0, 0)) @ poses[times > 20]
     assert apart(calibrated(lab, tmp_path, "--end", 19).found["camera_offset"], lab.camera) < 2
+
+
+def test_one_objects_scale_is_not_anothers(tmp_path):
+    lab = WristLab(12, ("tag", "box"), still=["box"])
+    lab.estimates["tag"][1][:, :3, 3] *= 1.03
+    assert apart(calibrated(lab, tmp_path).found["box.object_offset"], lab.offsets["box"]) < 2
+
+
+def test_an_object_with_a_delay_of_its_own_is_named(tmp_path):
+    lab = WristLab(13, ("mug", "can"))
+    lab.estimates["can"] = lab.estimates["can"][0] + 0.03, lab.estimates["can"][1]
+    assert "does not keep the common clock" in calibrated(lab, tmp_path).said
+
+
+def test_a_drift_that_did_not_come_true_is_not_carried_on(tmp_path):
+    lab = WristLab(14)
+    given = ["--camera-offset", *seven(lab.camera), "--object-offset", *seven(lab.offsets["mug"])]
+    given += [
+        "--time-offset",
+        0.037,
+        "--time-drift",
+        1e-4,
+        "--time-reference",
+        EPOCH / SECOND - 3600,
+    ]
+    assert calibrated(lab, tmp_path, *given).found["time_drift"] == 0

@@ -58,7 +58,9 @@ class Bag(ExitStack):
     def end(self) -> int | None:
         return max((s.end for s in self._storages.values() if s.end is not None), default=None)
 
-    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, Message, int]]:
+    def messages(
+        self, topics: Collection[str], *, as_pictures: bool = False
+    ) -> Iterator[tuple[str, Message, int]]:
         """Topic, message and record time, in the order written."""
         found = dict.fromkeys(topics, 0)
         for file in self._storages:
@@ -70,7 +72,7 @@ class Bag(ExitStack):
                     try:
                         if data[:4] == _ZSTD_MAGIC:
                             data = decompress("zstd", data)
-                        message = _decoder(channel)(data)
+                        message = _decoder(channel, as_pictures)(data)
                     except InputError as error:
                         raise InputError(f"{channel.topic} in {self.path}: {error}") from error
                     except Exception as error:  # one bad message spoils no other
@@ -168,8 +170,8 @@ def is_bag(path: Path) -> bool:
 
 
 @cache
-def _decoder(channel: Channel) -> Callable[[bytes], Message]:
-    return reader_for(channel.type).read
+def _decoder(channel: Channel, as_picture: bool) -> Callable[[bytes], Message]:
+    return reader_for(channel.type, as_picture=as_picture).read
 
 
 def _message_counts(metadata: str) -> Counter[str]:

@@ -47,6 +47,7 @@ _AMBIGUOUS: dict[str, Container[int]] = {
 class Dataset:
     def __init__(self, folder: Path, split: str | None, targets: Path | None) -> None:
         self.folder = folder
+        self._pictures: dict[int, dict[str, Path]] = {}
         self.targets_file = targets or folder / "test_targets_bop19.json"
         with json_file(self.targets_file, "a BOP dataset's list of targets") as listed:
             self.targets: dict[Key, int] = {
@@ -76,6 +77,14 @@ class Dataset:
         """By BOP's list for the dataset that the folder is named after, or else by symmetry."""
         listed = _AMBIGUOUS.get(self.folder.resolve().name.lower())
         return not model.symmetry.is_trivial if listed is None else object_id in listed
+
+    def picture(self, scene: int, image: int) -> Path | None:
+        folder = self.folder / self.split / f"{scene:06d}"
+        if scene not in self._pictures:
+            sensor = _sensor(folder)
+            files = [*folder.glob(f"gray{sensor}/[0-9]*"), *folder.glob(f"rgb{sensor}/[0-9]*")]
+            self._pictures[scene] = {file.stem: file for file in files}
+        return self._pictures[scene].get(f"{image:06d}")
 
     def cases(self, estimates: Mapping[Key, list[Floats]]) -> Iterator[tuple[int, Case]]:
         """Each target with its object's id, image by image."""

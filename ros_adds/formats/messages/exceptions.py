@@ -13,7 +13,17 @@ from ros_adds.formats.messages.layout import header_of, label_in, layouts, poses
 from ros_adds.formats.messages.poses import Read, Time, name_of, pose_reader, score_of, stamp_of
 from ros_adds.formats.messages.structure import Structure
 from ros_adds.geometry.pose import IDENTITY, Pose
-from ros_adds.streams.messages import CameraInfo, Clock, DepthImage, Detection, Kind, Message, Poses
+from ros_adds.streams.messages import (
+    CameraInfo,
+    Clock,
+    DepthImage,
+    Detection,
+    Kind,
+    Lens,
+    Message,
+    Picture,
+    Poses,
+)
 
 _ZEROS: Pose = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 _NO_ORIENTATION: Pose = (0.0, 0.0, 0.0, math.nan, math.nan, math.nan, math.nan)
@@ -101,20 +111,31 @@ def _vicon_position(structure: Structure, is_ros1: bool) -> Read:
 def _camera_info(structure: Structure, is_ros1: bool) -> Callable[[bytes], CameraInfo]:
     """Estimators work on the rectified image. The matrices know nothing of binning and cropping."""
 
-    def build(time: Time, frame: str, k: Sequence[float], p: Sequence[float], *axes: Any) -> Any:
-        K = [*p[0:3], *p[4:7], *p[8:11]] if p[0] > 0 and p[5] > 0 else list(k)
+    def build(
+        time: Time, frame: str, matrices: Any, model: str, d: Sequence[float], *axes: Any
+    ) -> Any:
+        k, p = matrices
+        raw = list(k)
+        rectified = [*p[0:3], *p[4:7], *p[8:11]] if p[0] > 0 and p[5] > 0 else list(k)
         sizes = []
         for row, (whole, binning, offset, cropped) in enumerate(axes):
-            K[3 * row + 2] -= offset
-            K[3 * row : 3 * row + 3] = [each / (binning or 1) for each in K[3 * row : 3 * row + 3]]
+            for K in (raw, rectified):
+                K[3 * row + 2] -= offset
+                K[3 * row : 3 * row + 3] = [x / (binning or 1) for x in K[3 * row : 3 * row + 3]]
             sizes.append((cropped or whole) // (binning or 1))
-        return CameraInfo(stamp_of(time), frame, sizes[0], sizes[1], K)
+        lens = Lens(raw, model, list(d)) if raw[0] > 0 and (any(d) or raw != rectified) else None
+        return CameraInfo(stamp_of(time), frame, sizes[0], sizes[1], rectified, lens)
 
     axes = [
         Group(_paths(size, f"binning_{axis}", f"roi.{axis}_offset", f"roi.{size}"))
         for size, axis in (("width", "x"), ("height", "y"))
     ]
-    wanted = [*header_of(structure), *_paths("k", "p"), *axes]
+    wanted = [
+        *header_of(structure),
+        Group(_paths("k", "p")),
+        *_paths("distortion_model", "d"),
+        *axes,
+    ]
     return extractor(structure, wanted, build, is_ros1=is_ros1)
 
 
@@ -131,6 +152,14 @@ def _depth(structure: Structure, is_ros1: bool) -> Callable[[bytes], DepthImage]
     wanted = [header_of(structure).stamp, *_paths("encoding", "is_bigendian")]
     wanted += [Group(_paths("height", "width")), *_paths("step", "data")]
     return extractor(structure, wanted, build, is_ros1=is_ros1)
+
+
+def picture_reader(structure: Structure, is_ros1: bool) -> Callable[[bytes], Picture]:
+    sizes = _paths("encoding", "height", "width", "step") if structure.field("step") else []
+    wanted = [header_of(structure).stamp, *_paths("data"), *sizes]
+    return extractor(
+        structure, wanted, lambda time, *own: Picture(stamp_of(time), *own), is_ros1=is_ros1
+    )
 
 
 def _clock(structure: Structure, is_ros1: bool) -> Callable[[bytes], Clock]:

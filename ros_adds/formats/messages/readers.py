@@ -6,7 +6,12 @@ from typing import NamedTuple
 
 from ros_adds.errors import InputError
 from ros_adds.formats.messages import structure as structures
-from ros_adds.formats.messages.exceptions import NOT_OBJECTS, OTHER_DATA, special_poses
+from ros_adds.formats.messages.exceptions import (
+    NOT_OBJECTS,
+    OTHER_DATA,
+    picture_reader,
+    special_poses,
+)
 from ros_adds.formats.messages.layout import layouts
 from ros_adds.formats.messages.poses import pose_reader
 from ros_adds.streams.messages import POSE_KINDS, Kind, Message
@@ -25,6 +30,8 @@ class MessageType(NamedTuple):
 
 def carries(message_type: MessageType, kinds: Collection[Kind] = POSE_KINDS) -> bool:
     """False also for a type that is not defined."""
+    if Kind.PICTURE in kinds:
+        return message_type.name.endswith(("/Image", "/CompressedImage"))
     if other := OTHER_DATA.get(message_type.name.rpartition("/")[2]):
         return other[0] in kinds
     if POSE_KINDS.isdisjoint(kinds):
@@ -33,8 +40,9 @@ def carries(message_type: MessageType, kinds: Collection[Kind] = POSE_KINDS) -> 
     return isinstance(found, Reader) and found.kind in kinds
 
 
-def reader_for(message_type: MessageType) -> Reader:
-    found = _reader_or_fault(message_type)
+def reader_for(message_type: MessageType, *, as_picture: bool = False) -> Reader:
+    """An Image is read as depth, unless `as_picture`."""
+    found = _reader_or_fault(message_type, as_picture)
     if isinstance(found, Reader):
         return found
     raise InputError(found or f"{message_type.name} holds no pose.")
@@ -47,14 +55,19 @@ def fault_of(message_type: MessageType) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def _reader_or_fault(message_type: MessageType) -> Reader | str | None:
+def _reader_or_fault(message_type: MessageType, as_picture: bool = False) -> Reader | str | None:
     name, definition, encoding = message_type
     if encoding not in ("cdr", "ros1"):
         return f"{name} is encoded as {encoding!r:.30}, and only cdr and ros1 are read."
     try:
-        if definition:
-            return _reader(structures.from_definition(name, definition), encoding == "ros1")
-        return _reader(structures.from_known(name), encoding == "ros1")
+        structure = (
+            structures.from_definition(name, definition)
+            if definition
+            else structures.from_known(name)
+        )
+        if as_picture:
+            return Reader(Kind.PICTURE, picture_reader(structure, encoding == "ros1"))
+        return _reader(structure, encoding == "ros1")
     except InputError as error:
         return str(error)
     except Exception:  # a definition may lack a part, or be broken in any way

@@ -59,7 +59,9 @@ def _json(path: Path) -> dict[str, Any]:
 def _is_frames(path: Path) -> bool:
     header = set(_head(path).partition("\n")[0].split(","))
     return any(
-        set(Columns((), identity).names) <= header <= set(Columns(list(METRICS), identity).names)
+        set(Columns((), identity).error_names)
+        <= header
+        <= set(Columns(list(METRICS), identity).names)
         for identity in ((), BOP_IDENTITY)
     )
 

@@ -2,6 +2,7 @@
 
 import csv
 import math
+import sys
 from array import array
 from collections import defaultdict
 from dataclasses import dataclass
@@ -12,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ros_adds.errors import InputError
+from ros_adds.evaluation.findings.history import History
 from ros_adds.evaluation.rows import JUDGED, Status
 from ros_adds.formats.json_files import json_file
-from ros_adds.formats.results.columns import as_text
+from ros_adds.formats.results.columns import as_text, from_text
 from ros_adds.formats.results.ownership import DRAWING, FRAMES, SUMMARY
 from ros_adds.formats.results.summary import FORMAT_VERSION, Json
 from ros_adds.geometry.matrices import Floats
@@ -30,6 +32,15 @@ class Frames:
     columns: dict[str, Floats]
     stamps: NDArray[np.int64]
     seconds: Floats  # from the start of the recording
+    frame_ids: list[str]  # empty for format 1
+
+    def history(self) -> History | None:
+        """None for format 1."""
+        if "distance_m" not in self.columns:
+            return None
+        judged = self.having(*JUDGED)
+        columns = self.columns | {"stamp_ns": self.stamps.astype(float)}
+        return History({name: values[judged] for name, values in columns.items()})
 
     def having(self, *statuses: Status) -> NDArray[np.bool_]:
         return np.isin(self.columns["status"], [_STATUSES[status.value] for status in statuses])
@@ -41,7 +52,7 @@ class Frames:
 
 class Run:
     def __init__(self, label: str, folder: Path) -> None:
-        self.label = label
+        self.label, self.folder = label, folder
         with json_file(folder / SUMMARY, "the summary of a result folder") as summary:
             if summary["format_version"] > FORMAT_VERSION:
                 raise InputError(f"{folder} was written by a newer ros_adds. Upgrade to read it.")
@@ -73,10 +84,15 @@ class Run:
             header = next(reader, [])
             if header[3:6] != ["status", "correct", "adds_m"]:
                 raise ValueError("its header differs")
+            width, texts = len(header), defaultdict[str, list[str]](list)
+            text_at = header.index("frame_id") if "frame_id" in header else 0
+            header = [name for name in header if name != "frame_id"]
             for cells in filter(any, reader):
-                if len(cells) != len(header):
+                if len(cells) != width:
                     raise ValueError(f"line {reader.line_num} has {len(cells)} cells")
                 name = names[cells[2]]
+                if text_at:
+                    texts[name].append(sys.intern(from_text(cells.pop(text_at))))
                 stamps[name].append(int(cells[0]))
                 numbers[name].extend([float(cell or "nan") for cell in cells[4:]])
                 numbers[name].extend((_STATUSES[cells[3]], int(cells[1])))
@@ -88,8 +104,9 @@ class Run:
             if self.summary.get("live"):  # the node counts some missed frames late
                 order = np.lexsort((own, table[:, -1]))
                 table, own = table[order], own[order]
+                texts[name] = [texts[name][k] for k in order] if text_at else []
             columns = dict(zip(titles, table.T, strict=True))
-            frames[name] = Frames(columns, own, np.zeros(len(own)))
+            frames[name] = Frames(columns, own, np.zeros(len(own)), texts[name])
             if self.is_timed:
                 self._place_in_time(frames[name], self.settings(name)["time_offset"])
         return frames

@@ -15,7 +15,7 @@ from ros_adds.geometry.pose import SECOND
 from ros_adds.metrics.model import Model
 from ros_adds.metrics.table import METRICS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Json = dict[str, Any]
 _DRAWN_POINTS = 1200
 
@@ -38,6 +38,7 @@ def facts(model: Model, metric: str, thresholds: dict[str, float]) -> Json:
         "points": len(model.points),
         "metric": metric,
         "thresholds": thresholds,
+        "findings": [],
     }
 
 
@@ -101,6 +102,10 @@ def millimetres(metres: float | None) -> str:
     return "none" if metres is None else f"{metres * 1000:.1f} mm"
 
 
+def metric_names(metrics: Iterable[str]) -> str:
+    return " or ".join(sorted({METRICS[metric].label.title for metric in metrics}))
+
+
 def _counting(part: Json) -> str:
     if not part.get("rate_hz"):
         return ""
@@ -116,10 +121,18 @@ def in_words(summary: Json) -> list[str]:
     lines = []
     for name, part in parts.items():
         adds = part["adds_m"]
+        metrics = {
+            each["metric"] for each in ([part] if "metric" in part else summary["objects"].values())
+        }
+        lines += [f"{name}: {each['text']}" for each in part.get("findings", [])]
         lines += [
             f"{name}: recall {share(part['recall'])} ({part['correct']} correct of "
-            f"{part['scored']} scored and {part['missed']} missed), AUC {share(part['auc'])}, "
-            f"coverage {share(part['coverage'])}",
+            f"{part['scored']} scored and {part['missed']} missed) by {metric_names(metrics)}, "
+            f"AUC {share(part['auc'])} of ADD-S, coverage {share(part['coverage'])}",
+            *[
+                f"  at 95%, recall lies between {low:.2f} and {high:.2f}"
+                for low, high in filter(None, [part["recall_interval"]])
+            ],
             f"  precision {share(part['precision'])} of the scored frames{_counting(part)}",
             f"  ADD-S mean {millimetres(adds['mean'])}, median {millimetres(adds['median'])}, "
             f"p95 {millimetres(adds['p95'])}, max {millimetres(adds['max'])}"
@@ -127,9 +140,10 @@ def in_words(summary: Json) -> list[str]:
             f"  recall at 2 cm of ADD-S {share(part['recall_2cm'])}, at 5 cm and 5° "
             f"{share(part['recall_5cm_5deg'])}",
         ]
-        if len(part["recalls"]) > 1:
-            recalls = ", ".join(f"{m} {share(value)}" for m, value in part["recalls"].items())
-            lines.append(f"  recall by metric: {recalls}")
+        for title, by_metric in (("recall", part["recalls"]), ("AUC", part["aucs"])):
+            if len(by_metric) > 1:
+                listed = ", ".join(f"{m} {share(value)}" for m, value in by_metric.items())
+                lines.append(f"  {title} by metric: {listed}")
         if part["hidden_flips"]:
             lines.append(
                 f"  hidden flips: {part['hidden_flips']} (frames that pass ADD-S yet are turned "

@@ -1,0 +1,1 @@
+"""Why and where an estimator fails."""

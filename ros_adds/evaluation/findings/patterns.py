@@ -1,0 +1,101 @@
+"""What the errors themselves look like: their direction, typical turns, and jitter at rest."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ros_adds.evaluation.findings.dependence import Finding, dependences, useful_score
+from ros_adds.evaluation.findings.history import ESTIMATE, TRUTH, History
+from ros_adds.evaluation.totals import FLIP_DEGREES
+from ros_adds.geometry.matrices import lengths
+
+MOST_FINDINGS = 5
+_FEWEST_FRAMES, _FEWEST_STRETCHES = 20, 3
+_RESTING = (0.01, 5.0)  # metres and degrees a second
+_TURN_TOLERANCE = 20  # degrees
+
+
+class Turn(NamedTuple):
+    words: str
+    share: float  # of the scored frames
+    stretches: int
+
+
+def findings(history: History, threshold: float) -> list[Finding]:
+    found = [*dependences(history), *useful_score(history), *_of_direction(history, threshold)]
+    for turn in wrong_turns(history)[:1]:
+        if turn.share >= 0.03 and turn.stretches >= _FEWEST_STRETCHES:
+            text = f"{turn.share:.0%} of the estimates are turned by {turn.words} of the model."
+            found.append(Finding("rotation_deg", text))
+    if (shaking := jitter(history)) and shaking[0] > threshold / 3:
+        text = f"While the object rests, the estimate jitters by {shaking[0] * 1e3:.1f} mm."
+        found.append(Finding("translation_m", text))
+    return found[:MOST_FINDINGS]
+
+
+def along_and_across(history: History) -> tuple[float, float] | None:
+    """The median sizes of the position's error, in metres."""
+    known = np.isfinite(history["depth_error_m"])
+    if not known.any():
+        return None
+    along, across = (
+        np.median(np.abs(history[c][known])) for c in ("depth_error_m", "lateral_error_m")
+    )
+    return float(along), float(across)
+
+
+def wrong_turns(history: History) -> list[Turn]:
+    """Quarter and half turns about the model's axes, the most frequent first."""
+    turned = history["rotation_deg"] > FLIP_DEGREES
+    if not turned.any():
+        return []
+    from scipy.spatial.transform import Rotation  # which takes a tenth of a second to load
+
+    truths, estimates = (
+        Rotation.from_quat(history.poses(n[3:])[turned]) for n in (TRUTH, ESTIMATE)
+    )
+    vectors = np.degrees((truths.inv() * estimates).as_rotvec())
+    scored, turns = np.isfinite(history["rotation_deg"]).sum(), []
+    for index, axis in enumerate("xyz"):
+        is_along = np.abs(vectors[:, index]) > np.cos(np.radians(_TURN_TOLERANCE / 1.5)) * lengths(
+            vectors
+        )
+        for angle in (90, 180):
+            if (near := is_along & (np.abs(lengths(vectors) - angle) < _TURN_TOLERANCE)).any():
+                stretches = len(np.unique(history.stretch[turned][near]))
+                turns.append(Turn(f"{angle}° about {axis}", float(near.sum() / scored), stretches))
+    return sorted(turns, key=lambda turn: -turn.share)
+
+
+def jitter(history: History) -> tuple[float, float] | None:
+    """Metres and degrees: the median step between neighbouring estimates at rest, over √2."""
+    rests = (history["speed_m_s"] < _RESTING[0]) & (history["turn_deg_s"] < _RESTING[1])
+    rests &= np.isfinite(history["estimate_x"])
+    pairs = np.flatnonzero(rests[:-1] & rests[1:])
+    if len(pairs) < _FEWEST_FRAMES:
+        return None
+    poses = history.poses(ESTIMATE)
+    errors = poses[:, :3] - history.poses(TRUTH[:3])
+    cosines = np.abs(np.sum(poses[pairs, 3:] * poses[pairs + 1, 3:], axis=1)).clip(max=1)
+    steps = lengths(errors[pairs + 1] - errors[pairs]), np.degrees(2 * np.arccos(cosines))
+    return float(np.median(steps[0]) / np.sqrt(2)), float(np.median(steps[1]) / np.sqrt(2))
+
+
+def _of_direction(history: History, threshold: float) -> Iterator[Finding]:
+    known = np.isfinite(history["depth_error_m"])
+    if known.sum() < _FEWEST_FRAMES or not (sizes := along_and_across(history)):
+        return
+    along, across = sizes
+    if along > max(2.5 * across, threshold / 4):
+        too_far = np.mean(history["depth_error_m"][known] > 0)
+        side = (
+            ", and mostly too far"
+            if too_far > 0.8
+            else ", and mostly too near" * int(too_far < 0.2)
+        )
+        yield Finding(
+            "depth_error_m",
+            f"The error is mostly in depth{side}: a median of {along * 1e3:.1f} mm along the line "
+            f"of sight, and {across * 1e3:.1f} mm across it.",
+        )

@@ -1,0 +1,118 @@
+"""`evaluate` and `load_results`, for scripts and notebooks."""
+
+import csv
+import html
+import math
+import os
+import shutil
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ros_adds.errors import InputError
+from ros_adds.formats.results.columns import BOP_IDENTITY, from_text
+from ros_adds.formats.results.ownership import FRAMES, REPORT
+from ros_adds.formats.results.reading import Run
+from ros_adds.formats.results.summary import Json
+from ros_adds.formats.settings_files import is_ros_parameter, read_settings
+from ros_adds.report import ReportWriter
+from ros_adds.settings.config import Config, layered
+from ros_adds.workflows import evaluate as workflow
+
+PathLike = str | os.PathLike[str]
+
+
+class Results:
+    """A result folder. `summary` is as summary.json, and `frames` has the columns of frames.csv."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.absolute()
+        self.summary: Json = Run(folder.name, folder).summary
+
+    @cached_property
+    def frames(self) -> dict[str, NDArray[Any]]:
+        with (self.folder / FRAMES).open(encoding="utf-8-sig", newline="") as file:
+            header, *rows = filter(any, csv.reader(line for line in file if line.endswith("\n")))
+        return {name: _column(name, [row[k] for row in rows]) for k, name in enumerate(header)}
+
+    def __repr__(self) -> str:
+        recall = self.summary["overall"]["recall"]
+        return f"<Results of {', '.join(self.summary['objects'])}: recall {recall}>"
+
+    def _repr_html_(self) -> str:
+        with TemporaryDirectory() as scratch, ReportWriter(in_background=False) as report:
+            report.write({self.folder.name: self.folder}, page := Path(scratch, REPORT))
+            escaped = html.escape(page.read_text(encoding="utf-8"))
+        return (
+            f'<iframe sandbox srcdoc="{escaped}" style="width:100%;height:800px;border:0"></iframe>'
+        )
+
+
+def load_results(folder: PathLike) -> Results:
+    return Results(Path(folder))
+
+
+def evaluate(
+    *bags: PathLike | Iterable[PathLike],
+    config: PathLike | Iterable[PathLike] = (),
+    out: PathLike | None = None,
+    start: float = -math.inf,
+    end: float = math.inf,
+    jobs: int | None = None,
+    **settings: Any,
+) -> Results:
+    """As `ros-adds eval`. An object's own settings go in a dict under its name."""
+    if start >= end:
+        raise InputError("end must lie after start.")
+    files = [
+        {k: v for k, v in read_settings(p).items() if not is_ros_parameter(k)}
+        for p in _paths(config)
+    ]
+    given = Config(layered(*files, dict(_flat(settings, ""))))
+    paths = [path for each in bags for path in _paths(each)]
+    if out is not None:
+        workflow.evaluate(paths, given, Path(out), (start, end), jobs, lambda *_: None)
+        return Results(Path(out))
+    scratch = mkdtemp(prefix="ros_adds-")
+    try:
+        folder = Path(scratch, "results")
+        workflow.evaluate(
+            paths, given, folder, (start, end), jobs, lambda *_: None, with_page=False
+        )
+        results = Results(folder)
+    except BaseException:
+        shutil.rmtree(scratch)
+        raise
+    weakref.finalize(results, shutil.rmtree, scratch, ignore_errors=True)
+    return results
+
+
+def _paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
+    return [Path(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]
+
+
+def _flat(settings: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from _flat(value, f"{prefix}{key}.")
+        elif isinstance(value, os.PathLike):
+            yield prefix + key, os.fspath(value)
+        else:
+            yield (
+                prefix + key,
+                value.tolist() if isinstance(value, np.ndarray | np.generic) else value,
+            )
+
+
+def _column(name: str, cells: list[str]) -> NDArray[Any]:
+    if name in ("object", "status", "frame_id"):
+        return np.array(list(map(from_text, cells)), str)
+    if name in ("stamp_ns", "segment", *BOP_IDENTITY):
+        return np.array(list(map(int, cells)), np.int64)
+    return np.array([float(cell or "nan") for cell in cells])

@@ -1,0 +1,74 @@
+"""Draws a few frames of a recording on the camera's pictures. Only those are decoded."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ros_adds.errors import InputError
+from ros_adds.evaluation.notices import Level, Notice
+from ros_adds.formats.bags.bag import Bag
+from ros_adds.formats.bags.storage import absolute
+from ros_adds.formats.messages.pictures import decoded, is_rectified, picture_topic
+from ros_adds.formats.messages.readers import carries
+from ros_adds.formats.results.summary import Json
+from ros_adds.geometry.pose import SECOND
+from ros_adds.report.overlay import Sighting, for_page
+from ros_adds.settings.schema import AUTO
+from ros_adds.streams.messages import Kind, Picture
+
+_FURTHEST = SECOND // 20  # between an estimate and its picture
+
+
+class Wanted(NamedTuple):
+    title: str
+    sighting: Sighting
+    image: str | None  # the setting
+    camera_info: str
+
+    def entry(self, jpeg: str) -> Json:
+        """As it stands in drawing.json."""
+        row = self.sighting.row
+        return {
+            "title": self.title,
+            "stamp_ns": row.stamp,
+            "segment": row.segment,
+            **row.errors,
+            "jpeg": jpeg,
+        }
+
+
+def overlays(
+    bags: Sequence[Bag], wanted: Sequence[Wanted], notices: list[Notice]
+) -> Iterator[tuple[str, Json]]:
+    """Each picture with its object's name. What keeps one from being drawn goes to `notices`."""
+    topics = {t for bag in bags for t, c in bag.channels.items() if carries(c.type, {Kind.PICTURE})}
+    by_topic: dict[str, list[Wanted]] = {}
+    for each in wanted:
+        topic = picture_topic(each.camera_info, topics) if each.image == AUTO else each.image
+        if topic:
+            by_topic.setdefault(absolute(topic), []).append(each)
+    for topic, own in by_topic.items():
+        try:
+            if topic not in topics:
+                raise InputError("The recording has no pictures there. Check `image`.")
+            for each, picture in _nearest(bags, topic, own):
+                jpeg = for_page(decoded(picture), each.sighting, is_rectified=is_rectified(topic))
+                yield each.sighting.row.name, each.entry(jpeg)
+        except InputError as error:
+            notices.append(Notice("image", Level.NOTE, topic, f"{topic}: {error}"))
+
+
+def _nearest(
+    bags: Sequence[Bag], topic: str, wanted: list[Wanted]
+) -> Iterator[tuple[Wanted, Picture]]:
+    stamps = [each.sighting.row.stamp for each in wanted]
+    best: dict[int, Picture] = {}
+    for bag in (each for each in bags if topic in each.channels):
+        for _, picture, _ in bag.messages({topic}, as_pictures=True):
+            assert isinstance(picture, Picture)
+            for stamp in stamps:
+                so_far = abs(best[stamp].stamp - stamp) if stamp in best else _FURTHEST
+                if abs(picture.stamp - stamp) < so_far:
+                    best[stamp] = picture
+    return (
+        (each, best[stamp]) for each, stamp in zip(wanted, stamps, strict=True) if stamp in best
+    )
