@@ -28,6 +28,7 @@ setup(
     extras_require={
         "fast": ["numba>=0.57"],
         "ros": ["ros-rclpy[fastrtps]", "ros-std-srvs", *(f"ros-{n}-msgs" for n in ROS_WHEELS)],
+        "cluster": ["distributed"],
         "test": ["pytest"],
     },
     entry_points={"console_scripts": ["ros-adds = ros_adds.cli.main:main"]},

@@ -1,3 +1,4 @@
 from ros_adds.cli.main import main
 
-raise SystemExit(main())
+if __name__ == "__main__":  # and not a study's worker
+    raise SystemExit(main())

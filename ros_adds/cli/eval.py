@@ -27,14 +27,31 @@ def run(parser: Parser, arguments: list[str]) -> int:
         type=number(0, 1),
         default=0.8,
         metavar="SHARE",
-        help="with --fail-under, also exit with 1 below this coverage (default: 0.8)",
+        help="with any requirement, also exit with 1 below this coverage (default: 0.8)",
+    )
+    add(
+        "--require",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="KEY>=VALUE",
+        help="exit with 1 unless summary.json meets this",
+    )
+    add(
+        "--baseline",
+        type=Path,
+        metavar="DIR",
+        help="exit with 1 if recall is clearly below that in these results",
     )
     add_span(parser)
     add("--jobs", type=number(1, 1024, whole=True), metavar="N", help="cores to use (default: all)")
     options, in_files, in_flags = parse_with_settings(parser, arguments)
     config = Config(layered(in_files, in_flags))
     from ros_adds.workflows.evaluate import evaluate
+    from ros_adds.workflows.verdicts import Requirement, against_baseline, outcomes
 
+    requirements = list(map(Requirement.parse, options.require))
+    baseline = options.baseline and outcomes(options.baseline)  # before it may be replaced
     bags, span = options.bags, (options.start, options.end)
     if not bags and not any(key.endswith(("estimate", "ground_truth")) for key in in_flags):
         bags, span = _as_in_summary(options.config, span)
@@ -44,10 +61,14 @@ def run(parser: Parser, arguments: list[str]) -> int:
     say(*notes)
     say_summary(summary)
     say(f"Results are in {options.out}; open report.html.")
-    shortfall = _shortfall(summary, options)
-    if shortfall:
-        say(f"FAILED: {shortfall}", stream=sys.stderr)
-    return 3 if not summary["complete"] else 1 if shortfall else 0
+    found = [_shortfall(summary, options), *(each.shortfall(summary) for each in requirements)]
+    if options.baseline:
+        is_worse, text = against_baseline(baseline, options.out)
+        found.append(text if is_worse else None)
+        say(*[f"The {text}"] * (not is_worse))
+    shortfalls = list(filter(None, found))
+    say(*(f"FAILED: {text}" for text in shortfalls), stream=sys.stderr)
+    return 3 if not summary["complete"] else 1 if shortfalls else 0
 
 
 def _as_in_summary(
@@ -68,10 +89,10 @@ def _as_in_summary(
 
 
 def _shortfall(summary: dict[str, Any], options: Namespace) -> str | None:
-    if options.fail_under is None:
+    if options.fail_under is None and not (options.require or options.baseline):
         return None
     overall = summary["overall"]
-    if overall["recall"] < options.fail_under:
+    if overall["recall"] < (options.fail_under or 0):
         return f"recall {overall['recall']:.4f} is below {options.fail_under}."
     if overall["coverage"] < options.min_coverage:
         return f"coverage {overall['coverage']:.4f} is below {options.min_coverage}."

@@ -18,6 +18,7 @@ COMMANDS = {
     "demo": "run the node beside a simulated estimator and mocap",
     "monitor": "run the node, named adds_monitor",
     "eval": "score bags or trajectory files",
+    "study": "compare methods over many recordings, and make a paper's table",
     "info": "list a bag's pose sources, or a model's facts",
     "report": "make the page for one result folder, or for several side by side",
     "export": "write a result folder as an MCAP file, to open beside the bag",

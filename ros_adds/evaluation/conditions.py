@@ -21,6 +21,9 @@ def note_truth(row: Row, target: Target, time: int, frame: str | None, truth: Po
         return
     if target.camera is not None and len(target.camera.topics(row.frame)) == 1:
         row.camera = target.camera.view(time, row.frame, with_depth=False)
+    if target.camera is not None and target.camera.topic and row.camera is None:
+        row.lacks_camera = True
+        return
     for step in (-_BASELINE, _BASELINE):
         if not isinstance(other := target.truth.at(time + step, frame), LookupFailure):
             here, there = truth, other
@@ -35,7 +38,7 @@ def note_truth(row: Row, target: Target, time: int, frame: str | None, truth: Po
 def conditions(row: Row, *, has_estimate: bool) -> list[float | None]:
     """In the order of `CONDITIONS`."""
     truth = _in_camera(row, row.truth)
-    distance = math.hypot(*truth[:3])
+    distance = None if row.lacks_camera else math.hypot(*truth[:3])
     score = depth = lateral = azimuth = elevation = None
     if distance:
         x, y, z = relative(truth, IDENTITY)[:3]

@@ -42,6 +42,7 @@ class Row:
     view: View | None = None
     camera: View | None = None  # these two are noted only where rows are kept
     motion: tuple[float, float] | None = None  # metres and degrees a second, as the camera sees it
+    lacks_camera: bool = False  # `camera_info` names one, whose place is not known
     errors: dict[str, float] = field(default_factory=dict)  # by column of frames.csv
     correct: bool = False
 

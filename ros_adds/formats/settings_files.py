@@ -114,15 +114,15 @@ def _sections(tree: Any, name: str, path: Path) -> Iterator[tuple[str, dict[str,
         )
     for key, value in tree.items():
         if key == _SECTION and (isinstance(value, dict) or not value):
-            yield name, dict(_flattened(value or {}, ""))
+            yield name, dict(flattened(value or {}, ""))
         else:
             yield from _sections(value, f"{name}/{key.strip('/')}", path)
 
 
-def _flattened(tree: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+def flattened(tree: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
     for key, value in tree.items():
         if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.")
+            yield from flattened(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
 

@@ -11,7 +11,7 @@ from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.findings.patterns import findings
 from ros_adds.evaluation.notices import Level
 from ros_adds.evaluation.policy import Policy
-from ros_adds.formats.meshes.models import load_models
+from ros_adds.formats.meshes.models import Model, load_models
 from ros_adds.formats.results.columns import Columns
 from ros_adds.formats.results.folder import ResultFolder
 from ros_adds.formats.results.gathering import Histories, Spread
@@ -37,10 +37,11 @@ def evaluate(
     progress: Progress,
     *,
     with_page: bool = True,
+    loaded_models: dict[object, Model] | None = None,
 ) -> tuple[Json, list[str]]:
     """Gives the summary, and what there is to say about the models."""
     with ReportWriter(in_background=with_page and jobs != 1) as report:
-        models = load_models(config)
+        models = load_models(config, loaded_models)
         settle_still_objects(config)
         columns = Columns(config.metrics)
         with ExitStack() as opened:

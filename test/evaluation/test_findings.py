@@ -5,7 +5,8 @@ import pytest
 from scipy.ndimage import gaussian_filter1d
 
 from ros_adds.evaluation.findings.dependence import dependences, useful_score
-from ros_adds.evaluation.findings.history import History
+from ros_adds.evaluation.findings.history import ESTIMATE, TRUTH, History
+from ros_adds.evaluation.findings.patterns import wrong_turns
 from ros_adds.evaluation.intervals import Outcomes, interval
 
 RATE = 30
@@ -65,3 +66,23 @@ def test_the_interval_holds_the_true_recall(seconds):
 
 def test_independent_frames_get_about_the_textbook_interval():
     assert interval(700, 1000, np.sqrt(1000 * 0.7 * 0.3)) == pytest.approx([0.67, 0.73], abs=0.005)
+
+
+def test_a_working_range_is_named():
+    history = recording(0, 90)
+    history.correct[:] = np.abs(history["distance_m"] - 1.5) < 0.5
+    assert "between" in next(dependences(history)).text
+
+
+@pytest.mark.parametrize(
+    ("centre", "spread", "turns"), [(0, 45, []), (105, 1, []), (90, 5, ["90° about z"])]
+)
+def test_only_a_cluster_is_a_typical_turn(centre, spread, turns):
+    degrees = np.random.default_rng(0).normal(centre, spread, 900)
+    columns = dict.fromkeys([*TRUTH, *ESTIMATE, "correct", "stamp_ns"], np.zeros(900))
+    columns |= {
+        "estimate_qz": np.sin(np.radians(degrees / 2)),
+        "estimate_qw": np.cos(np.radians(degrees / 2)),
+    }
+    history = History(columns | {"truth_qw": np.ones(900), "rotation_deg": np.abs(degrees)})
+    assert [turn.words for turn in wrong_turns(history) if turn.share > 0.03] == turns

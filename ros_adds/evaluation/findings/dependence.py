@@ -1,6 +1,7 @@
 """Finds the conditions on which recall depends. An invented cause is worse than none."""
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -62,7 +63,7 @@ def useful_score(history: History) -> Iterator[Finding]:
                 "score",
                 f"Keeping scores over {limits[found[1]]:g} raises precision from "
                 f"{correct.mean():.2f} to {correct[kept].mean():.2f}, and keeps {kept.mean():.0%} "
-                "of the frames.",
+                "of the estimates that have one.",
             )
 
 
@@ -81,6 +82,9 @@ def _best_split(history: History, name: str, outcomes: Floats) -> _Split | None:
         limits = _limits(values) if len(values) and np.ptp(values) > least_spread else []
         sides = [values < limit for limit in limits]
         words = [(below.format(limit), above) for limit in limits]
+        for near, far in combinations(limits[::2], 2) if name == "distance_m" else ():
+            sides.append((near <= values) & (values < far))  # a working range
+            words.append((f"between {near:g} and {far:g} m", "outside that range"))
     found = _clearest(sides, outcomes[known], history.stretch[known])
     return found and _Split(found[0], name, known, sides[found[1]], words[found[1]])
 

@@ -13,7 +13,7 @@ from ros_adds.geometry.matrices import lengths
 MOST_FINDINGS = 5
 _FEWEST_FRAMES, _FEWEST_STRETCHES = 20, 3
 _RESTING = (0.01, 5.0)  # metres and degrees a second
-_TURN_TOLERANCE = 20  # degrees
+_TURN_TOLERANCE = 12  # degrees
 
 
 class Turn(NamedTuple):
@@ -58,11 +58,14 @@ def wrong_turns(history: History) -> list[Turn]:
     vectors = np.degrees((truths.inv() * estimates).as_rotvec())
     scored, turns = np.isfinite(history["rotation_deg"]).sum(), []
     for index, axis in enumerate("xyz"):
-        is_along = np.abs(vectors[:, index]) > np.cos(np.radians(_TURN_TOLERANCE / 1.5)) * lengths(
+        is_along = np.abs(vectors[:, index]) > np.cos(np.radians(_TURN_TOLERANCE)) * lengths(
             vectors
         )
         for angle in (90, 180):
-            if (near := is_along & (np.abs(lengths(vectors) - angle) < _TURN_TOLERANCE)).any():
+            off = np.abs(lengths(vectors) - angle)
+            near = is_along & (off < _TURN_TOLERANCE)
+            # A cluster, and not the flank of a wide spread.
+            if near.sum() > np.sum(is_along & (off < 4 * _TURN_TOLERANCE)) * 0.55:
                 stretches = len(np.unique(history.stretch[turned][near]))
                 turns.append(Turn(f"{angle}° about {axis}", float(near.sum() / scored), stretches))
     return sorted(turns, key=lambda turn: -turn.share)
@@ -71,7 +74,7 @@ def wrong_turns(history: History) -> list[Turn]:
 def jitter(history: History) -> tuple[float, float] | None:
     """Metres and degrees: the median step between neighbouring estimates at rest, over √2."""
     rests = (history["speed_m_s"] < _RESTING[0]) & (history["turn_deg_s"] < _RESTING[1])
-    rests &= np.isfinite(history["estimate_x"])
+    rests &= history.correct == 1  # a jump to a wrong pose is no jitter
     pairs = np.flatnonzero(rests[:-1] & rests[1:])
     if len(pairs) < _FEWEST_FRAMES:
         return None
@@ -87,6 +90,10 @@ def _of_direction(history: History, threshold: float) -> Iterator[Finding]:
     if known.sum() < _FEWEST_FRAMES or not (sizes := along_and_across(history)):
         return
     along, across = sizes
+    if (wrong := known & (history.correct == 0)).sum() >= _FEWEST_FRAMES:
+        depth, lateral = (np.abs(history[c][wrong]) for c in ("depth_error_m", "lateral_error_m"))
+        if np.median(depth) < np.median(lateral):  # then depth is not why it fails
+            return
     if along > max(2.5 * across, threshold / 4):
         too_far = np.mean(history["depth_error_m"][known] > 0)
         side = (

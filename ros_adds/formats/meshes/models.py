@@ -65,9 +65,11 @@ class Model(model.Model):
         return loaded
 
 
-def load_models(config: Config) -> dict[str, Model]:
+def load_models(
+    config: Config, loaded_before: dict[object, Model] | None = None
+) -> dict[str, Model]:
     """Each object's model; objects that are set up alike share one."""
-    shared: dict[object, Model] = {}
+    shared = {} if loaded_before is None else loaded_before
     models = {}
     for name, s in config.objects.items():
         if not s.model:  # `calibrate` does without

@@ -35,6 +35,14 @@ def check_page(path: Path) -> None:
     _check(path, _is_page)
 
 
+def check_start(path: Path, mark: str, *, anywhere: bool = False) -> None:
+    """For a file that is ours if it has this text near its start."""
+    _check(
+        path,
+        lambda _: mark.encode() in path.read_bytes() if anywhere else mark in _head(path)[:200],
+    )
+
+
 def _check(path: Path, is_ours: Callable[[Path], bool]) -> None:
     if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours(path))):
         raise InputError(

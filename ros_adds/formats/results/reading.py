@@ -15,13 +15,16 @@ from numpy.typing import NDArray
 from ros_adds.errors import InputError
 from ros_adds.evaluation.findings.history import History
 from ros_adds.evaluation.rows import JUDGED, Status
+from ros_adds.evaluation.series import Series
 from ros_adds.formats.json_files import json_file
 from ros_adds.formats.results.columns import as_text, from_text
 from ros_adds.formats.results.ownership import DRAWING, FRAMES, SUMMARY
 from ros_adds.formats.results.summary import FORMAT_VERSION, Json
 from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import SECOND
+from ros_adds.metrics.table import AUC_RANGE
 
+_SEGMENT = 1e10  # seconds, more than any stamp
 _STATUSES = {status.value: code for code, status in enumerate(Status)}
 
 
@@ -41,6 +44,18 @@ class Frames:
         judged = self.having(*JUDGED)
         columns = self.columns | {"stamp_ns": self.stamps.astype(float)}
         return History({name: values[judged] for name, values in columns.items()})
+
+    def series(self, column: str, threshold: float | None = None) -> Series:
+        """Whether each judged frame is below the threshold, or else its share of the AUC."""
+        judged = self.having(*JUDGED)
+        errors = np.nan_to_num(self.columns[column][judged], nan=np.inf)
+        values = (
+            (1 - errors / AUC_RANGE).clip(0) if threshold is None else 1.0 * (errors < threshold)
+        )
+        return Series(
+            self.stamps[judged] / SECOND + _SEGMENT * self.columns["segment"][judged],
+            np.asarray(values, float),
+        )
 
     def having(self, *statuses: Status) -> NDArray[np.bool_]:
         return np.isin(self.columns["status"], [_STATUSES[status.value] for status in statuses])

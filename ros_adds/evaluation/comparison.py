@@ -1,0 +1,104 @@
+"""Figures over recordings with honest intervals, and paired differences between two methods.
+
+Frames of one recording resemble each other, so whole recordings are resampled.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+from ros_adds.evaluation.series import Series
+from ros_adds.geometry.matrices import Floats
+
+_ENOUGH_FOR_BOOTSTRAP = 8
+_STRETCHES = 8  # into which a lone recording is cut
+_RESAMPLES = 2000
+
+
+Cells = Mapping[tuple[str, str], Series]  # by recording and object
+
+
+class Figure(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def figure(cells: Cells) -> Figure:
+    """Each object pools its frames, and the figure is the mean over objects."""
+    value, low, high = _with_interval(_sums([cells]))
+    return Figure(value, max(low, 0.0), min(high, 1.0))
+
+
+def difference(a: Cells, b: Cells) -> Figure | None:
+    """b less a, on the cells that both have."""
+    if not (shared := [key for key in a if key in b]):
+        return None
+    value, low, high = _with_interval(_sums([{k: side[k] for k in shared} for side in (a, b)]))
+    return Figure(value, max(low, -1.0), min(high, 1.0))
+
+
+def _sums(sides: list[Cells]) -> Floats:
+    """By unit, side and object: the frames, and the sum of their values."""
+    recordings = defaultdict(list)
+    for recording, name in sides[0]:
+        recordings[name].append(recording)
+    lone = {own[0] for own in recordings.values() if len(own) == 1}
+    units = []
+    for recording in dict.fromkeys(key[0] for key in sides[0]):
+        count = _STRETCHES if recording in lone else 1
+        own = [
+            (s, k, side[recording, name])
+            for s, side in enumerate(sides)
+            for k, name in enumerate(recordings)
+            if (recording, name) in side
+        ]
+        edges = np.quantile(
+            np.concatenate([each.times for *_, each in own]), np.arange(1, count) / count
+        )
+        sums = np.zeros((count, len(sides), len(recordings), 2))
+        for side, index, series in own:
+            stretch = np.searchsorted(edges, series.times)
+            sums[:, side, index, 0] = np.bincount(stretch, minlength=count)
+            sums[:, side, index, 1] = np.bincount(stretch, series.values, minlength=count)
+        units += [each for each in sums if each[..., 0].any()]
+    return np.array(units)
+
+
+def _with_interval(sums: Floats) -> Figure:
+    count, whole = len(sums), sums.sum(axis=0)
+    shares = whole[..., 1] / whole[..., 0]
+
+    def statistic(chosen: NDArray[Any], axis: int = -1) -> Floats:
+        weights = np.apply_along_axis(np.bincount, -1, chosen, minlength=count)
+        total = np.tensordot(weights, sums, 1)
+        own = np.where(total[..., 0] > 0, total[..., 1] / np.maximum(total[..., 0], 1), shares)
+        means = own.mean(axis=-1)
+        return np.asarray(means[..., -1] - means[..., 0] * (means.shape[-1] > 1))
+
+    everything = np.arange(count)
+    value = float(statistic(everything))
+    if count < 2:
+        return Figure(value, -np.inf, np.inf)
+    reach = stats.t.ppf(0.975, count - 1)
+    if count <= _ENOUGH_FOR_BOOTSTRAP:  # the jackknife, with Student's t
+        left_out = statistic(np.array([np.delete(everything, k) for k in everything]))
+        spread = float(reach * np.sqrt((count - 1) * left_out.var()))
+        return Figure(value, value - spread, value + spread)
+    # Hesterberg's expanded percentiles (2015), since the plain ones are too narrow for few units.
+    level = 2 * stats.norm.cdf(reach * np.sqrt(count / (count - 1))) - 1
+    low, high = stats.bootstrap(
+        (everything,),
+        statistic,
+        n_resamples=_RESAMPLES,
+        batch=250,
+        vectorized=True,
+        method="percentile",
+        confidence_level=level,
+        random_state=np.random.default_rng(0),
+    ).confidence_interval
+    return Figure(value, float(low), float(high))

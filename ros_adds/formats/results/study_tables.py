@@ -1,0 +1,104 @@
+"""A study's figures as sentences, as CSV and as LaTeX."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ros_adds.formats.files import write_whole
+from ros_adds.formats.results.columns import as_text, csv_bytes
+from ros_adds.formats.results.ownership import REPORT, check_page, check_start
+from ros_adds.formats.results.summary import Json
+
+STUDY, CURVES, RECORDINGS = "study.json", "recall_curves.pdf", "recall_by_recording.pdf"
+_CSV, _TEX = "table.csv", "table.tex"
+_HEADER = [
+    "method",
+    "object",
+    "figure",
+    "metric",
+    "value",
+    "low",
+    "high",
+    "frames",
+    "rate_hz",
+    "latency_s",
+]
+_TEX_TITLE = "% Written by ros-adds study. It needs \\usepackage{booktabs}."
+_TEX_WORDS = {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum"}
+_TEX_WORDS |= {"<": "textless", ">": "textgreater", "|": "textbar"}
+
+
+def check_study_folder(out: Path) -> None:
+    check_page(out / REPORT)
+    check_start(out / STUDY, '"format_version": 1,\n "complete"')
+    check_start(out / _CSV, ",".join(_HEADER))
+    check_start(out / _TEX, _TEX_TITLE)
+    for name in (CURVES, RECORDINGS):
+        check_start(out / name, "/Creator (ros-adds)", anywhere=True)
+
+
+def sentences(study: Json) -> Iterator[str]:
+    """One for each comparison of recall."""
+    is_single = all(len(each["objects"]) < 2 for each in study["methods"].values())
+    for each in study["comparisons"]:
+        if each["figure"] != "recall" or (is_single and each["object"] is None):
+            continue
+        where = "On the mean over objects" if each["object"] is None else f"On {each['object']}"
+        a, b, (value, low, high) = (
+            each["a"],
+            each["b"],
+            (each[k] for k in ("difference", "low", "high")),
+        )
+        if value < 0:
+            a, b, value, low, high = b, a, -value, -high, -low
+        verdict = f"{b} beats {a}" if each["clear"] else f"{b} and {a} cannot be told apart"
+        left_out = f" Only one of them has {', '.join(each['left_out']):.300}, which is left out."
+        yield (
+            f"{where}, {verdict}: the recall of {b} is higher by {value:.3f} ({low:+.3f} to "
+            f"{high:+.3f})." + left_out * bool(each["left_out"])
+        )
+
+
+def table_rows(study: Json) -> Iterator[tuple[str, str, Json]]:
+    """Object, method and figures, with the mean last if there are several objects."""
+    methods = study["methods"]
+    names = list(dict.fromkeys(name for own in methods.values() for name in own["objects"]))
+    for name in names:
+        yield from (
+            (name, m, own["objects"][name]) for m, own in methods.items() if name in own["objects"]
+        )
+    if len(names) > 1:
+        yield from (
+            ("mean", method, own["mean"]) for method, own in methods.items() if own["objects"]
+        )
+
+
+def write_tables(out: Path, study: Json) -> None:
+    rows: list[list[Any]] = [_HEADER]
+    lines = [_TEX_TITLE, r"\begin{tabular}{llccc}", r"\toprule"]
+    lines.append(r"Object & Method & Recall (\%) & ADD-S AUC (\%) & ADD(-S) recall (\%) \\")
+    last = None
+    for name, method, own in table_rows(study):
+        about = [own.get(key) for key in _HEADER[-3:]]
+        for kind in ("recall", "auc"):
+            for metric, found in own[f"{kind}s"].items():
+                rows.append([as_text(method), as_text(name), kind, metric, *found.values(), *about])
+        shown = (own["recall"], own["auc"], own["recalls"]["add(-s)"])
+        cells = [
+            "{:.1f} ({:.0f}--{:.0f})".format(*(100 * x for x in each.values())) for each in shown
+        ]
+        lines += [r"\midrule"] * (name != last)
+        lines.append(
+            " & ".join([f"{{{_tex(name)}}}" * (name != last), _tex(method), *cells]) + r" \\"
+        )
+        last = name
+    write_whole(out / _CSV, csv_bytes(rows).decode())
+    write_whole(out / _TEX, "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""]))
+
+
+def _tex(text: str) -> str:
+    def escaped(found: re.Match[str]) -> str:
+        return f"\\{_TEX_WORDS[found[0]]}{{}}" if found[0] in _TEX_WORDS else f"\\{found[0]}"
+
+    return re.sub(r"[\\~^<>|&%$#_{}]", escaped, " ".join(text.split()))

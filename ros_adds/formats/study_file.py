@@ -1,0 +1,142 @@
+"""A study's file, to one run for each method and recording. All of it is checked here."""
+
+import glob
+import math
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ros_adds import limits
+from ros_adds.errors import InputError, suggestion
+from ros_adds.formats.meshes.models import locate
+from ros_adds.formats.settings_files import (
+    anchored,
+    flattened,
+    is_ros_parameter,
+    parse_yaml,
+    read_settings,
+)
+from ros_adds.formats.trajectories.paths import file_source
+from ros_adds.settings import values
+from ros_adds.settings.config import Config, layered
+
+_SECTIONS = ("config", "settings", "methods", "recordings")
+
+
+class Job(NamedTuple):
+    method: str
+    recording: str
+    bags: list[Path]
+    given: dict[str, Any]  # settings, with absolute paths
+    span: tuple[float, float]
+
+    def files(self) -> list[Path]:
+        """All that it reads."""
+        files = list(self.bags)
+        for each in Config(self.given).objects.values():
+            sources = filter(
+                None, map(file_source, (each.estimate, each.ground_truth, each.camera_pose or ""))
+            )
+            files += [locate(each.model or ""), *(Path(source.topic) for source in sources)]
+            files += [locate(s.rpartition(":")[0]) for s in each.symmetry or () if ".json:" in s]
+        return list(dict.fromkeys(files))
+
+
+def read_study(path: Path) -> list[Job]:
+    if path.stat().st_size > limits.SETTINGS_BYTES:
+        raise InputError(f"{path} is over {limits.SETTINGS_BYTES:,} bytes. Is it a study?")
+    study, folder = _mapping(parse_yaml(path.read_bytes(), path), str(path)), path.absolute().parent
+    for key in study.keys() - set(_SECTIONS):
+        raise InputError(
+            f"{path}: '{key}' is not one of {', '.join(_SECTIONS)}.{suggestion(key, _SECTIONS)}"
+        )
+    methods = _named(study.get("methods"), "methods")
+    recordings = _named(_recordings(study.get("recordings"), folder), "recordings")
+    if len(methods) * len(recordings) > limits.STUDY_RUNS:
+        raise InputError(f"{path} has over {limits.STUDY_RUNS:,} runs. Split it.")
+    common = {"config": study.get("config") or [], **_mapping(study.get("settings"), "settings")}
+    jobs = []
+    for recording, own in recordings.items():
+        for method, its in methods.items():
+            try:
+                jobs.append(_job(method, recording, [common, its, own], folder))
+            except InputError as error:
+                raise InputError(f"{path}, {method} on {recording}: {error}") from None
+    return jobs
+
+
+def _mapping(given: Any, what: str) -> dict[str, Any]:
+    if not isinstance(given or {}, dict):
+        raise InputError(f"{what} must be a mapping of names to values.")
+    return dict(given or {})
+
+
+def _recordings(given: Any, folder: Path) -> Any:
+    if isinstance(given, str) and given:
+        bags = [Path(each) for each in sorted(glob.glob(given, root_dir=folder))]  # noqa: PTH207
+        names = [bag.name if (folder / bag).is_dir() else bag.stem for bag in bags]
+        if not bags or len(set(names)) < len(names):
+            raise InputError(f"recordings: '{given}' must match bags of different names.")
+        return {name: {"bags": [str(bag)]} for name, bag in zip(names, bags, strict=True)}
+    return {str(name): {} for name in given} if isinstance(given, list) else given
+
+
+def _named(given: Any, what: str) -> dict[str, dict[str, Any]]:
+    named = {name: _mapping(own, f"{what}: {name}") for name, own in _mapping(given, what).items()}
+    if not named:
+        raise InputError(f"The study has no `{what}`. Name at least one.")
+    for name in named:
+        if not re.fullmatch(r"[^./\\\x00-\x1f][^/\\\x00-\x1f]{0,99}", name):
+            raise InputError(f"{what}: {name!r:.120} cannot be a folder's name. Rename it.")
+    return named
+
+
+def _job(method: str, recording: str, parts: list[dict[str, Any]], folder: Path) -> Job:
+    def filled(value: Any, **names: str) -> Any:
+        if isinstance(value, list):
+            return [filled(each, **names) for each in value]
+        names |= {"method": method, "recording": recording}
+        return re.sub(r"\{(\w+)\}", lambda found: names.get(found[1], found[0]), str(value))
+
+    layers, own = list[dict[str, Any]](), dict[str, Any]()
+    for part in parts:
+        settings = {key: filled(value) for key, value in flattened(part, "")}
+        for file in _listed(settings.pop("config", [])):
+            layers.append(
+                {k: v for k, v in read_settings(folder / file).items() if not is_ros_parameter(k)}
+            )
+        own |= {key: settings.pop(key) for key in ("bags", "start", "end") if key in settings}
+        layers.append(settings)
+    given = layered(*layers)
+    names = values.words(given.get("objects") or [])
+    # A recording may have fewer objects than there are settings for.
+    known = {name for layer in layers for name in values.words(layer.get("objects") or [])}
+    given = {k: v for k, v in given.items() if k.rpartition(".")[0] not in known - set(names)}
+    for key, value in list(given.items()):
+        if "{object}" in str(value):
+            if not names:
+                raise InputError(f"'{key}' holds {{object}}, but `objects` is not set.")
+            owner, _, setting = key.rpartition(".")
+            del given[key]
+            for name in [owner] if owner else names:
+                given.setdefault(f"{name}.{setting}", filled(value, object=name))
+    try:
+        start, end = (
+            values.number(0, 1e9)(own[k]) if k in own else s * math.inf
+            for k, s in (("start", -1), ("end", 1))
+        )
+    except ValueError as error:
+        raise InputError(f"start and end {error}.") from None
+    bags = [folder / bag for bag in _listed(own.get("bags", []))]
+    job = Job(
+        method, recording, bags, {k: anchored(k, v, folder) for k, v in given.items()}, (start, end)
+    )
+    if start >= end:
+        raise InputError("end must lie after start.")
+    if missing := [str(file) for file in job.files() if not file.exists()]:
+        raise InputError(f"{missing[0]} does not exist.")
+    return job
+
+
+def _listed(value: Any) -> list[str]:
+    return value if isinstance(value, list) else [value] * bool(value)

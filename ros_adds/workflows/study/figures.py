@@ -1,0 +1,115 @@
+"""The content of study.json, from the runs' result folders."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from statistics import median
+
+import numpy as np
+
+from ros_adds.evaluation.comparison import Cells, difference, figure
+from ros_adds.evaluation.findings.history import History
+from ros_adds.evaluation.findings.patterns import findings
+from ros_adds.evaluation.series import Series
+from ros_adds.formats.results.reading import Run
+from ros_adds.formats.results.summary import Json
+from ros_adds.metrics.table import METRICS
+
+Runs = Mapping[str, Run]  # of one method, by recording
+_HEADLINES = ("recall", "auc")
+
+
+def study_figures(methods: Mapping[str, Runs]) -> Json:
+    cells = {method: _cells(runs) for method, runs in methods.items()}
+    comparisons = []
+    for a, b in combinations(methods, 2):
+        for name in [*dict.fromkeys(name for _, name in cells[a]["recall"]), None]:
+            for kind in _HEADLINES:
+                one, other = (_of_object(cells[method][kind], name) for method in (a, b))
+                if found := difference(one, other):
+                    comparisons.append(
+                        {"a": a, "b": b, "object": name, "figure": kind, "difference": found.value}
+                        | {
+                            "low": found.low,
+                            "high": found.high,
+                            "clear": found.low > 0 or found.high < 0,
+                        }
+                        | {"left_out": sorted({key[0] for key in one.keys() ^ other.keys()})}
+                    )
+    figures = {method: _of_method(methods[method], own) for method, own in cells.items()}
+    return {"methods": figures, "comparisons": comparisons}
+
+
+def _cells(runs: Runs) -> dict[str, dict[tuple[str, str], Series]]:
+    cells: dict[str, dict[tuple[str, str], Series]] = {kind: {} for kind in _HEADLINES}
+    for recording, run in runs.items():
+        for name in run.frames:
+            for kind, series in _series(run, name):
+                if len(series.times):
+                    cells.setdefault(kind, {})[recording, name] = series
+    return cells
+
+
+def _series(run: Run, name: str) -> Iterator[tuple[str, Series]]:
+    """ADD(-S) is ADD-S for an object that has a `symmetry`, and ADD for any other."""
+    frames, figures = run.frames[name], run.summary["objects"][name]
+    thresholds = figures["thresholds"]
+    yield "recall", frames.series(METRICS[figures["metric"]].column, thresholds[figures["metric"]])
+    yield "auc", frames.series("adds_m")
+    metrics = {metric: metric for metric in thresholds}
+    metrics["add(-s)"] = "adds" if run.settings(name)["symmetry"] else "add"
+    for title, metric in metrics.items():
+        yield (
+            f"recalls {title}",
+            frames.series(column := METRICS[metric].column, thresholds[metric]),
+        )
+        if column.endswith("_m"):
+            yield f"aucs {title}", frames.series(column)
+
+
+def _of_object(cells: Cells, name: str | None) -> Cells:
+    return {key: series for key, series in cells.items() if name in (None, key[1])}
+
+
+def _of_method(runs: Runs, cells: Mapping[str, Cells]) -> Json:
+    def figures(name: str | None) -> Json:
+        found: Json = {"recalls": {}, "aucs": {}}
+        for kind, all_cells in cells.items():
+            if own := _of_object(all_cells, name):
+                group, _, metric = kind.rpartition(" ")
+                (found[group] if group else found)[metric] = figure(own)._asdict()
+        return found
+
+    objects = {}
+    for name in dict.fromkeys(name for _, name in cells["recall"]):
+        own = {key[0]: each for key, each in _of_object(cells["recall"], name).items()}
+        parts = [runs[recording].summary["objects"][name] for recording in own]
+        objects[name] = {
+            "frames": sum(len(each.times) for each in own.values()),
+            "correct": sum(part["correct"] for part in parts),
+            "metric": parts[0]["metric"],
+            **figures(name),
+            "rate_hz": _median([part["rate_hz"] for part in parts]),
+            "latency_s": _median([part["latency_s"]["median"] for part in parts]),
+            "recordings": {recording: float(each.values.mean()) for recording, each in own.items()},
+            "findings": [
+                f._asdict()
+                for f in findings(_pooled([runs[r] for r in own], name), parts[0]["threshold_m"])
+            ],
+        }
+    return {"objects": objects, "mean": figures(None)}
+
+
+def _pooled(runs: list[Run], name: str) -> History:
+    """Each recording has one vote."""
+    histories = [history for run in runs if (history := run.frames[name].history())]
+    if len(histories) == 1:
+        return histories[0]
+    columns = [c for c in histories[0].columns if all(c in each.columns for each in histories)]
+    pooled = History({c: np.concatenate([each[c] for each in histories]) for c in columns})
+    pooled.stretch = np.arange(len(histories)).repeat([len(each.correct) for each in histories])
+    return pooled
+
+
+def _median(values: list[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return median(known) if known else None

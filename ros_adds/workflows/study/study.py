@@ -1,0 +1,71 @@
+"""A study from start to end."""
+
+from pathlib import Path
+
+from ros_adds.formats.results.folder import write_json
+from ros_adds.formats.results.reading import Run
+from ros_adds.formats.results.study_tables import STUDY, check_study_folder, write_tables
+from ros_adds.formats.results.summary import Json
+from ros_adds.formats.study_file import Job, read_study
+from ros_adds.settings.config import Config
+from ros_adds.workflows.replay.recording import Progress
+from ros_adds.workflows.study.running import folder_of, run_all
+
+FORMAT_VERSION = 1
+_LEAST_COVERAGE = 0.8
+
+
+def study(
+    file: Path, out: Path, cores: int | None, scheduler: str | None, progress: Progress
+) -> tuple[Json, int]:
+    """Gives the content of study.json, and how many runs were kept from before."""
+    jobs = list(map(_with_add, read_study(file)))
+    check_study_folder(out)
+    failures, kept = run_all(jobs, out, cores, scheduler, progress)
+    progress("Comparing", None)
+    # These take a second to load, which the workers need not spend.
+    from ros_adds.report.study import write_figures, write_page
+    from ros_adds.workflows.study.figures import study_figures
+
+    methods: dict[str, dict[str, Run]] = {job.method: {} for job in jobs}
+    warnings, is_whole = [], not failures
+    for job in (each for each in jobs if (each.method, each.recording) not in failures):
+        methods[job.method][job.recording] = run = Run(job.recording, folder_of(job, out))
+        summary = run.summary
+        texts = [
+            *summary["damage"],
+            *(n["text"] for n in summary["notices"] if n["level"] == "error"),
+        ]
+        for name, own in summary["objects"].items():
+            if (own["coverage"] or 0) < _LEAST_COVERAGE:
+                texts.append(
+                    f"Only {own['coverage'] or 0:.0%} of the frames of {name} were judged."
+                )
+        warnings += [f"{job.method} on {job.recording}: {text}" for text in texts]
+        is_whole &= summary["complete"]
+    failed = [
+        {"method": m, "recording": r, "error": error} for (m, r), error in sorted(failures.items())
+    ]
+    content = {
+        "format_version": FORMAT_VERSION,
+        "complete": is_whole,
+        "failed": failed,
+        "warnings": warnings,
+    }
+    content |= study_figures(methods)
+    out.mkdir(parents=True, exist_ok=True)
+    write_json(out / STUDY, content, indent=1)
+    write_tables(out, content)
+    write_page(out, content, methods)
+    write_figures(out, methods)
+    return content, kept
+
+
+def _with_add(job: Job) -> Job:
+    """ADD(-S) needs it, and it costs little beside ADD-S."""
+    config, given = Config(job.given), dict(job.given)
+    for name, settings in config.objects.items():
+        given[f"{name}.metrics" if config.several else "metrics"] = list(
+            dict.fromkeys([*settings.metrics, "add"])
+        )
+    return job._replace(given=given)

@@ -1,0 +1,80 @@
+"""What `eval` may require of its results."""
+
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ros_adds.errors import InputError, listing
+from ros_adds.evaluation.series import Series
+from ros_adds.formats.results.reading import Run
+from ros_adds.formats.results.summary import Json
+from ros_adds.metrics.table import METRICS
+
+
+class Requirement(NamedTuple):
+    key: str
+    sign: str
+    limit: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Requirement":
+        match = re.fullmatch(
+            r"\s*(.+?)\s*([<>]=)\s*([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)\s*", text
+        )
+        if not match:
+            raise InputError(f"--require {text!r} must be like 'overall.recall>=0.9', in quotes.")
+        return cls(match[1], match[2], float(match[3]))
+
+    def shortfall(self, summary: Json) -> str | None:
+        """A figure that does not exist meets no requirement."""
+        value: Any = summary
+        rest = self.key + "."
+        while rest:
+            parts = {str(k): v for k, v in enumerate(value)} if isinstance(value, list) else value
+            parts = parts if isinstance(parts, dict) else {}
+            name = max((k for k in parts if rest.startswith(f"{k}.")), key=len, default=None)
+            if name is None:
+                raise InputError(
+                    f"--require: '{self.key}' is not in the summary, which has there: "
+                    f"{listing(parts)}."
+                )
+            value, rest = parts[name], rest[len(name) + 1 :]
+        if not isinstance(value, int | float | None):
+            raise InputError(f"--require: '{self.key}' is not a number. Name one inside it.")
+        if value is not None and (
+            value >= self.limit if self.sign == ">=" else value <= self.limit
+        ):
+            return None
+        shown = "unknown" if value is None else f"{value:.6g}"
+        return f"{self.key} is {shown}, and must be {self.sign} {self.limit:g}."
+
+
+def outcomes(folder: Path) -> dict[tuple[str, str], Series]:
+    run = Run(folder.name, folder)
+    cells = {
+        ("", name if len(run.frames) > 1 else ""): run.frames[name].series(
+            METRICS[own["metric"]].column, own["thresholds"][own["metric"]]
+        )
+        for name, own in run.summary["objects"].items()
+    }
+    return {key: series for key, series in cells.items() if len(series.times)}
+
+
+def against_baseline(baseline: dict[tuple[str, str], Series], folder: Path) -> tuple[bool, str]:
+    """Whether recall is clearly lower, and that in words."""
+    from ros_adds.evaluation.comparison import difference  # scipy.stats is slow to load
+
+    own = outcomes(folder)
+    for key, old in baseline.items():
+        new = own.get(key)
+        if new is None or new.times.min() > old.times.max() or new.times.max() < old.times.min():
+            raise InputError(
+                "--baseline holds other objects or times. Give results of the same recording."
+            )
+    if not (found := difference(baseline, own)):
+        raise InputError("--baseline holds no judged frame. Give other results.")
+    return (
+        found.high < 0,
+        f"recall differs from the baseline's by {found.value:+.3f} "
+        f"({found.low:+.3f} to {found.high:+.3f}).",
+    )
