@@ -18,6 +18,7 @@ def note_truth(row: Row, target: Target, time: int, frame: str | None, truth: Po
     """What the truth alone decides, for a scored or a missed frame."""
     row.frame, row.truth = frame or "", truth
     if not target.keeps_rows:
+        row.lacks_camera = bool(target.camera and target.camera.topic)
         return
     if target.camera is not None and len(target.camera.topics(row.frame)) == 1:
         row.camera = target.camera.view(time, row.frame, with_depth=False)

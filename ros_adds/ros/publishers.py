@@ -120,9 +120,7 @@ class Publishers:
             self._set_gate(row.name, now, repeat=False)
             self._set_overall_gate(repeat=False)
         if topics.frame.get_subscription_count():
-            values = dict(
-                zip(self._columns.error_names, self._columns.error_cells(row), strict=True)
-            )
+            values = dict(zip(self._columns.names, self._columns.cells(row), strict=True))
             values |= {"object": row.name, "ok": int(topics.gate.ok)}
             level = DiagnosticStatus.OK if row.correct else DiagnosticStatus.WARN
             entry = status(level, row.name, row.status.value, values.items())

@@ -38,7 +38,11 @@ class TestDopeFromTextFiles:
 
     def test_the_table_has_the_manuals_columns(self, dope_from_text):
         header = (
-            "stamp_ns segment object status correct adds_m translation_m rotation_deg latency_s"
+            "stamp_ns segment object status correct adds_m translation_m rotation_deg latency_s "
+            "frame_id truth_x truth_y truth_z truth_qx truth_qy truth_qz truth_qw estimate_x "
+            "estimate_y estimate_z estimate_qx estimate_qy estimate_qz estimate_qw score "
+            "distance_m depth_error_m lateral_error_m speed_m_s turn_deg_s view_azimuth_deg "
+            "view_elevation_deg"
         )
         assert list(dope_from_text.rows[0]) == header.split()
 

@@ -40,14 +40,14 @@ class Columns:
 
     def cells(self, row: Row, identity: Sequence[int] = ()) -> list[Any]:
         """None stands for a value that does not exist."""
-        cells = self.error_cells(row, identity)
+        cells = self._error_cells(row, identity)
         if row.status not in JUDGED:
             return cells + [None] * (len(self.names) - len(cells))
         is_scored = row.status == Status.SCORED
         cells += [as_text(row.frame), *row.truth, *(row.estimate if is_scored else [None] * 7)]
         return cells + conditions(row, has_estimate=is_scored)
 
-    def error_cells(self, row: Row, identity: Sequence[int] = ()) -> list[Any]:
+    def _error_cells(self, row: Row, identity: Sequence[int] = ()) -> list[Any]:
         error = row.errors.get
         return [
             *(identity or (row.stamp, row.segment, as_text(row.name))),
