@@ -199,3 +199,13 @@ def test_a_stored_folder_opens_in_every_command(version, tmp_path):
         version,
         loaded.summary["overall"]["correct"],
     )
+
+
+def test_a_calibrations_page_has_overlays(tmp_path, model_file):
+    times = stamps(20, 0, 8)
+    pictures = m.stream("/cam/image_raw/compressed", times, compressed)
+    sent = m.merged(m.healthy(8), m.stream("/cam/camera_info", times, m.camera_info), pictures)
+    bag, page = write_mcap(tmp_path / "a.mcap", sent), tmp_path / "a.html"
+    flags = ["--model", model_file, "--out", tmp_path / "a.yaml", "--report", page]
+    assert run("calibrate", bag, *flags).status == 0
+    assert Page(page).tags.count("img") == 4
