@@ -74,6 +74,11 @@ def read_settings(path: Path, node: str | None = None) -> dict[str, Any]:
     return {key: anchored(key, value, folder) for key, value in settings.items()}
 
 
+def read_own_settings(path: Path) -> dict[str, Any]:
+    """Without those that belong to ROS."""
+    return {key: value for key, value in read_settings(path).items() if not is_ros_parameter(key)}
+
+
 def with_absolute_paths(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Settings in force, so that they mean the same from any folder."""
     return {
@@ -119,9 +124,9 @@ def _sections(tree: Any, name: str, path: Path) -> Iterator[tuple[str, dict[str,
             yield from _sections(value, f"{name}/{key.strip('/')}", path)
 
 
-def flattened(tree: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+def flattened(tree: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
     for key, value in tree.items():
-        if isinstance(value, dict):
+        if isinstance(value, Mapping):
             yield from flattened(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value

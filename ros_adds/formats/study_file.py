@@ -12,9 +12,8 @@ from ros_adds.formats.meshes.models import locate
 from ros_adds.formats.settings_files import (
     anchored,
     flattened,
-    is_ros_parameter,
     parse_yaml,
-    read_settings,
+    read_own_settings,
 )
 from ros_adds.formats.trajectories.paths import file_source
 from ros_adds.settings import values
@@ -102,9 +101,7 @@ def _job(method: str, recording: str, parts: list[dict[str, Any]], folder: Path)
     for part in parts:
         settings = {key: filled(value) for key, value in flattened(part, "")}
         for file in _listed(settings.pop("config", [])):
-            layers.append(
-                {k: v for k, v in read_settings(folder / file).items() if not is_ros_parameter(k)}
-            )
+            layers.append(read_own_settings(folder / file))
         own |= {key: settings.pop(key) for key in ("bags", "start", "end") if key in settings}
         layers.append(settings)
     given = layered(*layers)

@@ -12,10 +12,10 @@ from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.notices import Notice
 from ros_adds.evaluation.rows import Row, Status
 from ros_adds.formats.messages.readers import MessageType, carries
-from ros_adds.geometry.pose import SECOND
 from ros_adds.ros.conversions import stamp_message
 from ros_adds.ros.subscriptions import Inbox, Received
 from ros_adds.settings.schema import AUTO
+from ros_adds.streams.camera import FURTHEST_PICTURE
 from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.streams.messages import Kind, Picture
 from ros_adds.streams.timeline import SEGMENT
@@ -23,7 +23,6 @@ from ros_adds.streams.timeline import SEGMENT
 _KINDS = frozenset({Kind.PICTURE})
 _PICTURES_KEPT, _BYTES_KEPT = 90, 200_000_000
 _ROWS_KEPT = 1000
-_FURTHEST = SECOND // 20  # between an estimate and its picture
 
 
 class Overlay:
@@ -61,7 +60,7 @@ class Overlay:
             self._pictures.popleft()
         for row in reversed(self._rows) if self._pictures else ():
             picture = min(self._pictures, key=lambda each: abs(each.stamp - row.stamp))
-            if abs(picture.stamp - row.stamp) <= _FURTHEST:
+            if abs(picture.stamp - row.stamp) <= FURTHEST_PICTURE:
                 if picture is not self._shown:
                     self._shown = picture
                     self._publish(picture, self._inbox)
@@ -93,7 +92,7 @@ class Overlay:
         from ros_adds.report.overlay import Sighting, draw
 
         near = sorted(self._rows, key=lambda row: -abs(row.stamp - picture.stamp))
-        rows = {row.name: row for row in near if abs(row.stamp - picture.stamp) <= _FURTHEST}
+        rows = {row.name: row for row in near if abs(row.stamp - picture.stamp) <= FURTHEST_PICTURE}
         sightings, first = [], None
         for name, row in rows.items():
             target = self._evaluator.targets[name]

@@ -6,7 +6,7 @@ import math
 import os
 import shutil
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -20,7 +20,10 @@ from ros_adds.formats.results.columns import BOP_IDENTITY, from_text
 from ros_adds.formats.results.ownership import FRAMES, REPORT
 from ros_adds.formats.results.reading import Run
 from ros_adds.formats.results.summary import Json
-from ros_adds.formats.settings_files import is_ros_parameter, read_settings
+from ros_adds.formats.settings_files import (
+    flattened,
+    read_own_settings,
+)
 from ros_adds.report import ReportWriter
 from ros_adds.settings.config import Config, layered
 from ros_adds.workflows import evaluate as workflow
@@ -70,11 +73,8 @@ def evaluate(
     """As `ros-adds eval`. An object's own settings go in a dict under its name."""
     if start >= end:
         raise InputError("end must lie after start.")
-    files = [
-        {k: v for k, v in read_settings(p).items() if not is_ros_parameter(k)}
-        for p in _paths(config)
-    ]
-    given = Config(layered(*files, dict(_flat(settings, ""))))
+    plain = {key: _plain(value) for key, value in flattened(settings, "")}
+    given = Config(layered(*map(read_own_settings, _paths(config)), plain))
     paths = [path for each in bags for path in _paths(each)]
     if out is not None:
         workflow.evaluate(paths, given, Path(out), (start, end), jobs, lambda *_: None)
@@ -97,17 +97,10 @@ def _paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
     return [Path(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
-def _flat(settings: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    for key, value in settings.items():
-        if isinstance(value, Mapping):
-            yield from _flat(value, f"{prefix}{key}.")
-        elif isinstance(value, os.PathLike):
-            yield prefix + key, os.fspath(value)
-        else:
-            yield (
-                prefix + key,
-                value.tolist() if isinstance(value, np.ndarray | np.generic) else value,
-            )
+def _plain(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
 def _column(name: str, cells: list[str]) -> NDArray[Any]:

@@ -10,12 +10,10 @@ from ros_adds.formats.bags.storage import absolute
 from ros_adds.formats.messages.pictures import decoded, is_rectified, picture_topic
 from ros_adds.formats.messages.readers import carries
 from ros_adds.formats.results.summary import Json
-from ros_adds.geometry.pose import SECOND
 from ros_adds.report.overlay import Sighting, for_page
 from ros_adds.settings.schema import AUTO
+from ros_adds.streams.camera import FURTHEST_PICTURE
 from ros_adds.streams.messages import Kind, Picture
-
-_FURTHEST = SECOND // 20  # between an estimate and its picture
 
 
 class Wanted(NamedTuple):
@@ -66,7 +64,7 @@ def _nearest(
         for _, picture, _ in bag.messages({topic}, as_pictures=True):
             assert isinstance(picture, Picture)
             for stamp in stamps:
-                so_far = abs(best[stamp].stamp - stamp) if stamp in best else _FURTHEST
+                so_far = abs(best[stamp].stamp - stamp) if stamp in best else FURTHEST_PICTURE
                 if abs(picture.stamp - stamp) < so_far:
                     best[stamp] = picture
     return (

@@ -8,7 +8,6 @@ from ros_adds.errors import InputError, listing
 from ros_adds.evaluation.series import Series
 from ros_adds.formats.results.reading import Run
 from ros_adds.formats.results.summary import Json
-from ros_adds.metrics.table import METRICS
 
 
 class Requirement(NamedTuple):
@@ -51,12 +50,7 @@ class Requirement(NamedTuple):
 
 def outcomes(folder: Path) -> dict[tuple[str, str], Series]:
     run = Run(folder.name, folder)
-    cells = {
-        ("", name if len(run.frames) > 1 else ""): run.frames[name].series(
-            METRICS[own["metric"]].column, own["thresholds"][own["metric"]]
-        )
-        for name, own in run.summary["objects"].items()
-    }
+    cells = {("", name if len(run.frames) > 1 else ""): run.outcomes(name) for name in run.frames}
     return {key: series for key, series in cells.items() if len(series.times)}
 
 

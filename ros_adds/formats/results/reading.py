@@ -22,7 +22,7 @@ from ros_adds.formats.results.ownership import DRAWING, FRAMES, SUMMARY
 from ros_adds.formats.results.summary import FORMAT_VERSION, Json
 from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import SECOND
-from ros_adds.metrics.table import AUC_RANGE
+from ros_adds.metrics.table import AUC_RANGE, METRICS
 
 _SEGMENT = 1e10  # seconds, more than any stamp
 _STATUSES = {status.value: code for code, status in enumerate(Status)}
@@ -89,6 +89,12 @@ class Run:
     def settings(self, name: str) -> Json:
         config = self.summary["config"]
         return dict(config[name] if config.get("objects") else config)
+
+    def outcomes(self, name: str) -> Series:
+        """Whether each of the object's judged frames is correct, by its deciding metric."""
+        figures = self.summary["objects"][name]
+        metric = figures["metric"]
+        return self.frames[name].series(METRICS[metric].column, figures["thresholds"][metric])
 
     def _read_frames(self, path: Path, names: dict[str, str]) -> dict[str, Frames]:
         numbers: dict[str, array[float]] = defaultdict(lambda: array("d"))

@@ -53,7 +53,7 @@ def _series(run: Run, name: str) -> Iterator[tuple[str, Series]]:
     """ADD(-S) is ADD-S for an object that has a `symmetry`, and ADD for any other."""
     frames, figures = run.frames[name], run.summary["objects"][name]
     thresholds = figures["thresholds"]
-    yield "recall", frames.series(METRICS[figures["metric"]].column, thresholds[figures["metric"]])
+    yield "recall", run.outcomes(name)
     yield "auc", frames.series("adds_m")
     metrics = {metric: metric for metric in thresholds}
     metrics["add(-s)"] = "adds" if run.settings(name)["symmetry"] else "add"
