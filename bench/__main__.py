@@ -6,7 +6,17 @@ import sys
 
 from rig.geometry import DATA
 
-SECTIONS = ["search", "metrics", "node", "bags", "study", "waits", "calibration", "lab_calibration"]
+SECTIONS = [
+    "search",
+    "metrics",
+    "node",
+    "bags",
+    "study",
+    "large_inputs",
+    "waits",
+    "calibration",
+    "lab_calibration",
+]
 
 if not DATA.is_dir():
     sys.exit(f"The benchmarks need the real data in {DATA}; set ROS_ADDS_DATA to its folder.")

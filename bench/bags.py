@@ -1,14 +1,15 @@
-"""`eval` as a whole process, with its report, against a script."""
+"""`eval` as a whole process, with its report, against evo_ape and a script."""
 
 import json
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from bench.measure import process, table
+from bench.measure import process, race, table
 from bench.traffic import pair
 from rig import messages as m
 from rig.bags import write_folder, write_mcap
@@ -40,13 +41,17 @@ with TemporaryDirectory() as scratch:
         "SQLite": write_folder(folder / "sqlite", minutes(10)),
     }.items():
         theirs, mean, _ = process(sys.executable, "-m", "bench.peers.script", bag, MUG)
-        ours = usual(bag)
+        ape = [Path(sys.executable).with_name("evo_ape"), "mcap" if name == "MCAP" else "bag2", bag]
+        ours, evo = race(
+            partial(evaluate, bag), partial(process, *ape, "/ground_truth", "/estimate"), rounds=7
+        )
         found = json.loads((folder / "out" / "summary.json").read_text())["overall"]["adds_m"][
             "mean"
         ]
         assert abs(found - float(mean)) < 1e-6
-        rows.append([name, theirs, ours, theirs / ours])
-    table("Ten minutes at 240 and 30 Hz, the mug", ["bag", "script, s", "eval, s", "×"], rows)
+        rows.append([name, ours, evo, evo / ours, theirs, theirs / ours])
+    header = ["bag", "eval (s)", "evo_ape (s)", "evo_ape / eval", "script (s)", "script / eval"]
+    table("Ten minutes at 240 and 30 Hz, the mug", header, rows)
 
     rows = []
     type_name, fields = m.image(0, np.ones((480, 640), np.uint16), "16UC1")
@@ -63,4 +68,8 @@ with TemporaryDirectory() as scratch:
         os.sync()  # so that writing the bag is over
         seconds, peak = usual(bag), evaluate(bag, memory=True)[2]
         rows.append([name, seconds, peak, (folder / "out" / "report.html").stat().st_size / 1e6])
-    table("Growth of eval", ["MCAP bag", "seconds", "peak MB, both processes", "report MB"], rows)
+    table(
+        "Growth of eval",
+        ["MCAP bag", "eval (s)", "peak memory (MB)", "size of the report (MB)"],
+        rows,
+    )

@@ -6,7 +6,7 @@ from bench.measure import on_one_core, race, table
 from rig.geometry import DATA, K, displaced, place, project, random_pose, transform
 from ros_adds import Model
 
-rng, rows = np.random.default_rng(0), []
+rng = np.random.default_rng(0)
 
 
 def poses(distance, degrees, metres):
@@ -29,7 +29,7 @@ for distance in (1.0, 0.5, 0.3):
     pairs = poses(distance, 2, 0.003)
     (seconds,) = race(lambda: [drill.vsd(*each, K, wall) for each in pairs])  # noqa: B023
     rows.append([distance, len(pairs) / seconds])
-table("VSD of the drill at 640×480", ["distance, m", "frames a second"], rows)
+table("VSD of the drill at 640×480", ["distance (m)", "frames a second"], rows)
 
 on_one_core()
 rows = []
@@ -49,9 +49,11 @@ for name in ("ycb_tomato_soup_can.xyz", "ycb_chef_can.ply"):
                 rounds=3,
             )
             row.append(slow / fast)
-        rows.append(row)
-table(
-    "With a continuous symmetry, × a numpy loop",
-    ["model", "estimate", "MSSD", "MSPD", "projection"],
-    rows,
-)
+        mspd, projection = race(
+            lambda: [model.mspd(*each, K) for each in pairs],  # noqa: B023
+            lambda: [model.projection(*each, K) for each in pairs],  # noqa: B023
+            rounds=21,
+        )
+        rows.append([*row, projection / mspd])
+header = ["model", "estimate", *(f"loop / {name}" for name in ("mssd", "mspd", "projection"))]
+table("With a continuous symmetry, against a numpy loop", [*header, "projection / mspd"], rows)

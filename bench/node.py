@@ -68,7 +68,8 @@ def against_peers(folder):
         [name, cpu, found["textbook"][0] / cpu, ms, ms / found["echo only"][1]]
         for name, (cpu, ms) in found.items()
     ]
-    header = ["node", "% of a core", "textbook ÷ this", "estimate to ~/adds, ms", "÷ echo"]
+    header = ["node", "CPU (% of a core)", "textbook node's CPU / this CPU"]
+    header += ["time from estimate to error (ms)", "this time / echo node's time"]
     table("The node: 240 Hz mocap, 30 Hz estimates, the drill", header, rows)
 
 
@@ -135,7 +136,7 @@ def under_load(folder):
             20 if each.topic == "/found" else each.topic.startswith("/estimate") for each in sent
         )
         rows.append([title, cpu, f"{Results(given['record']).overall['scored']} of {due}"])
-    table("The node under load, recording", ["load", "% of a core", "frames scored"], rows)
+    table("The node under load, recording", ["load", "CPU (% of a core)", "frames scored"], rows)
 
 
 if __name__ == "__main__":

@@ -68,8 +68,9 @@ def compare(title, names):
                 ]
             )
     means = [geometric_mean([row[column] for row in rows]) for column in range(3, 7)]
-    header = ["model, points", "estimate", "simd, ms", "× best prebuilt tree", "× tree each frame"]
-    header += ["open3d engine ÷ bare query", "compute_add_s × tree each frame"]
+    header = ["model and points", "estimate", "Model.adds (ms)", "best prebuilt tree / Model.adds"]
+    header += ["tree for each frame / Model.adds", "our Open3D engine / bare Open3D"]
+    header += ["tree for each frame / compute_add_s"]
     table(title, header, [*rows, ["geometric mean", "", "", *means]])
 
 

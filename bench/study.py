@@ -47,6 +47,6 @@ with TemporaryDirectory() as scratch:
     theirs = (time.perf_counter() - began) * len(METHODS) * len(RECORDINGS) / SCRIPT_RUNS
 table(
     "A study of 60 runs of 1,600 frames",
-    ["script, s", "study, s", "×", "run again, s"],
+    ["script (s)", "study (s)", "script / study", "study with nothing to repeat (s)"],
     [[theirs, first, theirs / first, again]],
 )

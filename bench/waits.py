@@ -22,6 +22,8 @@ def million_frames(source, folder):
     shutil.copytree(source, folder)
     errors = np.random.default_rng(0).lognormal(-4.5, 1, 1_000_000)
     (name,) = json.loads((folder / "summary.json").read_text())["objects"]
+    rows = (folder / "frames.csv").read_text().splitlines()
+    poses_and_conditions = next(row for row in rows if ",scored," in row).split(",", 9)[9]
     with (folder / "frames.csv").open("a") as file:
         for k, error in enumerate(errors.tolist(), 4000):
             rest = (
@@ -29,7 +31,7 @@ def million_frames(source, folder):
                 if k % 977 < 9
                 else f"scored,{int(error < 0.027)},{error},{error},{error * 99},0.1"
             )
-            file.write(f"{k * 33_333_333},0,{name},{rest}\n")
+            file.write(f"{k * 33_333_333},0,{name},{rest},{poses_and_conditions}\n")
     return folder
 
 

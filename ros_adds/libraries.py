@@ -6,6 +6,8 @@ import traceback
 from pathlib import Path
 
 ENVIRONMENT = ".ros_adds_env"
+# Messages are many small objects without cycles, so collecting often finds nothing.
+ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
 _PACKAGE = Path(__file__).parent
 _REMEDY = (
     f"In a ROS workspace, make {ENVIRONMENT} as docs/installation.md shows. Otherwise run "
@@ -33,8 +35,8 @@ def enter_workspace_environment() -> None:
     vars(sys.modules["__main__"]).pop("__requires__", None)
 
 
-def library_fault(error: BaseException) -> str | None:
-    """The cause and the remedy, if the error came from importing a library."""
+def library_fault(error: BaseException, suspect: str | None = None) -> str | None:
+    """The cause and the remedy, if the error came from importing a library, or from `suspect`."""
     imported = [
         frame.f_globals.get("__name__", "").partition(".")[0]
         for frame, _ in traceback.walk_tb(error.__traceback__)
@@ -42,7 +44,7 @@ def library_fault(error: BaseException) -> str | None:
     ]
     if isinstance(error, ImportError) and error.name:
         imported.append(error.name.partition(".")[0])
-    name = next((each for each in imported if each not in ("ros_adds", "__main__")), None)
+    name = next((each for each in imported if each not in ("ros_adds", "__main__")), suspect)
     if name is None:
         return None
     cause = " ".join(f"{type(error).__name__}: {error}".split())

@@ -47,23 +47,24 @@ def run(parser: Parser, arguments: list[str]) -> int:
     add("--jobs", type=number(1, 1024, whole=True), metavar="N", help="cores to use (default: all)")
     options, in_files, in_flags = parse_with_settings(parser, arguments)
     config = Config(layered(in_files, in_flags))
+    from ros_adds.formats.results.reading import Run
     from ros_adds.workflows.evaluate import evaluate
-    from ros_adds.workflows.verdicts import Requirement, against_baseline, outcomes
+    from ros_adds.workflows.verdicts import Requirement, against_baseline
 
     requirements = list(map(Requirement.parse, options.require))
-    baseline = options.baseline and outcomes(options.baseline)  # before it may be replaced
+    baseline = options.baseline and Run("", options.baseline)  # before it may be replaced
     bags, span = options.bags, (options.start, options.end)
     if not bags and not any(key.endswith(("estimate", "ground_truth")) for key in in_flags):
         bags, span = _as_in_summary(options.config, span)
     check_span(span)
     with scores_said_without_page(), progress_bar() as progress:
-        summary, notes = evaluate(bags, config, options.out, span, options.jobs, progress)
+        summary, table, notes = evaluate(bags, config, options.out, span, options.jobs, progress)
     say(*notes)
     say_summary(summary)
     say(f"Results are in {options.out}; open report.html.")
     found = [_shortfall(summary, options), *(each.shortfall(summary) for each in requirements)]
     if options.baseline:
-        is_worse, text = against_baseline(baseline, options.out)
+        is_worse, text = against_baseline(baseline, Run("", options.out, table))
         found.append(text if is_worse else None)
         say(*[f"The {text}"] * (not is_worse))
     shortfalls = list(filter(None, found))

@@ -12,7 +12,11 @@ from ros_adds import __version__
 from ros_adds.cli.flags import Parser
 from ros_adds.cli.signals import unwinding_on_signals
 from ros_adds.errors import InputError
-from ros_adds.libraries import enter_workspace_environment, library_fault
+from ros_adds.libraries import (
+    ALLOCATIONS_BETWEEN_COLLECTIONS,
+    enter_workspace_environment,
+    library_fault,
+)
 
 COMMANDS = {
     "demo": "run the node beside a simulated estimator and mocap",
@@ -32,8 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         enter_workspace_environment()
     # Our matrices are tiny, and idle BLAS threads would spin on the robot's other cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Messages are many small objects without cycles, so collecting often finds nothing.
-    gc.set_threshold(50_000)
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:
         return _run(list(sys.argv[1:] if arguments is None else arguments))
     except InputError as error:

@@ -14,7 +14,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
     if options.out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out must be a file that ends in .html, not {options.out}.")
     from ros_adds.formats.results.ownership import check_page
-    from ros_adds.report.page import write_page
+    from ros_adds.report.page import write_comparison
 
     check_page(options.out)
     folders = list(dict.fromkeys(folder.resolve() for folder in options.folders))
@@ -22,6 +22,6 @@ def run(parser: Parser, arguments: list[str]) -> int:
     labels = names if len(set(names)) == len(names) else [str(Path(*f.parts[-2:])) for f in folders]
     labels = labels if len(set(labels)) == len(labels) else list(map(str, folders))
     options.out.parent.mkdir(parents=True, exist_ok=True)
-    write_page(dict(zip(labels, folders, strict=True)), options.out)
+    write_comparison(dict(zip(labels, folders, strict=True)), options.out)
     say(f"Wrote {options.out}.")
     return 0

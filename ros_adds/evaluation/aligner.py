@@ -293,8 +293,10 @@ class Aligner:
         return [*left_out(estimate, self.targets, Status.UNMATCHED)]
 
     def _truths(self, target: Target, time: int, frames: list[str]) -> list[Pose | LookupFailure]:
-        if len(frames) < 2:
-            return [target.truth.at(time, frames[0] if frames else self.frame)]
+        if not frames:
+            return [target.truth.at(time, self.frame)]
+        if frames.count(frames[0]) == len(frames):
+            return [target.truth.at(time, frames[0])] * len(frames)
         in_frame = {frame: target.truth.at(time, frame) for frame in set(frames)}
         return [in_frame[frame] for frame in frames]
 

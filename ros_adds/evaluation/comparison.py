@@ -74,7 +74,9 @@ def _with_interval(sums: Floats) -> Figure:
     shares = whole[..., 1] / whole[..., 0]
 
     def statistic(chosen: NDArray[Any], axis: int = -1) -> Floats:
-        weights = np.apply_along_axis(np.bincount, -1, chosen, minlength=count)
+        rows = chosen.reshape(-1, chosen.shape[-1])
+        places = (rows + count * np.arange(len(rows))[:, None]).ravel()
+        weights = np.bincount(places, minlength=count * len(rows)).reshape(*chosen.shape[:-1], -1)
         total = np.tensordot(weights, sums, 1)
         own = np.where(total[..., 0] > 0, total[..., 1] / np.maximum(total[..., 0], 1), shares)
         means = own.mean(axis=-1)

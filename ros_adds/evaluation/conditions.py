@@ -39,16 +39,18 @@ def note_truth(row: Row, target: Target, time: int, frame: str | None, truth: Po
 def conditions(row: Row, *, has_estimate: bool) -> list[float | None]:
     """In the order of `CONDITIONS`."""
     truth = _in_camera(row, row.truth)
-    distance = None if row.lacks_camera else math.hypot(*truth[:3])
+    tx, ty, tz = truth[:3]
+    distance = None if row.lacks_camera else math.hypot(tx, ty, tz)
     score = depth = lateral = azimuth = elevation = None
     if distance:
         x, y, z = relative(truth, IDENTITY)[:3]
         azimuth = math.degrees(math.atan2(y, x))
         elevation = math.degrees(math.atan2(z, math.hypot(x, y)))
     if has_estimate and distance:
-        seen = _in_camera(row, row.estimate)
-        depth = (seen[0] * truth[0] + seen[1] * truth[1] + seen[2] * truth[2]) / distance - distance
-        lateral = math.sqrt(max(math.dist(seen[:3], truth[:3]) ** 2 - depth**2, 0))
+        x, y, z = _in_camera(row, row.estimate)[:3]
+        depth = (x * tx + y * ty + z * tz) / distance - distance
+        scale = 1 + depth / distance
+        lateral = math.hypot(x - scale * tx, y - scale * ty, z - scale * tz)
     if row.detection and math.isfinite(row.detection.score):
         score = row.detection.score or None  # which is what a message without one gives
     return [score, distance, depth, lateral, *(row.motion or (None, None)), azimuth, elevation]

@@ -102,14 +102,14 @@ class Evaluator:
             if aligner.stream.source.topic in topics:
                 aligner.missed.excuse()
 
-    def score(self, rows: list[Row], jobs: int | None = 1) -> None:
-        """Step 3: fill in the rows' errors, on `jobs` threads or all cores."""
+    def score(self, rows: list[Row]) -> None:
+        """Step 3: fill in the rows' errors."""
         by_name: dict[str, list[Row]] = {}
         for row in rows:
             if row.status == Status.SCORED:
                 by_name.setdefault(row.name, []).append(row)
         for name, own in by_name.items():
-            score(self.targets[name], own, jobs)
+            score(self.targets[name], own)
 
     def count(self, row: Row) -> None:
         """Step 4: take a row into the totals."""

@@ -14,7 +14,7 @@ from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.streams.due_frames import DueFrames
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.frame_rate import FrameRate, RateLearner
-from ros_adds.streams.timeline import NEVER, SEGMENT, segment_of
+from ros_adds.streams.timeline import BREAK, NEVER, SEGMENT, segment_of
 
 _LONGEST_KEEP = 600 * SECOND
 
@@ -100,7 +100,7 @@ class MissedFrames:
         """Take a frame that came, with or without the object."""
         time, latest = estimate.time, self._latest
         if latest is None or time > latest.time:
-            if latest is not None and time - latest.time < SEGMENT // 4:
+            if latest is not None and time - latest.time < BREAK:
                 self._longest_silence = max(self._longest_silence, time - latest.time)
             self._latest = estimate
         if self._first_time is None:
@@ -148,7 +148,8 @@ class MissedFrames:
                 for silences in self._silences:
                     outcomes += silences.update(start, due, is_excused=start in self._excused)
         for silences in self._silences:
-            outcomes += silences.settle(until, frame, final=final)
+            if silences.has_silences:
+                outcomes += silences.settle(until, frame, final=final)
         return outcomes
 
     def forget(self, present: int) -> None:

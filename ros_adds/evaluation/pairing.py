@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from ros_adds.evaluation.conditions import note_truth
 from ros_adds.evaluation.field_of_view import FieldOfView
-from ros_adds.evaluation.matching import Candidate, Match, match
+from ros_adds.evaluation.matching import Match, match
 from ros_adds.evaluation.rows import Row, Status
 from ros_adds.evaluation.target import Target
-from ros_adds.geometry.pose import Pose, compose, normalised
+from ros_adds.geometry.pose import Pose
 from ros_adds.metrics.table import METRICS, Needs
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.lookup import LookupFailure
@@ -21,6 +21,8 @@ _STATUSES = {
     LookupFailure.TRANSFORM_YET: Status.NO_TRANSFORM,
     LookupFailure.PATH: Status.NO_TRANSFORM,
 }
+_WITHOUT_ESTIMATE = (Status.MISSED, Status.OUT_OF_VIEW)
+_ONLY_DETECTION = Match(0, None)
 
 
 def left_out(estimate: Estimate, targets: list[Target], status: Status) -> list[Row]:
@@ -50,40 +52,35 @@ class Pairing:
 
     def rows(self) -> list[Row]:
         """One for each target, and one for each pose that is left over."""
-        return next(filter(None, self.steps()))
+        if self.needs_matching:
+            return next(filter(None, self.steps()))
+        is_paired = self.estimate.detections and not isinstance(self.truths[0][0], LookupFailure)
+        return self._rows({0: _ONLY_DETECTION} if is_paired else {})
 
     def steps(self) -> Iterator[list[Row] | None]:
-        """None after each search, and at last the rows."""
-        candidates = list(map(self._candidates, self.targets, self.truths))
-        if self.needs_matching:
-            matched = yield from match(candidates)
-        else:
-            matched = {0: Match(0, None)} if any(candidates[0]) else {}
-        rows = [self._row(index, own, matched.get(index)) for index, own in enumerate(candidates)]
-        taken = sum(row.status not in (Status.MISSED, Status.OUT_OF_VIEW) for row in rows)
-        yield rows + _surplus(self.estimate, self.targets, len(self.estimate.detections) - taken)
+        """Where it `needs_matching`: None after each search, and at last the rows."""
+        detections = self.estimate.detections[: len(self.targets)]
+        matched = yield from match(self.targets, self.truths, detections)
+        yield self._rows(matched)
 
-    def _candidates(
-        self, target: Target, truths: list[Pose | LookupFailure]
-    ) -> list[Candidate | None]:
-        offset = target.settings.estimate_offset
-        return [
-            None
-            if isinstance(truth, LookupFailure)
-            else Candidate(target.model, truth, compose(normalised(seen.pose), offset))
-            for truth, seen in zip(truths, self.estimate.detections, strict=False)
-        ]
+    def _rows(self, matched: dict[int, Match]) -> list[Row]:
+        rows, left_over = [], len(self.estimate.detections)
+        for index in range(len(self.targets)):
+            rows.append(row := self._row(index, matched.get(index)))
+            left_over -= row.status not in _WITHOUT_ESTIMATE
+        return rows + _surplus(self.estimate, self.targets, left_over) if left_over > 0 else rows
 
-    def _row(self, index: int, candidates: list[Candidate | None], found: Match | None) -> Row:
+    def _row(self, index: int, found: Match | None) -> Row:
         estimate, target, truths = self.estimate, self.targets[index], self.truths[index]
-        if found and (candidate := candidates[found.detection]):
+        if found and not isinstance(truth := truths[found.detection], LookupFailure):
             row = _row(estimate, target, Status.SCORED)
-            note_truth(row, target, estimate.time, self.frames[found.detection], candidate.truth)
-            row.estimate = candidate.estimate
+            note_truth(row, target, estimate.time, self.frames[found.detection], truth)
             row.detection = estimate.detections[found.detection]
+            row.estimate = target.placed_by(row.detection)
             if found.adds is not None:
                 row.errors["adds_m"] = found.adds
-            _add_view(row, target, estimate.time)
+            if target.needs is not Needs.POSES:
+                _add_view(row, target, estimate.time)
             return row
         for truth in truths:
             if isinstance(truth, LookupFailure):
@@ -108,7 +105,7 @@ def _surplus(estimate: Estimate, targets: list[Target], count: int) -> list[Row]
 
 
 def _add_view(row: Row, target: Target, time: int) -> None:
-    if target.camera is None or target.needs < Needs.CAMERA:
+    if target.camera is None:
         return
     row.view = view = target.camera.view(time, row.frame)
     if METRICS[target.settings.metrics[0]].needs > (view.offers if view else Needs.POSES):

@@ -1,36 +1,45 @@
 """Computes the errors of paired rows, a whole batch at a time."""
 
 import math
+from functools import partial
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 
 from ros_adds.evaluation.rows import Row, Status
 from ros_adds.evaluation.target import Target
 from ros_adds.geometry.matrices import matrices
-from ros_adds.geometry.pose import IDENTITY, compose, relative, turn_angle
+from ros_adds.geometry.pose import IDENTITY, apart, compose, relative
 from ros_adds.metrics.table import METRICS, Needs, Pairs
 from ros_adds.streams.camera import View
 
 _IDENTITY = np.eye(4)[None]
 
 
-def score(target: Target, rows: list[Row], jobs: int | None = 1) -> None:
-    """Fill in `errors` and `correct`, on `jobs` threads or all cores."""
+def score(target: Target, rows: list[Row]) -> None:
+    """Fill in `errors` and `correct`."""
     model = target.model
-    offsets = [relative(row.estimate, row.truth) for row in rows]
-    T_estimate_truth = matrices(offsets)
-    if all(row.errors for row in rows):  # matching instances has searched already
-        adds = [row.errors["adds_m"] for row in rows]
-    else:
-        adds = model.relative_adds(T_estimate_truth, jobs).tolist()
+    T_estimate_truth = matrices([relative(row.estimate, row.truth) for row in rows])
+    distances = [apart(row.estimate, row.truth) for row in rows]
+    adds: list[Any] = [
+        row.errors.get("adds_m") for row in rows
+    ]  # matching instances may have searched
+    if adds.count(None) == len(rows):
+        adds = model.relative_adds(T_estimate_truth).tolist()
+    elif unknown := [k for k, error in enumerate(adds) if error is None]:
+        for k, error in zip(
+            unknown, model.relative_adds(T_estimate_truth[unknown]).tolist(), strict=True
+        ):
+            adds[k] = error
     if model.symmetry.is_trivial:  # live, numpy would take half as long as the search does
-        radians = list(map(turn_angle, offsets))
+        radians = [each.radians for each in distances]
     else:
         radians = model.symmetry.rotation_errors(T_estimate_truth, _IDENTITY).tolist()
-    for row, error, angle in zip(rows, adds, radians, strict=True):
+    for row, error, (metres, _), angle in zip(rows, adds, distances, radians, strict=True):
         row.errors = {
             "adds_m": error,
-            "translation_m": math.dist(row.truth[:3], row.estimate[:3]),
+            "translation_m": metres,
             "rotation_deg": math.degrees(angle),
         }
     for metric in (METRICS[name] for name in target.settings.metrics if name != "adds"):
@@ -39,9 +48,11 @@ def score(target: Target, rows: list[Row], jobs: int | None = 1) -> None:
             for row, error in zip(rows, metric.compute(model, pairs).tolist(), strict=True):
                 row.errors[metric.column] = error
             continue
-        for row in rows:
-            if row.view is not None and row.view.offers >= metric.needs:
-                row.errors[metric.column] = metric.compute(model, _in_camera(row, row.view)).item()
+        seen = [(row, row.view) for row in rows if row.view and row.view.offers >= metric.needs]
+        for _, alike in groupby(seen, partial(_likeness, metric.needs)):
+            errors = metric.compute(model, _in_camera(own := list(alike)))
+            for (row, _), error in zip(own, errors.tolist(), strict=True):
+                row.errors[metric.column] = error
     for row in rows:
         row.view = None  # frees the depth image
         row.correct = row.errors[target.deciding] < target.threshold
@@ -55,6 +66,14 @@ def warm_up(target: Target) -> None:
     np.median([0.0])  # the diagnosis uses it, and its first call imports for 10 ms
 
 
-def _in_camera(row: Row, view: View) -> Pairs:
-    poses = matrices(compose(view.T_camera_frame, pose) for pose in (row.truth, row.estimate))
-    return Pairs(poses[:1], poses[1:], view.K, view.width, view.depth)
+def _likeness(needs: Needs, seen: tuple[Row, View]) -> object:
+    """Frames that agree in this are computed in one call."""
+    _, view = seen
+    return view.K.tobytes(), view.width, needs is Needs.DEPTH and id(view.depth)
+
+
+def _in_camera(seen: list[tuple[Row, View]]) -> Pairs:
+    truths = matrices(compose(view.T_camera_frame, row.truth) for row, view in seen)
+    estimates = matrices(compose(view.T_camera_frame, row.estimate) for row, view in seen)
+    _, view = seen[0]
+    return Pairs(truths, estimates, view.K, view.width, view.depth)

@@ -1,10 +1,12 @@
 """One object under evaluation."""
 
+from ros_adds.geometry.pose import Pose, compose, normalised
 from ros_adds.metrics.model import Model
 from ros_adds.metrics.table import METRICS
 from ros_adds.settings.schema import Settings
 from ros_adds.streams.camera import Camera
 from ros_adds.streams.lookup import TruthLookup
+from ros_adds.streams.messages import Detection
 
 
 class Target:
@@ -25,3 +27,7 @@ class Target:
         }
         self.deciding = METRICS[settings.metrics[0]].column
         self.threshold = self.thresholds[self.deciding]
+
+    def placed_by(self, detection: Detection) -> Pose:
+        """The model's estimated pose."""
+        return compose(normalised(detection.pose), self.settings.estimate_offset)

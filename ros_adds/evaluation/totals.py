@@ -1,7 +1,7 @@
 """The figures of a whole run, as they stand in summary.json."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -16,7 +16,7 @@ _EXAMPLES_PER_OCTAVE = 16
 
 class Totals:
     def __init__(self, exact_up_to: float = math.inf) -> None:
-        self.counts: Counter[str] = Counter()
+        self.counts: dict[str, int] = defaultdict(int)
         self.columns: dict[str, Distribution] = defaultdict(lambda: Distribution(exact_up_to))
         self.worst: Row | None = None
         self._outcomes = [Outcomes()]  # of each object
@@ -26,7 +26,8 @@ class Totals:
     def pooled(cls, parts: Sequence["Totals"]) -> "Totals":
         whole = cls()
         for part in parts:
-            whole.counts += part.counts
+            for key, count in part.counts.items():
+                whole.counts[key] += count
             whole._outcomes += part._outcomes
         for column in {column for part in parts for column in part.columns}:
             present = (part.columns[column] for part in parts if column in part.columns)
@@ -44,7 +45,8 @@ class Totals:
         if row.latency is not None:
             columns["latency_s"].add(row.latency)
         if row.status == Status.MISSED:
-            counts.update(f"missed {column}" for column in thresholds)
+            for column in thresholds:
+                counts[f"missed {column}"] += 1
         if row.status != Status.SCORED:
             return
         for column, error in errors.items():
@@ -64,7 +66,8 @@ class Totals:
     def withdraw(self, row: Row, thresholds: Mapping[str, float]) -> None:
         """Undo `add` for a row that was not scored."""
         keys = [f"missed {column}" for column in thresholds] if row.status == Status.MISSED else []
-        self.counts -= Counter([row.status, *keys])
+        for key in (row.status, *keys):
+            self.counts[key] = max(self.counts[key] - 1, 0)
 
     @property
     def precision(self) -> float | None:

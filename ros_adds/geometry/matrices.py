@@ -1,6 +1,7 @@
 """Poses as 4x4 matrices, singly or in stacks."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ Floats = NDArray[np.float64]
 
 
 def matrices(poses: Iterable[Pose]) -> Floats:
-    return np.array([matrix_entries(pose) for pose in poses]).reshape(-1, 4, 4)
+    return np.fromiter(chain.from_iterable(map(matrix_entries, poses)), float).reshape(-1, 4, 4)
 
 
 def matrix(pose: Pose) -> Floats:

@@ -55,13 +55,8 @@ def relative(T_a_b: Pose, T_a_c: Pose) -> Pose:
     if T_a_b is IDENTITY:
         return T_a_c
     x, y, z, qx, qy, qz, qw = T_a_b
-    shifted = (T_a_c[0] - x, T_a_c[1] - y, T_a_c[2] - z, *T_a_c[3:])
-    return compose((0.0, 0.0, 0.0, -qx, -qy, -qz, qw), shifted)
-
-
-def turn_angle(pose: Pose) -> float:
-    """Radians by which the pose turns, from 0 to π, whatever its quaternion's length."""
-    return 2 * math.atan2(math.hypot(*pose[3:6]), abs(pose[6]))
+    cx, cy, cz, rx, ry, rz, rw = T_a_c
+    return compose((0.0, 0.0, 0.0, -qx, -qy, -qz, qw), (cx - x, cy - y, cz - z, rx, ry, rz, rw))
 
 
 class Distance(NamedTuple):
@@ -70,7 +65,16 @@ class Distance(NamedTuple):
 
 
 def apart(a: Pose, b: Pose) -> Distance:
-    return Distance(math.dist(a[:3], b[:3]), turn_angle(relative(a, b)))
+    """The angle is from 0 to π, whatever the quaternions' lengths."""
+    ax, ay, az, x, y, z, w = a
+    bx, by, bz, qx, qy, qz, qw = b
+    sine = math.hypot(
+        w * qx - x * qw - y * qz + z * qy,
+        w * qy + x * qz - y * qw - z * qx,
+        w * qz - x * qy + y * qx - z * qw,
+    )
+    cosine = abs(w * qw + x * qx + y * qy + z * qz)
+    return Distance(math.hypot(bx - ax, by - ay, bz - az), 2 * math.atan2(sine, cosine))
 
 
 def interpolate(a: Pose, b: Pose, share: float) -> Pose:
@@ -99,9 +103,7 @@ def interpolate(a: Pose, b: Pose, share: float) -> Pose:
 def matrix_entries(pose: Pose) -> tuple[float, ...]:
     """The 4x4 matrix of a pose with a unit quaternion, row by row."""
     px, py, pz, x, y, z, w = pose
-    return (
-        (1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w), px)
-        + (2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w), py)
-        + (2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y), pz)
-        + (0.0, 0.0, 0.0, 1.0)
-    )
+    xx, yy, zz = 1 - 2 * (y * y + z * z), 1 - 2 * (x * x + z * z), 1 - 2 * (x * x + y * y)
+    xy, xz, yz = 2 * (x * y - z * w), 2 * (x * z + y * w), 2 * (y * z - x * w)
+    yx, zx, zy = 2 * (x * y + z * w), 2 * (x * z - y * w), 2 * (y * z + x * w)
+    return xx, xy, xz, px, yx, yy, yz, py, zx, zy, zz, pz, 0.0, 0.0, 0.0, 1.0

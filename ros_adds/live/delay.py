@@ -1,7 +1,7 @@
 """How long ago something happened, going by how late its stream usually is."""
 
 from ros_adds.geometry.pose import SECOND
-from ros_adds.streams.timeline import FALL, NEVER, SEGMENT
+from ros_adds.streams.timeline import BREAK, FALL, NEVER
 
 _DRIFT = 5000  # two clocks part by at most one in this many nanoseconds
 _BACKLOG = SECOND // 2  # of stamps that come at once
@@ -32,7 +32,7 @@ class UsualDelay:
         """Take the time of the stream's newest message and, if known, of its segment's first."""
         if time == self._time:
             return
-        if not -FALL <= time - self._time < SEGMENT // 4:  # another clock, or another segment
+        if not -FALL <= time - self._time < BREAK:  # another clock, or another segment
             self.least, self._first_time, self._first_now = now - time, first or time, now
             self._is_proven = False
         else:
@@ -42,7 +42,7 @@ class UsualDelay:
 
     def age(self, time: int, now: int) -> float:
         """Infinite while all that the stream has sent may be a backlog, whose delay is unknown."""
-        if self._time == NEVER or time < self._time - SEGMENT // 4:
+        if self._time == NEVER or time < self._time - BREAK:
             return float("inf")
         if not self._is_proven and self._time - self._first_time > _BACKLOG:
             return float("inf")

@@ -42,7 +42,7 @@ class RollingWindow:
 
     @property
     def recall(self) -> float:
-        return pooled([self]).recall
+        return self.correct / (len(self._entries) or math.nan)
 
     @property
     def auc(self) -> float:
@@ -71,7 +71,8 @@ class RollingWindow:
         if segment > self._segment:
             self.clear()
             self._segment = segment
-        self._newest = max(self._newest, stamp)
+        if stamp > self._newest:
+            self._newest = stamp
         if segment < self._segment or self._newest - stamp >= self._span:
             return
         area = round((1 - adds / AUC_RANGE) * _UNITS) if adds < AUC_RANGE else 0

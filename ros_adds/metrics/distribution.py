@@ -17,18 +17,16 @@ class Distribution:
     """Exact up to `exact_up_to` values. Past that, only the mean, maximum and AUC stay exact."""
 
     def __init__(self, exact_up_to: float = math.inf) -> None:
-        self.count = 0  # infinite values count here, as failures, and nowhere else
         self._exact_up_to = exact_up_to
         self._recent = array("d")
         self._values, self._weights = np.empty(0), np.empty(0)
-        self._sum = self._area = 0.0
-        self._max = -math.inf
+        self._count, self._sum, self._area, self._max = 0, 0.0, 0.0, -math.inf  # but for `_recent`
 
     @classmethod
     def pooled(cls, parts: Iterable["Distribution"]) -> "Distribution":
         whole = cls()
         for part in parts:
-            whole.count += part.count
+            whole._count += part._count
             whole._recent += part._recent
             whole._values = np.concatenate([whole._values, part._values])
             whole._weights = np.concatenate([whole._weights, part._weights])
@@ -37,18 +35,16 @@ class Distribution:
             whole._max = max(whole._max, part._max)
         return whole
 
+    @property
+    def count(self) -> int:
+        """Infinite values count here, as failures, and nowhere else."""
+        return self._count + len(self._recent)
+
     def add(self, value: float) -> None:
-        self.count += 1
-        if value == math.inf:
-            return
         self._recent.append(value)
-        self._sum += value
-        if value < AUC_RANGE:
-            self._area += 1 - value / AUC_RANGE
-        if value > self._max:
-            self._max = value
         if len(self._recent) > self._exact_up_to:
             self._values, self._weights = self._tally(binned=True)
+            self._count, (self._sum, self._area, self._max) = self.count, self._sums()
             self._recent = array("d")
 
     def statistics(self) -> dict[str, float | None]:
@@ -60,13 +56,14 @@ class Distribution:
         below, above = (
             values[np.searchsorted(ends, f(ranks), "right")] for f in (np.floor, np.ceil)
         )
-        median, p95 = np.minimum(below + (above - below) * (ranks % 1), self._max).tolist()
-        return {"mean": self._sum / float(ends[-1]), "median": median, "p95": p95, "max": self._max}
+        total, _, largest = self._sums()
+        median, p95 = np.minimum(below + (above - below) * (ranks % 1), largest).tolist()
+        return {"mean": total / float(ends[-1]), "median": median, "p95": p95, "max": largest}
 
     def auc(self, missed: int) -> float | None:
         """The exact area under recall against threshold, from 0 to 0.1 m, normalised to 1."""
         frames = self.count + missed
-        return self._area / frames if frames else None
+        return self._sums()[1] / frames if frames else None
 
     def auc_posecnn(self, missed: int) -> float | None:
         """PoseCNN's step sum, which credits each step with the recall at its upper end."""
@@ -79,13 +76,27 @@ class Distribution:
         steps = np.diff(values, prepend=0.0) @ (passed - weights + 1)
         return float(steps + (AUC_RANGE - values[-1]) * passed[-1]) / frames / AUC_RANGE
 
+    def _finite(self) -> Floats:
+        recent = np.array(self._recent)
+        return np.asarray(recent[recent != math.inf])
+
+    def _sums(self) -> tuple[float, float, float]:
+        """The sum, the area under recall, and the maximum."""
+        recent = self._finite()
+        area = (1 - recent / AUC_RANGE).clip(0).sum()
+        return (
+            self._sum + float(recent.sum()),
+            self._area + float(area),
+            float(recent.max(initial=self._max)),
+        )
+
     def _tally(self, *, binned: bool = False) -> tuple[Floats, Floats]:
         """Distinct values in order, and how often each came."""
-        values = np.concatenate([self._values, self._recent])
+        values = np.concatenate([self._values, recent := self._finite()])
         if binned:
             mantissas, exponents = np.frexp(np.round(values / _FINEST) * _FINEST)
             steps = 2 * _BINS_PER_OCTAVE
             values = np.ldexp(np.round(mantissas * steps) / steps, exponents)
         distinct, where = np.unique(values, return_inverse=True)
-        weights = np.concatenate([self._weights, np.ones(len(self._recent))])
+        weights = np.concatenate([self._weights, np.ones(len(recent))])
         return distinct, np.bincount(where, weights).astype(float)

@@ -32,8 +32,10 @@ from ros_adds.metrics.vsd import SurfaceDiscrepancy
 
 # Closer to rigid than this, the prebuilt tree's relative error is under a millionth.
 _RIGID = 1e-6
+_ROUNDING = 1e-6  # of the search
 _QUERIES_WORTH_A_THREAD = 100_000
 _IDENTITY, _IDENTITY_3, _LAST_ROW = np.eye(4), np.eye(3), np.eye(4)[3]
+_NO_SYMMETRY = Symmetry()
 
 # A type checker that knows an array's shape knows whether one error comes back or several.
 OnePose: TypeAlias = "np.ndarray[tuple[int, int], np.dtype[Any]]"
@@ -121,6 +123,25 @@ class Model:
             parts = np.array_split(T_estimate_truth, min(pieces, 8 * threads))
             return np.concatenate(list(pool.map(search.mean_distances, parts)))
 
+    def adds_bounds(self, truths: Floats, estimates: Floats) -> Floats:
+        """The least and the most that ADD-S can be, as 2 x truths x estimates, without a search.
+
+        It is at least the distance from the true centroid to the box around the estimated points,
+        and at most the root mean square of the distances between corresponding points.
+        """
+        centroid, low, high, spread = self._outline
+        true = truths[:, :3] @ centroid
+        # By estimate, axis and truth: the true centroid in the estimate's frame.
+        seen = estimates[:, :3, :3].swapaxes(1, 2) @ (true.T - estimates[:, :3, 3:])
+        outside = np.maximum(np.maximum(low - seen, seen - high), 0)
+        seen -= centroid[:3, None]
+        agreement = (truths[:, :3, :3] @ spread).reshape(-1, 9) @ estimates[:, :3, :3].reshape(
+            -1, 9
+        ).T
+        squares = np.einsum("eit,eit->te", seen, seen) + 2 * (spread.trace() - agreement)
+        least = np.sqrt(np.einsum("eit,eit->te", outside, outside)) - _ROUNDING
+        return np.array([least, np.sqrt(squares.clip(0)) + _ROUNDING])
+
     @overload
     def add(self, truth: Unshaped, estimate: Unshaped) -> float | Floats: ...
 
@@ -132,7 +153,7 @@ class Model:
 
     def add(self, truth: ArrayLike, estimate: ArrayLike) -> float | Floats:
         """ADD (Hinterstoisser et al. 2012): the mean distance between corresponding points."""
-        return self._compare(Correspondences.least_mean, _IDENTITY[None], truth, estimate, None)
+        return self._compare(Correspondences.means, _NO_SYMMETRY, truth, estimate, None)
 
     @overload
     def mssd(self, truth: Unshaped, estimate: Unshaped) -> float | Floats: ...
@@ -145,8 +166,7 @@ class Model:
 
     def mssd(self, truth: ArrayLike, estimate: ArrayLike) -> float | Floats:
         """MSSD (Hodaň et al. 2020): the largest such distance, least over the symmetries."""
-        symmetries = self.symmetry.transforms
-        return self._compare(Correspondences.least_maximum, symmetries, truth, estimate, None)
+        return self._compare(Correspondences.maxima, self.symmetry, truth, estimate, None)
 
     @overload
     def projection(self, truth: Unshaped, estimate: Unshaped, K: ArrayLike) -> float | Floats: ...
@@ -162,8 +182,7 @@ class Model:
 
         Infinite if a point lies behind the camera.
         """
-        symmetries = self.symmetry.transforms
-        return self._compare(Correspondences.least_mean, symmetries, truth, estimate, _camera(K))
+        return self._compare(Correspondences.means, self.symmetry, truth, estimate, _camera(K))
 
     @overload
     def mspd(self, truth: Unshaped, estimate: Unshaped, K: ArrayLike) -> float | Floats: ...
@@ -176,8 +195,7 @@ class Model:
 
     def mspd(self, truth: ArrayLike, estimate: ArrayLike, K: ArrayLike) -> float | Floats:
         """MSPD (Hodaň et al. 2020): as `projection`, but the largest distance."""
-        symmetries = self.symmetry.transforms
-        return self._compare(Correspondences.least_maximum, symmetries, truth, estimate, _camera(K))
+        return self._compare(Correspondences.maxima, self.symmetry, truth, estimate, _camera(K))
 
     @overload
     def vsd(
@@ -257,18 +275,15 @@ class Model:
 
     def _compare(
         self,
-        reduce: Callable[[Correspondences], float],
-        symmetries: Floats,
+        reduce: Callable[[Correspondences, Floats, Floats], Floats],
+        symmetry: Symmetry,
         truth: ArrayLike,
         estimate: ArrayLike,
         K: Floats | None,
     ) -> float | Floats:
         truths, estimates, single = _stacks(truth, estimate)
-        errors = [
-            reduce(Correspondences(self._shuffled, symmetries, t, e, K))
-            for t, e in zip(truths, estimates, strict=True)
-        ]
-        return errors[0] if single else np.array(errors)
+        errors = reduce(Correspondences(self._shuffled, symmetry, K), truths, estimates)
+        return float(errors[0]) if single else errors
 
     def _fitted(self, forms: Sequence[str]) -> Symmetry:
         """Axes through the origin, or through the box centre if only that fits the shape."""
@@ -289,6 +304,18 @@ class Model:
     @cached_property
     def _search(self) -> Search:
         return build_search(self.search, self.points, self.points)
+
+    @cached_property
+    def _outline(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """The homogeneous centroid, the box's corners as columns, and the covariance."""
+        points, centroid = self.points, self.points.mean(axis=0)
+        spread = (points - centroid).T @ (points - centroid) / len(points)
+        return (
+            np.append(centroid, 1),
+            points.min(axis=0)[:, None],
+            points.max(axis=0)[:, None],
+            spread,
+        )
 
     @cached_property
     def _shuffled(self) -> Floats:

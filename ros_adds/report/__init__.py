@@ -1,14 +1,14 @@
 """report.html: one self-contained page for one or several result folders."""
 
-import json
+import pickle
 import subprocess
 import sys
-from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 import ros_adds
 from ros_adds.errors import InputError
+from ros_adds.formats.results.frames import FrameTable
 
 
 class ReportWriter(AbstractContextManager["ReportWriter"]):
@@ -17,12 +17,12 @@ class ReportWriter(AbstractContextManager["ReportWriter"]):
     def __init__(self, *, in_background: bool) -> None:
         self._helper = self._start() if in_background else None
 
-    def write(self, runs: Mapping[str, Path], page: Path) -> None:
+    def write(self, label: str, folder: Path, table: FrameTable, page: Path) -> None:
         self._helper = self._helper or self._start()
-        job = [{label: str(path.absolute()) for label, path in runs.items()}, str(page.absolute())]
-        _, errors = self._helper.communicate(json.dumps(job))
+        job = pickle.dumps((label, folder.absolute(), table, page.absolute()), protocol=5)
+        _, errors = self._helper.communicate(job)
         if self._helper.returncode:
-            cause = errors.strip().rpartition("\n")[2]
+            cause = errors.decode(errors="replace").strip().rpartition("\n")[2]
             raise InputError(f"The report could not be written: {cause.rstrip('.')}.")
 
     def __exit__(self, *_: object) -> None:
@@ -31,11 +31,10 @@ class ReportWriter(AbstractContextManager["ReportWriter"]):
             self._helper.communicate()
 
     @staticmethod
-    def _start() -> "subprocess.Popen[str]":
+    def _start() -> "subprocess.Popen[bytes]":
         return subprocess.Popen(
             [sys.executable, "-m", __name__],
             cwd=Path(ros_adds.__file__).parents[1],  # -m imports from the working folder first
             stdin=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            text=True,
         )

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -31,6 +32,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#8a919a",
+    "axes.titley": 1.0,
     "axes.grid": True,
     "grid.color": "#eceef1",
     "axes.axisbelow": True,
@@ -87,9 +89,10 @@ def chart(
 ) -> str:
     """`level` and `upright` are thresholds; `missed` and `gaps` are times to mark."""
     with matplotlib.rc_context(_STYLE):
-        width, height = (11.4, 3.6) if wide else (5.5, 3.0)
-        figure = Figure((width, height))
-        axes = figure.add_axes((0.8 / width, 0.6 / height, 1 - 1.0 / width, 1 - 0.7 / height))
+        axes = _axes(wide)
+        for artist in (*axes.lines, *axes.patches, *axes.collections):
+            artist.remove()
+        axes.set_yscale("linear")
         for x, y, colour in lines:
             axes.plot(x, y, color=colour, linewidth=1.3)
         for band in bands:
@@ -114,13 +117,26 @@ def chart(
             axes.fill(x, 0.04 * y + 0.05 * row, color=colour, linewidth=0, transform=on_frame)
         text = io.StringIO()
         no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        FigureCanvasSVG(figure).print_svg(text, metadata=no_metadata)
+        FigureCanvasSVG(axes.figure).print_svg(text, metadata=no_metadata)
     svg = text.getvalue()
     return " ".join(svg[svg.index("<svg") :].split())
 
 
 def warm_up() -> None:
-    chart([Line(np.ones(2), np.ones(2), _GAP)], "x", "y", x_range=(0, 1))
+    for wide in (False, True):
+        chart([Line(np.ones(2), np.ones(2), _GAP)], "x", "y", x_range=(0, 1), wide=wide)
+
+
+@cache
+def _axes(wide: bool) -> Any:
+    """Used again for each chart, since making axes and their ticks takes longer than drawing."""
+    width, height = (11.4, 3.6) if wide else (5.5, 3.0)
+    axes = Figure((width, height)).add_axes(
+        (0.8 / width, 0.6 / height, 1 - 1.0 / width, 1 - 0.7 / height)
+    )
+    axes.xaxis.set_label_coords(0.5, -0.33 / (height - 0.7))
+    axes.yaxis.set_label_coords(-0.58 / (width - 1.0), 0.5)
+    return axes
 
 
 def _scale(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ros_adds.evaluation.rows import JUDGED, Status
-from ros_adds.formats.results.reading import Frames
+from ros_adds.formats.results.frames import Frames
 from ros_adds.formats.results.summary import Json
 from ros_adds.geometry.matrices import matrix, placed
 

@@ -17,6 +17,7 @@ from ros_adds.streams.camera import View
 from ros_adds.streams.messages import Lens
 
 TRUE_COLOUR, ESTIMATED_COLOUR = (0, 230, 90), (255, 40, 200)
+MOST_PICTURES = 24  # on a page
 _SURFACE_POINTS = 20_000
 _SHOWN = (480, 360)  # pixels on a page
 

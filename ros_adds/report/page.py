@@ -22,11 +22,11 @@ from ros_adds.formats.results.summary import metric_names, millimetres, share
 from ros_adds.report.causes import cause_plots, viewpoints
 from ros_adds.report.charts import RUN_COLOURS
 from ros_adds.report.details import sketch, worst_stretches
+from ros_adds.report.overlay import MOST_PICTURES
 from ros_adds.report.plots import Trace, plots
 from ros_adds.settings.schema import RULES
 
 _DETAILED_OBJECTS = 12  # keeps the page under 3 MB; the table lists every object
-_PICTURES = 24
 _REASONS = {
     "no_ground_truth": "There was no ground truth at that stamp.",
     "no_transform": "The two frames could not be related.",
@@ -54,16 +54,19 @@ def template(name: str) -> Template:
     return environment.get_template(name)
 
 
-def write_page(folders: Mapping[str, Path], path: Path) -> None:
+def write_comparison(folders: Mapping[str, Path], path: Path) -> None:
     if len(folders) > len(RUN_COLOURS):
         raise InputError(f"A report compares at most {len(RUN_COLOURS)} runs. Give fewer folders.")
-    runs = [Run(label, folder) for label, folder in folders.items()]
+    write_page([Run(label, folder) for label, folder in folders.items()], path)
+
+
+def write_page(runs: list[Run], path: Path) -> None:
     try:
         text = _render(runs)
     except (LookupError, TypeError, ValueError, AttributeError, UndefinedError) as error:
         raise InputError(
-            f"The results in {', '.join(map(str, folders.values()))} are not as ros_adds wrote "
-            f"them ({error!r:.100}). Score the recording again."
+            f"The results in {', '.join(str(run.folder) for run in runs)} are not as ros_adds "
+            f"wrote them ({error!r:.100}). Score the recording again."
         ) from error
     write_whole(path, text)
 
@@ -92,7 +95,7 @@ def _render(runs: list[Run]) -> str:
             name: list(cause_plots(own, min(500, 1500 // traces))) for name, own in detailed.items()
         },
         findings={run.label: _findings(run) for run in runs},
-        pictures=max(1, _PICTURES // traces),
+        pictures=max(1, MOST_PICTURES // traces),
         defaults={
             name: _shown(list(r.default) if isinstance(r.default, tuple) else r.default)
             for name, r in RULES.items()

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ros_adds.evaluation.rows import JUDGED, Status
-from ros_adds.formats.results.reading import Frames, Run
+from ros_adds.formats.results.frames import Frames
+from ros_adds.formats.results.reading import Run
 from ros_adds.formats.results.summary import Json
 from ros_adds.geometry.matrices import Floats
 from ros_adds.live.window import RollingWindow

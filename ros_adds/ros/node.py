@@ -15,7 +15,7 @@ from ros_adds.evaluation.notices import Notice
 from ros_adds.evaluation.policy import Policy
 from ros_adds.evaluation.rows import Row
 from ros_adds.evaluation.scoring import warm_up
-from ros_adds.formats.meshes.models import load_models
+from ros_adds.formats.meshes.models import load_models, notes_of
 from ros_adds.formats.results.columns import Columns
 from ros_adds.formats.results.live_record import LiveRecord
 from ros_adds.formats.results.summary import Json, summarise
@@ -62,9 +62,7 @@ class MonitorNode:
         self._publishers = Publishers(node, self._monitor, self._columns)
         self._diagnostics = Diagnostics(node, self._monitor, self._log)
         self._board = Board(self._monitor)
-        for note in dict.fromkeys(
-            n for t in self._evaluator.targets.values() for n in t.model.notes
-        ):
+        for note in notes_of(target.model for target in self._evaluator.targets.values()):
             self._log.info(note)
         self._intake = Intake(node, self._monitor, simulated=parameters.simulated)
         self._overlay = Overlay(node, self._evaluator)

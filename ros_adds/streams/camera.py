@@ -1,7 +1,7 @@
 """The camera's calibration and recent depth images, for image metrics and the field of view."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,7 +14,6 @@ from ros_adds.metrics.table import Needs
 from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.streams.messages import CameraInfo, DepthImage, Lens
 from ros_adds.streams.pose_buffer import Absent
-from ros_adds.streams.routes import Route, direct
 from ros_adds.streams.tf_tree import TfTree
 from ros_adds.streams.timeline import Rank, StreamClock, Timeline
 from ros_adds.streams.versions import Versions
@@ -63,11 +62,12 @@ class DepthImages:
         self._images: deque[tuple[int, NDArray[Any]]] = deque()
 
     def begin(self, timeline: Timeline) -> None:
-        self._clock = self.clock(timeline, direct)
+        self._clock = self.clock(timeline, self.keep)
 
-    def clock(self, timeline: Timeline, route: Route) -> StreamClock[NDArray[Any]]:
-        """Places images in time, and hands them over to be kept here."""
-        sink = route(self._keep, None)
+    def clock(
+        self, timeline: Timeline, sink: Callable[[int, NDArray[Any]], None]
+    ) -> StreamClock[NDArray[Any]]:
+        """Places images in time, and hands each to `sink` with its time."""
         return StreamClock(
             timeline,
             Rank.LINK,
@@ -89,7 +89,7 @@ class DepthImages:
         near = [(abs(t - time), pixels) for t, pixels in self._images if abs(t - time) <= max_gap]
         return min(near, key=lambda each: each[0])[1] if near else None
 
-    def _keep(self, time: int, pixels: NDArray[Any]) -> None:
+    def keep(self, time: int, pixels: NDArray[Any]) -> None:
         self._images.append((time, pixels))
         while len(self._images) > min(_DEPTH_IMAGES_KEPT, _DEPTH_BYTES_KEPT // pixels.nbytes + 1):
             self._images.popleft()
@@ -113,6 +113,8 @@ class Camera:
 
     def topics(self, frame: str) -> list[str]:
         """Those that have sent a CameraInfo which may be this camera's."""
+        if not self._calibrations.by_topic:
+            return []
         if self.topic is None:
             return self._calibrations.topics_in([frame] if frame else [])
         return [self.topic] if self.topic in self._calibrations.by_topic else []

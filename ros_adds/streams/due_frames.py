@@ -85,6 +85,8 @@ class DueFrames:
 
     def changes(self) -> dict[int, range]:
         """The times of the missed frames, for each silence that may have changed."""
+        if not self._changes:
+            return {}
         changes, self._changes = self._changes, {}
         step = self.rate.step if self.rate else 1
         return {

@@ -1,7 +1,6 @@
 """An estimator's messages, as the frames of one source."""
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
@@ -11,7 +10,7 @@ from ros_adds.streams.class_lists import ClassLists
 from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.streams.ground_truth import GroundTruthStream
 from ros_adds.streams.messages import Detection, Poses, Source
-from ros_adds.streams.routes import Route, direct
+from ros_adds.streams.routes import DIRECT, EstimateSink, Route
 from ros_adds.streams.selector import Selector
 from ros_adds.streams.status import EstimateStatus
 from ros_adds.streams.timeline import Rank, StreamClock, Timeline, segment_of, stamp_of
@@ -60,7 +59,7 @@ class EstimateStream:
         self, source: Source, offset: ClockOffset, max_latency: int, truth: GroundTruthStream
     ) -> None:
         self.source, self.offset = source, offset
-        self.deliver: Callable[[int, Estimate], None] = lambda time, estimate: None
+        self.deliver: EstimateSink = lambda time, estimate: None
         self.examples: deque[Detection] = deque(maxlen=_EXAMPLES)  # of what it reports
         self._max_latency, self.truth = max_latency, truth
         self.clear()
@@ -76,9 +75,9 @@ class EstimateStream:
         self._latest: Estimate | None = None
         self._truth_delay: int | None = None
 
-    def begin(self, timeline: Timeline, route: Route = direct) -> None:
+    def begin(self, timeline: Timeline, route: Route = DIRECT) -> None:
         """An input begins: the node's topics, or one of several bags and files."""
-        self._sink = route(self.deliver, self.source)
+        self._sink = route.to_aligner(self.deliver, self.source)
         doubt = partial(self._add_placed, is_wild=True)
         self._clock: StreamClock[Estimate] = StreamClock(
             timeline, Rank.ESTIMATES, self._max_latency, self._add_placed, doubt, self.offset
@@ -86,7 +85,7 @@ class EstimateStream:
         self._clocks.append(self._clock)
 
     def add(self, message: Poses, arrival: int | None) -> None:
-        found = self._selector.pick(message.detections)
+        found = self._selector.pick(message)
         self.is_indexed = message.index is not None
         if message.are_transforms:
             for stamp in dict.fromkeys(each.stamp for each in found):

@@ -1,18 +1,24 @@
 """One tracked body: takes its source's messages and keeps the tracker's faults out."""
 
+from bisect import bisect
+from operator import itemgetter
+
 from ros_adds.geometry.pose import SECOND, Pose, is_usable, normalised
 from ros_adds.streams.faults.bunches import BunchSpreader
+from ros_adds.streams.faults.calm import calm_stretches
 from ros_adds.streams.faults.freezes import FreezeFilter
 from ros_adds.streams.faults.swaps import SwapFilter
-from ros_adds.streams.messages import Detection, Poses, Source
+from ros_adds.streams.messages import Detection, Poses, Sample, Source
 from ros_adds.streams.pose_buffer import Absent, PoseBuffer
-from ros_adds.streams.routes import Route, direct
+from ros_adds.streams.routes import DIRECT, Route
 from ros_adds.streams.selector import Selector
 from ros_adds.streams.status import TruthProgress, TruthStatus
 from ros_adds.streams.timeline import NEVER, Rank, StreamClock, Timeline, stamp_of
 from ros_adds.streams.versions import Versions
 
 _LONGEST_BUNCH = SECOND // 50  # of waiting for more samples of it
+_SAMPLES_AT_ONCE = 2048  # more would not stay in the processor's cache
+_ABSENT: Pose = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 class GroundTruthStream:
@@ -39,36 +45,46 @@ class GroundTruthStream:
         )
         self._bunches = BunchSpreader(self._freezes.add)
         self._bunch_seen: tuple[int, int] | None = None  # the latest time then, and `now`
-        self._clocks: list[StreamClock[Detection | None]] = []
+        self._clocks: list[StreamClock[Sample]] = []
+        self._takes_any = False
+        self._waiting: list[tuple[int, Sample]] = []  # in a recording, for the steps
 
-    def begin(self, timeline: Timeline, route: Route = direct) -> None:
+    def begin(self, timeline: Timeline, route: Route = DIRECT) -> None:
         """An input begins: the node's topics, or one of several bags and files."""
         self._timeline = timeline
-        self._clock: StreamClock[Detection | None]
+        self._is_recording = route is not DIRECT
+        self._clock: StreamClock[Sample]
         self._clock = StreamClock(timeline, Rank.TRUTH, self._max_latency, self._add_placed)
         self._clocks.append(self._clock)
         self._bunches.restart()
-        self._sink = route(self.buffer.add, self.source)
-        self._swaps.restart(self._sink)
+        self._store = route.to_buffer(self.buffer, self.source)
+        self._swaps.restart(self._store.add)
 
     @property
     def delay(self) -> int | None:
         """Arrival less stamp, of the latest message."""
         return None if self._arrival is None else self._arrival - stamp_of(self.last)
 
-    def add(self, message: Poses, arrival: int | None) -> None:
+    def add(self, message: Poses | Sample, arrival: int | None) -> None:
+        if isinstance(message, tuple):
+            if self._takes_any:
+                self._clock.add(message[0], arrival, message)
+                return
+            stamp, frame, pose = message
+            message = Poses(stamp, [Detection("", frame, stamp, pose)])
         only_one = not message.are_transforms or self.source.name is None
-        found = self._selector.pick(message.detections, only_one=only_one)
+        found = self._selector.pick(message, only_one)
+        self._takes_any = self._selector.takes_any
         if self._selector.is_unclear:
             return
         self._is_indexed = message.index is not None
         for each in found:
-            self._clock.add(each.stamp, arrival, each)
+            self._clock.add(each.stamp, arrival, (each.stamp, each.frame, each.pose))
         if not found and not message.are_transforms and message.stamp:
-            self._clock.add(message.stamp, arrival, None)
+            self._clock.add(message.stamp, arrival, (message.stamp, "", _ABSENT))
 
     def add_static(self, message: Poses, arrival: int | None) -> None:
-        for each in self._selector.pick(message.detections):
+        for each in self._selector.pick(message):
             if is_usable(each.pose):
                 sample = normalised(each.pose), each.frame
                 self.fixed = self.fixed or Versions(sample)
@@ -90,11 +106,12 @@ class GroundTruthStream:
     def flush(self) -> None:
         """The input has ended, so nothing is held back any longer."""
         self._clock.flush()
+        self._mend_waiting()
         self._bunches.flush()
         self._swaps.flush()
 
     def forget_names(self) -> None:
-        self._selector = Selector(self.source)
+        self._selector, self._takes_any = Selector(self.source), False
 
     def at(self, time: int) -> tuple[Pose, str] | Absent:
         return self.fixed.at(time) if self.fixed else self.buffer.at(time)
@@ -127,12 +144,42 @@ class GroundTruthStream:
             swaps=self._swaps.swaps,
         )
 
-    def _add_placed(self, time: int, arrival: int | None, found: Detection | None) -> None:
+    def _add_placed(self, time: int, arrival: int | None, sample: Sample) -> None:
         if self.first == NEVER:
             self.first = time
         self.last, self._arrival = time, arrival
-        sink = self._sink if self._is_indexed else self._bunches.add
-        if found is None:
-            sink(time, None, "")
-        else:
-            sink(time, found.pose if is_usable(found.pose) else None, found.frame)
+        if not self._is_recording:
+            self._mend(time, sample)
+            return
+        self._waiting.append((time, sample))
+        if len(self._waiting) >= _SAMPLES_AT_ONCE:
+            self._mend_waiting()
+
+    def _mend(self, time: int, sample: Sample) -> None:
+        _, frame, pose = sample
+        sink = self._store.add if self._is_indexed else self._bunches.add
+        sink(time, pose if is_usable(pose) else None, frame)
+
+    def _mend_waiting(self) -> None:
+        """Calm stretches pass the steps by, which then go on as if another input began."""
+        waiting, self._waiting, done = self._waiting, [], 0
+        times, samples = (list(map(itemgetter(k), waiting)) for k in range(2))
+        frames, poses = (list(map(itemgetter(k), samples)) for k in (1, 2))
+        for calm in calm_stretches(times, poses, self._bunches.period):
+            while done < calm.stop and (done < calm.start or not self._is_settled(times[done])):
+                self._mend(*waiting[done])
+                done += 1
+            if done == calm.stop:
+                continue
+            while done < calm.stop:
+                part = slice(done, done := bisect(times, times[done] + SECOND, done, calm.stop))
+                self._store.extend(times[part], poses[part], frames[part])
+            self._bunches.restart()
+            self._freezes.resume(times[done - 1], poses[done - 2], poses[done - 1])
+            self._swaps.restart(self._store.add)
+        for time, sample in waiting[done:]:
+            self._mend(time, sample)
+
+    def _is_settled(self, time: int) -> bool:
+        """Whether the steps hold nothing back, and have seen nothing later than this time."""
+        return self._bunches.is_settled(time) and not self._swaps.is_holding

@@ -15,9 +15,9 @@ from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.streams.estimates import EstimateStream
 from ros_adds.streams.ground_truth import GroundTruthStream
 from ros_adds.streams.lookup import TruthLookup
-from ros_adds.streams.messages import POSE_KINDS, Detection, Kind, Message, Poses, Source
+from ros_adds.streams.messages import POSE_KINDS, Detection, Kind, Message, Poses, Sample, Source
 from ros_adds.streams.pose_buffer import PoseBuffer
-from ros_adds.streams.routes import Route, direct
+from ros_adds.streams.routes import DIRECT, Route
 from ros_adds.streams.tf_tree import TfTree
 from ros_adds.streams.timeline import Timeline
 
@@ -46,6 +46,7 @@ class Inputs:
         self.seeks_cameras = False  # whether any CameraInfo topic may be the right one
         self.named_frames: set[str] = set()  # those that settings put in place of a frame_id
         self._sinks: dict[str, list[Sink]] = defaultdict(list)
+        self._scalers: dict[str, _Scaler] = {}
         self._trees: dict[tuple[object, ...], TfTree] = {}
         for settings in everyone:
             self._tree(settings)
@@ -56,7 +57,7 @@ class Inputs:
     def trees(self) -> Iterable[TfTree]:
         return self._trees.values()
 
-    def begin(self, route: Route = direct) -> Timeline:
+    def begin(self, route: Route = DIRECT) -> Timeline:
         """An input begins: the node's topics, or one of several bags and files."""
         self.timeline = timeline = Timeline()
         self.calibrations.begin(timeline)
@@ -66,10 +67,22 @@ class Inputs:
             depth.begin(timeline)
         return timeline
 
-    def add(self, topic: str, message: Message, arrival: int | None) -> None:
+    def add(self, topic: str, message: Message | Sample, arrival: int | None) -> None:
         """`arrival` is nanoseconds on the receiver's clock, or the record time in a bag."""
         for sink in self._sinks[topic]:
             sink(message, arrival)
+
+    def takes_samples(self, topic: str) -> bool:
+        """Whether a `Sample` may stand in for `Poses` on that topic."""
+        unscaled = [stream.add for stream in self.ground_truths.values()]
+        return all(sink in unscaled for sink in self._sinks[topic])
+
+    def sources_on_tf(self) -> list[Source]:
+        streams: list[GroundTruthStream | EstimateStream] = [
+            *self.ground_truths.values(),
+            *self.estimates,
+        ]
+        return [each.source for each in streams if each.source.topic in self.tf | self.tf_static]
 
     def expire(self, now: int) -> None:
         """Let go of what has been held back for long enough. `now` times the wait."""
@@ -117,7 +130,7 @@ class Inputs:
         offset, max_latency = ClockOffset.of(settings), nanoseconds(settings.max_latency)
         stream = EstimateStream(source, offset, max_latency, truth)
         self._connect(
-            source.topic, _scaled(stream.add, settings.estimate_units), POSE_KINDS, "estimate"
+            source.topic, self._scaled(stream.add, settings.estimate_units), POSE_KINDS, "estimate"
         )
         if settings.estimate_columns:
             self.columns[source.topic] = settings.estimate_columns
@@ -184,14 +197,16 @@ class Inputs:
                 drop_repeats=settings.drop_repeats,
             )
             moving, static = self._tree_topics(settings)
-            add_static = _scaled(stream.add_static, units)
+            add_static = self._scaled(stream.add_static, units)
             if role == "ground_truth" and (pose := still_pose(text)):
-                _scaled(stream.stand_still, units)(Poses(0, [Detection("", "", 0, pose)]), None)
+                self._scaled(stream.stand_still, units)(
+                    Poses(0, [Detection("", "", 0, pose)]), None
+                )
             elif source.topic in self.tf_static or source.topic.endswith("/tf_static"):
                 self.tf_static.add(source.topic)
                 self._connect(source.topic, add_static, {Kind.TRANSFORMS}, role)
             else:
-                self._connect(source.topic, _scaled(stream.add, units), POSE_KINDS, role)
+                self._connect(source.topic, self._scaled(stream.add, units), POSE_KINDS, role)
             if role == "ground_truth" and settings.ground_truth_columns:
                 self.columns[source.topic] = settings.ground_truth_columns
             for topic in static if source.topic in moving else ():  # the frame may be on either
@@ -222,11 +237,23 @@ class Inputs:
             frozenset(self.resolve(topic).topic for topic in static),
         )
 
+    def _scaled(self, sink: Sink, units: str) -> Sink:
+        if units == AUTO:
+            return sink
+        convert = self._scalers.setdefault(units, _Scaler(UNITS[units])).convert
+        return lambda message, arrival: sink(convert(message), arrival)
+
     def _keep(self, settings: Settings) -> int:
         return nanoseconds(settings.max_latency + settings.miss_after) + self.lookahead + SECOND
 
 
-def _scaled(sink: Sink, units: str) -> Sink:
-    if units == AUTO:
-        return sink
-    return lambda message, arrival: sink(message.in_unit(UNITS[units]), arrival)
+class _Scaler:
+    """Converts a message once, however many streams take their poses from it."""
+
+    def __init__(self, unit: float) -> None:
+        self._unit, self._given, self._scaled = unit, Poses(0, []), Poses(0, [])
+
+    def convert(self, message: Poses) -> Poses:
+        if message is not self._given:
+            self._given, self._scaled = message, message.in_unit(self._unit)
+        return self._scaled

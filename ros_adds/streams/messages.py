@@ -3,7 +3,7 @@
 Every stamp here is in nanoseconds on its publisher's clock, and every position in metres.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -49,16 +49,36 @@ class Poses:
     are_transforms: bool = False
     unit: float = 1.0  # the metres per unit by which its positions were converted
     index: str | None = None  # of a file's frame that has no stamp
+    _by_name: dict[str, list[Detection]] | None = field(default=None, compare=False, repr=False)
+
+    def named(self, name: str) -> list[Detection]:
+        """Indexed once, since each of a hundred objects may ask the same long list."""
+        if self._by_name is None:
+            self._by_name = {}
+            for each in self.detections:
+                self._by_name.setdefault(each.name, []).append(each)
+        return self._by_name.get(name, [])
 
     def in_unit(self, unit: float) -> "Poses":
         """The same, if its source's numbers are in that unit."""
         scale = unit / self.unit
         detections = [
-            replace(each, pose=(x * scale, y * scale, z * scale, qx, qy, qz, qw))
+            Detection(
+                each.name,
+                each.frame,
+                each.stamp,
+                (x * scale, y * scale, z * scale, qx, qy, qz, qw),
+                each.score,
+            )
             for each in self.detections
             for x, y, z, qx, qy, qz, qw in [each.pose]
         ]
         return Poses(self.stamp, detections, self.are_transforms, unit, self.index)
+
+
+# A message of one pose without a name: its stamp, frame and pose. A mocap sends millions of them,
+# and a bare tuple takes a fifth of the time that `Poses` takes to make and to unpack.
+Sample = tuple[int, str, Pose]
 
 
 class Lens(NamedTuple):

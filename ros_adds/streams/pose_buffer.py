@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from ros_adds import limits
 from ros_adds.geometry.pose import SECOND, Pose, interpolate, normalised, same
-from ros_adds.streams.timeline import NEVER, SEGMENT, segment_of
+from ros_adds.streams.timeline import BREAK, NEVER, segment_of
 
 # Takes a time, a pose or None for a hidden body, and the frame that the pose is in.
 SampleSink = Callable[[int, Pose | None, str], None]
@@ -29,7 +29,8 @@ class PoseBuffer:
         self.is_too_fast = False
         self._is_link = is_link
         self._revoked_from = self._revoked_to = NEVER
-        self._samples: list[tuple[Pose, str]] = []
+        self._poses: list[Pose] = []
+        self._frames: list[str] = []
         self._firsts: dict[int, int] = {}  # by segment
         self._lasts: dict[int, int] = {}
 
@@ -37,25 +38,38 @@ class PoseBuffer:
         if time < self._revoked_to and time >= self._revoked_from:
             pose = None
         if time > self.newest:
-            if time - self.newest > SEGMENT // 4:
+            if time - self.newest > BREAK:
                 self._lasts[segment_of(self.newest)] = self.newest
                 self._firsts[segment_of(time)] = self.first = time
             self.newest = time
             if pose is not None:
                 self.times.append(time)
-                self._samples.append((pose, frame))
+                self._poses.append(pose)
+                self._frames.append(frame)
                 self.valid_count += 1
         elif pose is not None:
             index = bisect_left(self.times, time)
             if self.times[index : index + 1] != [time]:
                 self.times.insert(index, time)
-                self._samples.insert(index, (pose, frame))
+                self._poses.insert(index, pose)
+                self._frames.insert(index, frame)
+
+    def extend(self, times: list[int], poses: list[Pose], frames: list[str]) -> None:
+        """Valid samples at rising times within one segment."""
+        if 0 < times[0] - self.newest <= BREAK and times[0] >= self._revoked_to:
+            self.times += times
+            self._poses += poses
+            self._frames += frames
+            self.newest = times[-1]
+            self.valid_count += len(times)
+        else:
+            for sample in zip(times, poses, frames, strict=True):
+                self.add(*sample)
 
     def revoke(self, start: int, end: int) -> None:
         """Samples in this span count as hidden, also those that a recording has yet to replay."""
         self._revoked_from, self._revoked_to = start, end
-        span = slice(bisect_left(self.times, start), bisect_left(self.times, end))
-        del self.times[span], self._samples[span]
+        self._forget(slice(bisect_left(self.times, start), bisect_left(self.times, end)))
 
     def extent(self, segment: int) -> tuple[int, int] | None:
         """The first and the newest time in that segment."""
@@ -67,12 +81,12 @@ class PoseBuffer:
         times = self.times
         index = bisect_left(times, time)
         if index < len(times):
-            after, frame = self._samples[index]
+            after, frame = self._poses[index], self._frames[index]
             if times[index] == time:
                 return normalised(after), frame
-            if index and self._samples[index - 1][1] == frame:
-                before, gap = self._samples[index - 1][0], times[index] - times[index - 1]
-                is_resting = self._is_link and gap < SEGMENT // 4 and same(before, after)
+            if index and self._frames[index - 1] == frame:
+                before, gap = self._poses[index - 1], times[index] - times[index - 1]
+                is_resting = self._is_link and gap < BREAK and same(before, after)
                 if gap <= self.max_gap or is_resting:
                     return interpolate(before, after, (time - times[index - 1]) / gap), frame
         elif times and self.newest - times[-1] < self.max_gap:
@@ -80,7 +94,7 @@ class PoseBuffer:
         return Absent.YET if time > self.newest else Absent.FOR_GOOD
 
     def latest(self) -> Pose | None:
-        return normalised(self._samples[-1][0]) if self._samples else None
+        return normalised(self._poses[-1]) if self._poses else None
 
     def next_time(self, time: int) -> int:
         """After a look-up that failed for good, the next time at which one may not."""
@@ -90,7 +104,7 @@ class PoseBuffer:
     def frame_at(self, time: int) -> str | None:
         if not self.times:
             return None
-        return self._samples[max(bisect_right(self.times, time) - 1, 0)][1]
+        return self._frames[max(bisect_right(self.times, time) - 1, 0)]
 
     def prune(self, keep: int | None = None) -> None:
         """Forget old samples, but for the one that opens the kept span."""
@@ -106,4 +120,7 @@ class PoseBuffer:
         excess = len(self.times) - limits.MESSAGE_RATE * (self.keep // SECOND + 1)
         self.is_too_fast |= excess > max(stale, 0)
         if (count := max(stale, excess)) > 0:
-            del self.times[:count], self._samples[:count]
+            self._forget(slice(count))
+
+    def _forget(self, span: slice) -> None:
+        del self.times[span], self._poses[span], self._frames[span]

@@ -4,17 +4,35 @@ Live, that goes straight on. A recording parks it, and hands it over later in th
 """
 
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol
 
+from ros_adds.geometry.pose import Pose
 from ros_adds.streams.messages import Source
+from ros_adds.streams.pose_buffer import PoseBuffer
 
-Sink = TypeVar("Sink", bound=Callable[..., Any])  # its first argument is a time
+if TYPE_CHECKING:
+    from ros_adds.streams.estimates import Estimate
+
+EstimateSink = Callable[[int, "Estimate"], None]  # takes its time too
 
 
-class Route(Protocol):
-    def __call__(self, sink: Sink, source: Source | None) -> Sink:
-        """What to call in place of `sink`. A link of TF has no `source`."""
+class SampleStore(Protocol):
+    """A `PoseBuffer`, or what stands in for one."""
+
+    def add(self, time: int, pose: Pose | None, frame: str) -> None: ...
+
+    def extend(self, times: list[int], poses: list[Pose], frames: list[str]) -> None: ...
 
 
-def direct(sink: Sink, source: Source | None) -> Sink:
-    return sink
+class Route:
+    """This one goes straight on."""
+
+    def to_buffer(self, buffer: PoseBuffer, source: Source | None) -> SampleStore:
+        """A link of TF has no `source`."""
+        return buffer
+
+    def to_aligner(self, sink: EstimateSink, source: Source) -> EstimateSink:
+        return sink
+
+
+DIRECT = Route()

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from ros_adds.streams.messages import Detection, Source
+from ros_adds.streams.messages import Detection, Poses, Source
 from ros_adds.streams.status import NameStatus
 
 _NAMES_KEPT = 50
@@ -23,9 +23,9 @@ class Selector:
         self._messages = 0
         self._last_unclear: int | None = None
 
-    def pick(self, detections: list[Detection], *, only_one: bool = False) -> list[Detection]:
+    def pick(self, message: Poses, only_one: bool = False) -> list[Detection]:
         """With `only_one`, several poses of the source's name are unclear too."""
-        name, is_unclear = self._name, False
+        name, detections, is_unclear = self._name, message.detections, False
         self._messages += 1
         if name is None:
             found = detections
@@ -34,7 +34,7 @@ class Selector:
                 least = _CLEAR_MAJORITY * self._named
                 is_unclear = any(each.name and self._seen[each.name] < least for each in found)
         else:
-            found = [each for each in detections if each.name == name]
+            found = message.named(name)
             if not found and name.isdecimal():
                 found = [each for each in detections[int(name[:9]) :][:1] if not each.name]
             if not self._found:
@@ -50,6 +50,11 @@ class Selector:
             self._has_position |= any(math.isfinite(each.pose[0]) for each in found)
         self.is_unclear = is_unclear
         return found
+
+    @property
+    def takes_any(self) -> bool:
+        """Whether a lone pose without a name would be picked, and would change nothing here."""
+        return self._name is None and self._has_orientation and self._last_unclear is None
 
     def status(self) -> NameStatus:
         last = self._last_unclear

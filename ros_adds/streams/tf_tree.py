@@ -4,7 +4,7 @@ from ros_adds import limits
 from ros_adds.geometry.pose import IDENTITY, Pose, apart, compose, is_usable, normalised, relative
 from ros_adds.streams.messages import Detection, Poses
 from ros_adds.streams.pose_buffer import Absent, PoseBuffer
-from ros_adds.streams.routes import Route, direct
+from ros_adds.streams.routes import DIRECT, Route
 from ros_adds.streams.timeline import NEVER, Rank, StreamClock, Timeline
 from ros_adds.streams.versions import Versions
 
@@ -36,7 +36,7 @@ class TfTree:
         self._static: dict[str, Versions[tuple[Pose, str]]] = {}
         self._messages = 0
 
-    def begin(self, timeline: Timeline, route: Route = direct) -> None:
+    def begin(self, timeline: Timeline, route: Route = DIRECT) -> None:
         """An input begins: the node's topics, or one of several bags."""
         self._timeline, self._route = timeline, route
         for link in self._moving.values():
@@ -137,7 +137,7 @@ class TfTree:
         return link
 
     def _new_clock(self, link: _Link) -> StreamClock[Detection]:
-        sink = self._route(link.buffer.add, None)
+        sink = self._route.to_buffer(link.buffer, None).add
 
         def accept(time: int, _arrival: int | None, transform: Detection) -> None:
             sink(time, transform.pose, transform.frame)

@@ -13,10 +13,14 @@ from ros_adds import limits
 from ros_adds.geometry.pose import SECOND
 from ros_adds.streams.clock_offset import ClockOffset
 
-SEGMENT = 1 << 66  # longer than any clock can show
+_SEGMENT_BITS = 66  # longer than any clock can show
+SEGMENT = 1 << _SEGMENT_BITS
+BREAK = SEGMENT // 4  # two times that are further apart lie in different segments
+_HALF_SEGMENT = SEGMENT // 2
 NEVER = -SEGMENT
 FALL = 3 * SECOND // 4  # stamps that fall back less are only out of order
 _LEAP = 3 * SECOND // 20  # a stamp further ahead than this, and than usual, needs support
+_EARLIEST = -FALL
 _SLACK = SECOND  # by which two clocks may disagree on a duration
 _LONGEST_SILENCE = 3600 * SECOND  # two stamps further apart do not support each other
 _STAMPS_FOR_A_FALL = 3
@@ -26,7 +30,7 @@ Item = TypeVar("Item")
 
 
 def segment_of(time: int) -> int:
-    return (time + SEGMENT // 2) // SEGMENT
+    return (time + _HALF_SEGMENT) >> _SEGMENT_BITS
 
 
 def stamp_of(time: int) -> int:
@@ -148,7 +152,7 @@ class StreamClock(Position, Generic[Item]):
         if self._offset is not None:
             stamp = self._offset.to_truth(stamp)
         is_steady = not self._held and self._segment == self._timeline.segment
-        if is_steady and -FALL <= stamp - self.stamp <= _LEAP:
+        if is_steady and _EARLIEST <= stamp - self.stamp <= _LEAP:
             self._take(stamp, arrival, item)
         else:
             self._place(_Held(stamp, arrival, item))
@@ -287,7 +291,8 @@ class StreamClock(Position, Generic[Item]):
 
     def _take(self, stamp: int, arrival: int | None, item: Item) -> None:
         if stamp > self.stamp:
-            self._gap = min(stamp - self.stamp, max(3 * self._gap, _SLACK))
+            gap = stamp - self.stamp
+            self._gap = gap if gap <= _SLACK else min(gap, max(3 * self._gap, _SLACK))
             self.stamp, self.arrival = stamp, arrival
             leader = self._timeline.leader
             if leader is not self and self._segment == self._timeline.segment:

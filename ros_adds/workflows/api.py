@@ -1,6 +1,5 @@
 """`evaluate` and `load_results`, for scripts and notebooks."""
 
-import csv
 import html
 import math
 import os
@@ -16,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ros_adds.errors import InputError
-from ros_adds.formats.results.columns import BOP_IDENTITY, from_text
-from ros_adds.formats.results.ownership import FRAMES, REPORT
+from ros_adds.formats.results.frames import FrameTable
+from ros_adds.formats.results.ownership import REPORT
 from ros_adds.formats.results.reading import Run
 from ros_adds.formats.results.summary import Json
 from ros_adds.formats.settings_files import (
@@ -34,15 +33,14 @@ PathLike = str | os.PathLike[str]
 class Results:
     """A result folder. `summary` is as summary.json, and `frames` has the columns of frames.csv."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, table: FrameTable | None = None) -> None:
         self.folder = folder.absolute()
-        self.summary: Json = Run(folder.name, folder).summary
+        self._run = Run(folder.name, folder, table)
+        self.summary: Json = self._run.summary
 
     @cached_property
     def frames(self) -> dict[str, NDArray[Any]]:
-        with (self.folder / FRAMES).open(encoding="utf-8-sig", newline="") as file:
-            header, *rows = filter(any, csv.reader(line for line in file if line.endswith("\n")))
-        return {name: _column(name, [row[k] for row in rows]) for k, name in enumerate(header)}
+        return {name: values.copy() for name, values in self._run.table.columns().items()}
 
     def __repr__(self) -> str:
         recall = self.summary["overall"]["recall"]
@@ -50,7 +48,8 @@ class Results:
 
     def _repr_html_(self) -> str:
         with TemporaryDirectory() as scratch, ReportWriter(in_background=False) as report:
-            report.write({self.folder.name: self.folder}, page := Path(scratch, REPORT))
+            page = Path(scratch, REPORT)
+            report.write(self.folder.name, self.folder, self._run.table, page)
             escaped = html.escape(page.read_text(encoding="utf-8"))
         return (
             f'<iframe sandbox srcdoc="{escaped}" style="width:100%;height:800px;border:0"></iframe>'
@@ -77,15 +76,15 @@ def evaluate(
     given = Config(layered(*map(read_own_settings, _paths(config)), plain))
     paths = [path for each in bags for path in _paths(each)]
     if out is not None:
-        workflow.evaluate(paths, given, Path(out), (start, end), jobs, lambda *_: None)
-        return Results(Path(out))
+        done = workflow.evaluate(paths, given, Path(out), (start, end), jobs, lambda *_: None)
+        return Results(Path(out), done.table)
     scratch = mkdtemp(prefix="ros_adds-")
     try:
         folder = Path(scratch, "results")
-        workflow.evaluate(
+        done = workflow.evaluate(
             paths, given, folder, (start, end), jobs, lambda *_: None, with_page=False
         )
-        results = Results(folder)
+        results = Results(folder, done.table)
     except BaseException:
         shutil.rmtree(scratch)
         raise
@@ -101,11 +100,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-
-
-def _column(name: str, cells: list[str]) -> NDArray[Any]:
-    if name in ("object", "status", "frame_id"):
-        return np.array(list(map(from_text, cells)), str)
-    if name in ("stamp_ns", "segment", *BOP_IDENTITY):
-        return np.array(list(map(int, cells)), np.int64)
-    return np.array([float(cell or "nan") for cell in cells])

@@ -47,7 +47,7 @@ def evaluate_bop(
             progress("Scoring", done / len(dataset.targets))
             identity = (case.scene, case.image, number)
             rows = scores[number].judge(case)
-            results.add(columns.cells(row, identity) for row in rows)
+            results.add([columns.cells(row, identity) for row in rows])
             if dataset.picture(case.scene, case.image):
                 pictured[number] += [(row, case.K) for row in rows if row.status == Status.SCORED]
         tally: Counter[str] = sum((score.tally for score in scores.values()), Counter())

@@ -16,7 +16,7 @@ from ros_adds.formats.trajectories.sources import settle_still_objects
 from ros_adds.geometry.matrices import pose_of
 from ros_adds.geometry.pose import SECOND
 from ros_adds.metrics.model import Model
-from ros_adds.report.overlay import Sighting
+from ros_adds.report.overlay import MOST_PICTURES, Sighting
 from ros_adds.settings.config import Config
 from ros_adds.streams.camera import View
 from ros_adds.streams.clock_offset import ClockOffset
@@ -25,7 +25,6 @@ from ros_adds.workflows.pictures import Wanted, overlays
 from ros_adds.workflows.replay.parts import open_bags
 from ros_adds.workflows.replay.recording import Progress
 
-_MOST_PICTURES = 24
 _CLOCK_SLACK = 0.002  # seconds
 
 
@@ -90,7 +89,7 @@ def calibrated_pictures(
                     Wanted(f"At {time:.1f} s", sighting, config.objects[name].image, topic)
                 )
     with open_bags(bags) as opened:
-        return list(overlays(opened, wanted[:_MOST_PICTURES], []))
+        return list(overlays(opened, wanted[:MOST_PICTURES], []))
 
 
 def _without_stale_drift(found: Calibration, config: Config) -> Calibration:

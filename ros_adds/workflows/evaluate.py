@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 from ros_adds.errors import InputError
 from ros_adds.evaluation.diagnosis import diagnose, diagnose_errors
@@ -11,21 +12,27 @@ from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.findings.patterns import findings
 from ros_adds.evaluation.notices import Level
 from ros_adds.evaluation.policy import Policy
-from ros_adds.formats.meshes.models import Model, load_models
+from ros_adds.formats.meshes.models import Model, load_models, notes_of
 from ros_adds.formats.results.columns import Columns
 from ros_adds.formats.results.folder import ResultFolder
-from ros_adds.formats.results.gathering import Histories, Spread
+from ros_adds.formats.results.frames import FrameTable
 from ros_adds.formats.results.summary import Json, drawings, summarise
 from ros_adds.formats.trajectories.sources import settle_still_objects
 from ros_adds.report import ReportWriter
-from ros_adds.report.overlay import Sighting
+from ros_adds.report.overlay import MOST_PICTURES, Sighting
 from ros_adds.settings.config import Config
-from ros_adds.workflows.pictures import Wanted, overlays
+from ros_adds.workflows.pictures import Spread, Wanted, overlays
 from ros_adds.workflows.replay.judging import judge
 from ros_adds.workflows.replay.parts import open_bags, resolver
 from ros_adds.workflows.replay.recording import Progress, Recording
 
-_SPREAD_PICTURES, _MOST_PICTURES = 4, 24
+_SPREAD_PICTURES = 4
+
+
+class Evaluation(NamedTuple):
+    summary: Json
+    table: FrameTable
+    notes: list[str]  # about the models
 
 
 def evaluate(
@@ -38,8 +45,7 @@ def evaluate(
     *,
     with_page: bool = True,
     loaded_models: dict[object, Model] | None = None,
-) -> tuple[Json, list[str]]:
-    """Gives the summary, and what there is to say about the models."""
+) -> Evaluation:
     with ReportWriter(in_background=with_page and jobs != 1) as report:
         models = load_models(config, loaded_models)
         settle_still_objects(config)
@@ -49,10 +55,9 @@ def evaluate(
             read = opened.enter_context(open_bags(bags))
             evaluator = Evaluator(config, models, Policy.recording(config), resolver(read, config))
             recording = opened.enter_context(Recording(read, evaluator.inputs, progress))
-            histories, spreads = Histories(columns), defaultdict[str, Spread](Spread)
+            spreads = defaultdict[str, Spread](Spread)
             for rows in judge(recording, evaluator, *span, jobs):
-                results.add(cells := list(map(columns.cells, rows)))
-                histories.add(rows, cells)
+                results.add(list(map(columns.cells, rows)))
                 for row in rows:
                     if row.camera is not None:
                         spreads[row.name].add(row)
@@ -68,12 +73,11 @@ def evaluate(
             summary["span_s"] = [limit if abs(limit) < 1e10 else None for limit in span]
             _require_verdict(summary)
             for name, own in summary["objects"].items():
-                own["findings"] = [
-                    f._asdict() for f in findings(histories.pop(name), own["threshold_m"])
-                ]
+                if history := results.table.frames_of(name).history():
+                    own["findings"] = [f._asdict() for f in findings(history, own["threshold_m"])]
             progress("Drawing the report", None)
             results.finish(summary, drawn, report.write if with_page else lambda *_: None)
-    return summary, list(dict.fromkeys(note for model in models.values() for note in model.notes))
+    return Evaluation(summary, results.table, notes_of(models.values()))
 
 
 def _to_picture(evaluator: Evaluator, spreads: Mapping[str, Spread]) -> Iterator[Wanted]:
@@ -82,7 +86,7 @@ def _to_picture(evaluator: Evaluator, spreads: Mapping[str, Spread]) -> Iterator
         target, totals = evaluator.targets[name], evaluator.totals[name]
         rows = [("The worst frame", totals.worst), ("The median frame", totals.typical())]
         rows += [("A frame", row) for row in spread.rows(_SPREAD_PICTURES)]
-        for title, row in rows[: max(_MOST_PICTURES // len(spreads), 1)]:
+        for title, row in rows[: max(MOST_PICTURES // len(spreads), 1)]:
             if row and row.camera and target.camera and not row.segment:
                 sighting = Sighting(row, target.model, row.camera)
                 for topic in target.camera.topics(row.frame)[:1]:

@@ -14,6 +14,7 @@ from ros_adds.evaluation.findings.history import ESTIMATE, TRUTH
 from ros_adds.evaluation.rows import JUDGED, Status
 from ros_adds.formats.messages.structure import known_types
 from ros_adds.formats.messages.writing import Fields, built, header, pose_fields, serialised
+from ros_adds.formats.results.ownership import SCRATCH
 from ros_adds.formats.results.reading import Run
 from ros_adds.formats.settings_files import NODE_NAME
 from ros_adds.formats.topics import MARKER_PERIOD, estimate_colour, topic_prefixes
@@ -41,7 +42,7 @@ def export(folder: Path, out: Path) -> int:
     places = topic_prefixes(names) if run.summary["config"].get("objects") else {names[0]: "~"}
     streams = [_messages(run, name, places[name].replace("~", f"/{NODE_NAME}")) for name in names]
     out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=out.parent) as scratch:
+    with TemporaryDirectory(prefix=SCRATCH, dir=out.parent) as scratch:
         with (partial := Path(scratch, out.name)).open("wb") as file:
             count = _write(Writer(file), heapq.merge(*streams, key=itemgetter(0)))
         partial.replace(out)

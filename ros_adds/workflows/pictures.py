@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from ros_adds.errors import InputError
 from ros_adds.evaluation.notices import Level, Notice
+from ros_adds.evaluation.rows import Row, Status
 from ros_adds.formats.bags.bag import Bag
 from ros_adds.formats.bags.storage import absolute
 from ros_adds.formats.messages.pictures import decoded, is_rectified, picture_topic
-from ros_adds.formats.messages.readers import carries
+from ros_adds.formats.messages.readers import carries, reader_for
 from ros_adds.formats.results.summary import Json
 from ros_adds.report.overlay import Sighting, for_page
 from ros_adds.settings.schema import AUTO
@@ -32,6 +33,27 @@ class Wanted(NamedTuple):
             **row.errors,
             "jpeg": jpeg,
         }
+
+
+class Spread:
+    """A few scored rows that lie evenly over a run of any length."""
+
+    def __init__(self) -> None:
+        self._rows: list[Row] = []
+        self._seen, self._stride = 0, 1
+
+    def add(self, row: Row) -> None:
+        if row.status != Status.SCORED:
+            return
+        if not self._seen % self._stride:
+            self._rows.append(row)
+            if len(self._rows) > 64:
+                self._rows, self._stride = self._rows[::2], 2 * self._stride
+        self._seen += 1
+
+    def rows(self, count: int) -> list[Row]:
+        places = {(2 * k + 1) * len(self._rows) // (2 * count) for k in range(count)}
+        return [self._rows[k] for k in sorted(places)] if self._rows else []
 
 
 def overlays(
@@ -61,7 +83,9 @@ def _nearest(
     stamps = [each.sighting.row.stamp for each in wanted]
     best: dict[int, Picture] = {}
     for bag in (each for each in bags if topic in each.channels):
-        for _, picture, _ in bag.messages({topic}, as_pictures=True):
+        for _, picture, _ in bag.messages(
+            {topic}, lambda c: reader_for(c.type, as_picture=True).read
+        ):
             assert isinstance(picture, Picture)
             for stamp in stamps:
                 so_far = abs(best[stamp].stamp - stamp) if stamp in best else FURTHEST_PICTURE

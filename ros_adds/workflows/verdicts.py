@@ -1,7 +1,6 @@
 """What `eval` may require of its results."""
 
 import re
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ros_adds.errors import InputError, listing
@@ -48,17 +47,16 @@ class Requirement(NamedTuple):
         return f"{self.key} is {shown}, and must be {self.sign} {self.limit:g}."
 
 
-def outcomes(folder: Path) -> dict[tuple[str, str], Series]:
-    run = Run(folder.name, folder)
+def _outcomes(run: Run) -> dict[tuple[str, str], Series]:
     cells = {("", name if len(run.frames) > 1 else ""): run.outcomes(name) for name in run.frames}
     return {key: series for key, series in cells.items() if len(series.times)}
 
 
-def against_baseline(baseline: dict[tuple[str, str], Series], folder: Path) -> tuple[bool, str]:
+def against_baseline(earlier: Run, run: Run) -> tuple[bool, str]:
     """Whether recall is clearly lower, and that in words."""
     from ros_adds.evaluation.comparison import difference  # scipy.stats is slow to load
 
-    own = outcomes(folder)
+    baseline, own = _outcomes(earlier), _outcomes(run)
     for key, old in baseline.items():
         new = own.get(key)
         if new is None or new.times.min() > old.times.max() or new.times.max() < old.times.min():

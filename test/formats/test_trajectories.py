@@ -177,3 +177,24 @@ def test_named_columns_keep_the_headers_unit(tmp_path):
     (tmp_path / "a.txt").write_text("t a_mm b_mm c_mm d e f g\n1 1500 -250 3000 0 0.6 0 0.8\n")
     (row,) = read_trajectory(tmp_path / "a.txt", [], ["t", "x", "y", "z", "qx", "qy", "qz", "qw"])
     assert row.detections[0].pose == POSE
+
+
+@pytest.mark.parametrize("separator", [" ", ",", ", ", ";", "\t"])
+class TestALongTable:
+    @staticmethod
+    def lines(separator):
+        lines = [separator.join(map(str, (f"{k}.000000001", *POSE))) for k in range(3000)]
+        return [line.replace(".", ",") if separator == ";" else line for line in lines]
+
+    def test_odd_lines_anywhere_change_nothing(self, tmp_path, separator):
+        lines = self.lines(separator)
+        for place, odd in ((2900, "# note"), (2000, ""), (1000, "A title"), (0, "A title")):
+            lines.insert(place, odd)
+        assert read(tmp_path, "\n".join(lines)) == [(k * 10**9 + 1, POSE) for k in range(3000)]
+
+    @pytest.mark.parametrize("spoil", [lambda line: line[:-4], lambda line: line + "x"])
+    def test_a_bad_line_far_down_is_named(self, tmp_path, separator, spoil):
+        lines = self.lines(separator)
+        lines[2500] = spoil(lines[2500])
+        with pytest.raises(InputError, match="line 2501:"):
+            read(tmp_path, "\n".join(lines))

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -104,20 +105,31 @@ print(model.search, model.adds(numpy.eye(4), moved))"""
     assert run_python(code) == ["open3d", "2.0"]
 
 
-@pytest.fixture(scope="class")
-def uncached():
-    code = """import numpy, ros_adds, numba.core.caching
-numba.core.caching.CacheImpl._locator_classes = []
-from ros_adds.metrics.search import kernel
+def search_with_cache_in(folder):
+    """The error of a pose that is 0.5 off, and whether numba was loaded for it."""
+    return run_python(f"""import sys, pathlib, numpy, ros_adds
+from ros_adds.metrics.search import machine_code
+machine_code._FOLDERS[:] = [pathlib.Path({str(folder)!r})]
 moved = numpy.eye(4); moved[0, 3] = 0.5
-print(ros_adds.Model([[0, 0, 0]], search="simd").adds(numpy.eye(4), moved))
-print("<16 x float>" in "".join(kernel._search.inspect_llvm().values()))"""
-    return dict(zip(("error", "is_vector_code"), run_python(code), strict=True))
+print(ros_adds.Model([[0, 0, 0]], search="simd").adds(numpy.eye(4), moved), "numba" in sys.modules)
+""")
 
 
 class TestTheKernel:
-    def test_it_works_with_nowhere_to_cache(self, uncached):
-        assert uncached["error"] == "0.5"
+    def test_it_works_with_nowhere_to_cache(self):
+        assert search_with_cache_in("/dev/null/cache") == ["0.5", "True"]
 
-    def test_it_is_vector_code(self, uncached):
-        assert uncached["is_vector_code"] == "True"
+    def test_a_spoilt_cache_is_made_anew_and_then_needs_no_numba(self, tmp_path):
+        from ros_adds.metrics.search import machine_code
+
+        machine_code.kernels()
+        for folder in filter(Path.is_dir, machine_code._FOLDERS):
+            for file in folder.glob("search-*.o"):
+                (tmp_path / file.name).write_bytes(file.read_bytes()[:-100])
+        outcomes = [search_with_cache_in(tmp_path) for _ in range(2)]
+        assert outcomes == [["0.5", "True"], ["0.5", "False"]]
+
+    def test_it_is_vector_code(self):
+        from ros_adds.metrics.search.kernel import as_llvm
+
+        assert "<16 x float>" in as_llvm("float32")

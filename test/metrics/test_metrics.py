@@ -118,3 +118,16 @@ def test_a_stack_gives_what_single_poses_give(name):
 )
 def test_a_point_behind_the_camera_gives_infinity(symmetry, name, truth, estimate):
     assert metric_of(name, symmetry)(truth, estimate) == np.inf
+
+
+@pytest.mark.parametrize("distance", [0.06, 0.1, 0.2, 0.5, 3])
+def test_projection_finds_the_best_turn_however_near_the_camera(distance):
+    rng, model = np.random.default_rng(7), model_with("z")
+    for size in np.geomspace(0.001, 1, 25):
+        truth = transform((0, 0, distance)) @ random_pose(rng, 0.005)
+        estimate = truth @ random_pose(rng, size * distance / 4, 2 * size)
+        depths = np.array([place(truth @ turn, blob())[:, 2].min() for turn in TURNS])
+        is_visible = (depths > 0) & (place(estimate, blob())[:, 2].min() > 0)
+        means = distances(project, truth, estimate, "z").mean(axis=1)
+        right = means[is_visible].min(initial=np.inf)
+        assert model.projection(truth, estimate, K) == pytest.approx(right, rel=1e-9)

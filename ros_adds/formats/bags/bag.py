@@ -7,13 +7,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from ros_adds.errors import InputError, raise_if_of_library
 from ros_adds.formats.bags import mcap, ros1, sqlite
 from ros_adds.formats.bags.storage import Channel, Storage, absolute, decompress, zstd
 from ros_adds.formats.messages.readers import reader_for
 from ros_adds.formats.settings_files import parse_yaml
-from ros_adds.streams.messages import Message
+
+ReaderOf = Callable[[Channel], Callable[[bytes], Any]]  # gives what reads its messages
 
 _FORMATS: dict[bytes, Callable[[Path], Storage]] = {
     mcap.MAGIC: mcap.McapFile,
@@ -59,20 +61,25 @@ class Bag(ExitStack):
         return max((s.end for s in self._storages.values() if s.end is not None), default=None)
 
     def messages(
-        self, topics: Collection[str], *, as_pictures: bool = False
-    ) -> Iterator[tuple[str, Message, int]]:
+        self,
+        topics: Collection[str],
+        reader: ReaderOf = lambda channel: reader_for(channel.type).read,
+    ) -> Iterator[tuple[str, Any, int]]:
         """Topic, message and record time, in the order written."""
         found = dict.fromkeys(topics, 0)
+        reader, readers = cache(reader), dict[str, tuple[Channel, Callable[[bytes], Any]]]()
         for file in self._storages:
             with self._noting_damage(file), self._opened(file) as storage:
                 if file not in self._kept_open:
                     list(storage.channels())
                 for channel, time, data in storage.records(topics):
-                    found[channel.topic] += 1
+                    found[topic := channel.topic] += 1
                     try:
-                        if data[:4] == _ZSTD_MAGIC:
+                        if data.startswith(_ZSTD_MAGIC):
                             data = decompress("zstd", data)
-                        message = _decoder(channel, as_pictures)(data)
+                        if (known := readers.get(topic)) is None or known[0] is not channel:
+                            known = readers[topic] = channel, reader(channel)
+                        message = known[1](data)
                     except InputError as error:
                         raise InputError(f"{channel.topic} in {self.path}: {error}") from error
                     except Exception as error:  # one bad message spoils no other
@@ -82,7 +89,7 @@ class Bag(ExitStack):
                             f"{channel.type_name} ({error!s:.100})."
                         )
                         continue
-                    yield channel.topic, message, time
+                    yield topic, message, time
         self._check_counts(found)
 
     def _check_counts(self, found: dict[str, int]) -> None:
@@ -167,11 +174,6 @@ def is_bag(path: Path) -> bool:
         return True
     with path.open("rb") as file:
         return file.read(16).startswith((*_FORMATS, _ZSTD_MAGIC))
-
-
-@cache
-def _decoder(channel: Channel, as_picture: bool) -> Callable[[bytes], Message]:
-    return reader_for(channel.type, as_picture=as_picture).read
 
 
 def _message_counts(metadata: str) -> Counter[str]:

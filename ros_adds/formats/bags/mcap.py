@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Iterator
+from itertools import chain
 from pathlib import Path
 from struct import Struct, iter_unpack, unpack_from
 from typing import Any
@@ -18,8 +19,9 @@ from ros_adds.formats.bags.storage import (
 MAGIC = b"\x89MCAP0\r\n"
 _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _CHUNK_INDEX, _STATISTICS = 3, 4, 5, 6, 8, 11
 _FOOTER_BYTES = 29
+_BYTES_AT_ONCE = 1 << 16
 _RECORD = Struct("<BQ").unpack_from
-_MESSAGE_HEAD = Struct("<H4xQ").unpack_from
+_MESSAGE_HEAD = Struct("<BQH4xQ").unpack_from
 _CUT = "it is cut off"
 
 
@@ -44,6 +46,9 @@ class McapFile(MappedFile):
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         self._topics = topics
+        return chain.from_iterable(self._batches())
+
+    def _batches(self) -> Iterator[list[Record]]:
         yield from self._walk(
             self.data, len(MAGIC), self._footer if self._whole else len(self.data)
         )
@@ -53,20 +58,15 @@ class McapFile(MappedFile):
         for number in self._counts.keys() & self._channels.keys():
             self.promised[self._channels[number].topic] += self._counts[number]
 
-    def _walk(self, data: Any, at: int, end: int) -> Iterator[Record]:
-        channels, topics, size = self._channels, self._topics, min(end, len(data))
+    def _walk(self, data: Any, at: int, end: int) -> Iterator[list[Record]]:
+        size = min(end, len(data))
         while at + 9 <= size:
             opcode, length = _RECORD(data, at)
             body, at = at + 9, at + 9 + length
             if opcode == _MESSAGE and at <= size and length >= 22:
-                number, time = _MESSAGE_HEAD(data, body)
-                channel = channels[number]
-                if channel.topic in topics:
-                    yield channel, time, data[body + 22 : at]
-                if self.start is None:
-                    self.start = time
-                self.end = time
-                if not at & 0xFF and data is self.data:
+                found, at = self._messages(data, body - 9, min(size, at + _BYTES_AT_ONCE))
+                yield found
+                if data is self.data:
                     self.passed(at)
             elif opcode == _CHUNK and data is self.data:
                 yield from self._chunk(body, at)
@@ -78,7 +78,26 @@ class McapFile(MappedFile):
         if at != end or end > size:
             raise DamageError(_CUT)
 
-    def _chunk(self, body: int, end: int) -> Iterator[Record]:
+    def _messages(self, data: Any, at: int, end: int) -> tuple[list[Record], int]:
+        """The wanted ones of the messages that follow each other from `at`, and where they end."""
+        channels, topics, found = self._channels, self._topics, []
+        _, _, number, last = _MESSAGE_HEAD(data, at)
+        if number not in channels:
+            raise KeyError(number)
+        if self.start is None:
+            self.start = last
+        while at + 31 <= end:
+            opcode, length, number, time = _MESSAGE_HEAD(data, at)
+            channel, following = channels.get(number), at + 9 + length
+            if opcode != _MESSAGE or following > end or length < 22 or channel is None:
+                break
+            if channel.topic in topics:
+                found.append((channel, time, data[at + 31 : following]))
+            at, last = following, time
+        self.end = last
+        return found, at
+
+    def _chunk(self, body: int, end: int) -> Iterator[list[Record]]:
         start, self.end, size, checksum = unpack_from("<QQQI", self.data, body)
         if start and (self.start is None or start < self.start):
             self.start = start

@@ -1,7 +1,7 @@
 """Loads a model from a file: its unit, the points to score, and its symmetry."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -81,6 +81,10 @@ def load_models(
         if s.needs is Needs.DEPTH and (loaded.mesh is None or not len(loaded.mesh.faces)):
             raise InputError(f"The metric vsd renders a surface, and {s.model} has no faces.")
     return models
+
+
+def notes_of(models: Iterable[model.Model]) -> list[str]:
+    return list(dict.fromkeys(note for each in models for note in each.notes))
 
 
 def locate(uri: str) -> Path:

@@ -84,20 +84,20 @@ def _declared_counts(path: Path, suffix: str) -> tuple[int, int]:
 
 def _read_xyz(path: Path) -> tuple[Floats, Any, float | None]:
     table = Table(path, "three numbers: x y z")
-    numbers: list[float] = []
+    parts = [np.empty((0, 3))]
     columns, unit = [0, 1, 2], ""
     if table.header:
         names, units = zip(*map(split_unit, table.header), strict=True)
         if {"x", "y", "z"} <= set(names):
             columns = [names.index(axis) for axis in "xyz"]
         unit = units[columns[0]]
-    for row in table.rows(columns):
-        numbers += [float(row[column]) for column in columns]
-        if len(numbers) > 3 * limits.MODEL_POINTS:
+    for block in table.blocks(columns):
+        parts.append(np.transpose([block.numbers[column] for column in columns]))
+        if sum(map(len, parts)) > limits.MODEL_POINTS:
             raise InputError(f"{path} has over {limits.MODEL_POINTS:,} points. Decimate it.")
     if table.cut_off:
         raise table.error("the file ends there")
-    return np.reshape(numbers, (-1, 3)), _NO_FACES, UNITS.get(unit)
+    return np.concatenate(parts), _NO_FACES, UNITS.get(unit)
 
 
 def _read_pcd(path: Path) -> tuple[Floats, Any, None]:

@@ -10,7 +10,14 @@ from ros_adds import limits
 from ros_adds.errors import InputError
 from ros_adds.formats.messages.extraction import Each, Group, Wanted, extractor
 from ros_adds.formats.messages.layout import header_of, label_in, layouts, poses_in
-from ros_adds.formats.messages.poses import Read, Time, name_of, pose_reader, score_of, stamp_of
+from ros_adds.formats.messages.poses import (
+    Read,
+    Time,
+    name_of,
+    nanoseconds_of,
+    pose_reader,
+    score_of,
+)
 from ros_adds.formats.messages.structure import Structure
 from ros_adds.geometry.pose import IDENTITY, Pose
 from ros_adds.streams.messages import (
@@ -65,9 +72,9 @@ def _vision_members(entry: Structure) -> list[Wanted]:
 
 def _detections(time: Time, frame: str, entries: list[Any]) -> Poses:
     """A detection is one instance, whatever its hypotheses. Some give only their box's pose."""
-    stamp, found = stamp_of(time), list[Detection]()
+    stamp, found = nanoseconds_of(time), list[Detection]()
     for own_time, own_frame, results, box in entries:
-        stamp = stamp or stamp_of(own_time)
+        stamp = stamp or nanoseconds_of(own_time)
         has_box = box is not None and box not in _DEFAULTS
         best: dict[str, Detection] = {}
         for pose, label, confidence in results or [(box, "", 0.0)] * has_box:
@@ -101,7 +108,7 @@ def _vicon_position(structure: Structure, is_ros1: bool) -> Read:
     """In millimetres, with a topic for each body."""
 
     def build(time: Time, frame: str | None, pose: Pose) -> Poses:
-        stamp = stamp_of(time)
+        stamp = nanoseconds_of(time)
         return Poses(stamp, [Detection("", frame or "", stamp, pose)]).in_unit(0.001)
 
     ((_, pose),) = poses_in(structure)
@@ -124,7 +131,7 @@ def _camera_info(structure: Structure, is_ros1: bool) -> Callable[[bytes], Camer
                 K[3 * row : 3 * row + 3] = [x / (binning or 1) for x in K[3 * row : 3 * row + 3]]
             sizes.append((cropped or whole) // (binning or 1))
         lens = Lens(raw, model, list(d)) if raw[0] > 0 and (any(d) or raw != rectified) else None
-        return CameraInfo(stamp_of(time), frame, sizes[0], sizes[1], rectified, lens)
+        return CameraInfo(nanoseconds_of(time), frame, sizes[0], sizes[1], rectified, lens)
 
     axes = [
         Group(_paths(size, f"binning_{axis}", f"roi.{axis}_offset", f"roi.{size}"))
@@ -147,7 +154,7 @@ def _depth(structure: Structure, is_ros1: bool) -> Callable[[bytes], DepthImage]
         if not 0 < shape[1] * dtype.itemsize <= step or not 0 < shape[0] * step <= len(data):
             raise InputError("a depth image's size does not match its data. Mend its publisher.")
         pixels = np.ndarray(shape, dtype, data, strides=(step, dtype.itemsize))
-        return DepthImage(stamp_of(time), pixels)
+        return DepthImage(nanoseconds_of(time), pixels)
 
     wanted = [header_of(structure).stamp, *_paths("encoding", "is_bigendian")]
     wanted += [Group(_paths("height", "width")), *_paths("step", "data")]
@@ -158,13 +165,13 @@ def picture_reader(structure: Structure, is_ros1: bool) -> Callable[[bytes], Pic
     sizes = _paths("encoding", "height", "width", "step") if structure.field("step") else []
     wanted = [header_of(structure).stamp, *_paths("data"), *sizes]
     return extractor(
-        structure, wanted, lambda time, *own: Picture(stamp_of(time), *own), is_ros1=is_ros1
+        structure, wanted, lambda time, *own: Picture(nanoseconds_of(time), *own), is_ros1=is_ros1
     )
 
 
 def _clock(structure: Structure, is_ros1: bool) -> Callable[[bytes], Clock]:
     wanted = [Group(_paths("clock.sec", "clock.nanosec"))]
-    return extractor(structure, wanted, lambda time: Clock(stamp_of(time)), is_ros1=is_ros1)
+    return extractor(structure, wanted, lambda time: Clock(nanoseconds_of(time)), is_ros1=is_ros1)
 
 
 # By the type's name without its package, because drivers and their forks rename packages.

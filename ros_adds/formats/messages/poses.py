@@ -9,7 +9,7 @@ from ros_adds.formats.messages.extraction import Each, Wanted, extractor
 from ros_adds.formats.messages.layout import Layout
 from ros_adds.formats.messages.structure import Structure
 from ros_adds.geometry.pose import SECOND, Pose
-from ros_adds.streams.messages import Detection, Poses
+from ros_adds.streams.messages import Detection, Poses, Sample
 
 Time = tuple[int, int] | None  # seconds and nanoseconds
 Read = Callable[[bytes], Poses]
@@ -36,7 +36,16 @@ def pose_reader(structure: Structure, found: Sequence[Layout], *, is_ros1: bool)
     return read
 
 
-def stamp_of(time: Time) -> int:
+def sample_reader(
+    structure: Structure, found: Sequence[Layout], *, is_ros1: bool
+) -> Callable[[bytes], Sample] | None:
+    """None unless the type holds one pose, and nothing else that matters."""
+    if len(found) > 1 or not _is_plain(layout := found[0]) or layout.is_seen_if is not None:
+        return None
+    return extractor(structure, [*layout.inner, layout.pose], _sample, is_ros1=is_ros1)
+
+
+def nanoseconds_of(time: Time) -> int:
     return time[0] * SECOND + time[1] if time else 0
 
 
@@ -55,8 +64,10 @@ def _reader(structure: Structure, layout: Layout, is_ros1: bool) -> Read:
     own: list[Wanted] = [*layout.inner, layout.pose, layout.name, layout.score]
     wanted: list[Wanted]
     build: Callable[..., Poses]
-    if layout.list is None:
-        wanted, build = (own, _single) if layout.name or layout.score else (own[:3], _plain)
+    if _is_plain(layout):
+        wanted, build = own[:3], _plain
+    elif layout.list is None:
+        wanted, build = ([*layout.outer, *own], _nested) if _is_nested(layout) else (own, _single)
     elif layout.is_transform and layout.inner.stamp and layout.inner.frame:
         wanted, build = [Each(layout.list, own[:4])], _transforms
     else:
@@ -64,8 +75,6 @@ def _reader(structure: Structure, layout: Layout, is_ros1: bool) -> Read:
             [*layout.outer, Each(layout.list, own), layout.names, layout.scores],
             _listed,
         )
-    if layout.list is None and layout.outer.stamp and layout.outer != layout.inner:
-        wanted, build = [*layout.outer, *own], _nested
     read = extractor(structure, wanted, build, is_ros1=is_ros1)
     if layout.is_seen_if is None:
         return read
@@ -79,6 +88,18 @@ def _reader(structure: Structure, layout: Layout, is_ros1: bool) -> Read:
     return heed_flag
 
 
+def _is_nested(layout: Layout) -> bool:
+    return bool(layout.outer.stamp) and layout.outer != layout.inner
+
+
+def _is_plain(layout: Layout) -> bool:
+    return not (layout.list or layout.name or layout.score or _is_nested(layout))
+
+
+def _sample(time: Time, frame: str | None, pose: Pose) -> Sample:
+    return time[0] * SECOND + time[1] if time else 0, frame or "", pose
+
+
 def _plain(time: Time, frame: str | None, pose: Pose) -> Poses:
     stamp = time[0] * SECOND + time[1] if time else 0
     return Poses(stamp, [Detection("", frame or "", stamp, pose)])
@@ -86,13 +107,13 @@ def _plain(time: Time, frame: str | None, pose: Pose) -> Poses:
 
 def _single(time: Time, frame: str | None, pose: Pose, name: Any, score: float | None) -> Poses:
     """A message about another body says nothing of the object, as with transforms."""
-    stamp = stamp_of(time)
+    stamp = nanoseconds_of(time)
     found = Detection(name_of(name), frame or "", stamp, pose, score_of(score))
     return Poses(stamp, [found], are_transforms=name is not None)
 
 
 def _nested(time: Time, frame: str | None, own_time: Time, own_frame: str, *others: Any) -> Poses:
-    return _single(time if stamp_of(time) else own_time, own_frame or frame, *others)
+    return _single(time if nanoseconds_of(time) else own_time, own_frame or frame, *others)
 
 
 def _transforms(entries: list[Any]) -> Poses:
@@ -106,7 +127,7 @@ def _transforms(entries: list[Any]) -> Poses:
 def _listed(
     time: Time, frame: str | None, entries: list[Any], names: Sequence[Any] | None, scores: Any
 ) -> Poses:
-    stamp = stamp_of(time) or (stamp_of(entries[0][0]) if entries else 0)
+    stamp = nanoseconds_of(time) or (nanoseconds_of(entries[0][0]) if entries else 0)
     found = [
         Detection(name_of(name), own_frame or frame or "", stamp, pose, score_of(score))
         for _, own_frame, pose, name, score in entries

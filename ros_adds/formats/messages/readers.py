@@ -13,13 +13,14 @@ from ros_adds.formats.messages.exceptions import (
     special_poses,
 )
 from ros_adds.formats.messages.layout import layouts
-from ros_adds.formats.messages.poses import pose_reader
-from ros_adds.streams.messages import POSE_KINDS, Kind, Message
+from ros_adds.formats.messages.poses import pose_reader, sample_reader
+from ros_adds.streams.messages import POSE_KINDS, Kind, Message, Sample
 
 
 class Reader(NamedTuple):
     kind: Kind
     read: Callable[[bytes], Message]
+    read_sample: Callable[[bytes], Sample] | None = None  # if the type is one pose without a name
 
 
 class MessageType(NamedTuple):
@@ -85,4 +86,5 @@ def _reader(structure: structures.Structure, is_ros1: bool) -> Reader | None:
     if structure.name.startswith(NOT_OBJECTS) or not (found := layouts(structure)):
         return None
     kind = Kind.TRANSFORMS if all(each.is_transform for each in found) else Kind.POSES
-    return Reader(kind, pose_reader(structure, found, is_ros1=is_ros1))
+    read = pose_reader(structure, found, is_ros1=is_ros1)
+    return Reader(kind, read, sample_reader(structure, found, is_ros1=is_ros1))

@@ -3,7 +3,7 @@
 import filecmp
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,10 +12,18 @@ from typing import Any
 from ros_adds.errors import InputError
 from ros_adds.formats.files import write_whole
 from ros_adds.formats.results.columns import Columns, csv_bytes
-from ros_adds.formats.results.ownership import DRAWING, FRAMES, REPORT, SUMMARY, check_folder
+from ros_adds.formats.results.frames import FrameTable
+from ros_adds.formats.results.ownership import (
+    DRAWING,
+    FRAMES,
+    REPORT,
+    SCRATCH,
+    SUMMARY,
+    check_folder,
+)
 from ros_adds.formats.results.summary import Json
 
-Draw = Callable[[dict[str, Path], Path], None]  # from labelled result folders to a page
+Draw = Callable[[str, Path, FrameTable, Path], None]  # a label, its folder and rows, and the page
 
 
 class PageError(InputError):
@@ -36,24 +44,25 @@ class ResultFolder(ExitStack):
     def __init__(self, folder: Path, columns: Columns) -> None:
         super().__init__()
         check_folder(folder)
-        self._folder = folder
+        self._folder, self.table = folder, FrameTable(columns.names)
         with ExitStack() as opened:
             if not folder.exists():
                 opened.callback(self._remove_if_empty)
             self._scratch = Path(opened.enter_context(self._make_scratch()))
             self._frames = opened.enter_context((self._scratch / FRAMES).open("wb"))
-            self.add([columns.names])
+            self._frames.write(csv_bytes([columns.names]))
             self.push(opened.pop_all())
 
-    def add(self, rows: Iterable[Sequence[Any]]) -> None:
+    def add(self, rows: Sequence[Sequence[Any]]) -> None:
         self._frames.write(csv_bytes(rows))
+        self.table.add(rows)
 
     def finish(self, summary: Json, drawings: Json, draw: Draw) -> None:
         self._frames.close()
         write_json(self._scratch / SUMMARY, summary, indent=1)
         write_json(self._scratch / DRAWING, drawings)
         try:
-            draw({self._folder.resolve().name: self._scratch}, self._scratch / REPORT)
+            draw(self._folder.resolve().name, self._scratch, self.table, self._scratch / REPORT)
         except (InputError, OSError) as error:
             self._replace_results()
             raise PageError(
@@ -65,10 +74,10 @@ class ResultFolder(ExitStack):
     def _make_scratch(self) -> "TemporaryDirectory[str]":
         self._folder.mkdir(parents=True, exist_ok=True)
         try:
-            return TemporaryDirectory(prefix=".partial-", dir=self._folder)
+            return TemporaryDirectory(prefix=SCRATCH, dir=self._folder)
         except FileNotFoundError:  # another run made the folder, failed, and took it away again
             self._folder.mkdir(exist_ok=True)
-            return TemporaryDirectory(prefix=".partial-", dir=self._folder)
+            return TemporaryDirectory(prefix=SCRATCH, dir=self._folder)
 
     def _replace_results(self) -> None:
         with _locked(self._folder):

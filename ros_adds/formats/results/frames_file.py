@@ -39,7 +39,7 @@ class FramesFile:
         if not (header or rows):
             return
         position = self._file.tell() + len(header)
-        self._write(header + csv_bytes(map(self._columns.cells, rows)))
+        self._write(header + csv_bytes([*map(self._columns.cells, rows)]))
         if any(row.status != Status.SCORED for row in rows):
             self._note_places(rows, position)
 

@@ -10,6 +10,7 @@ from ros_adds.formats.results.columns import BOP_IDENTITY, Columns
 from ros_adds.metrics.table import METRICS
 
 FRAMES, SUMMARY, DRAWING, REPORT = "frames.csv", "summary.json", "drawing.json", "report.html"
+SCRATCH = ".partial-"  # starts the name of a folder whose files are not yet whole
 _HEAD_BYTES = 1 << 16
 _LARGEST_JSON = 64 << 20
 

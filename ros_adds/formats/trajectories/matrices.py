@@ -116,10 +116,10 @@ def _numbers(file: Path) -> Floats:
 
 
 def _table_numbers(table: Table) -> Floats:
-    numbers = np.array([list(map(float, row)) for row in table.rows(range(table.width))])
+    parts = [np.transpose(list(b.numbers.values())) for b in table.blocks(range(table.width))]
     if table.cut_off:
         raise table.error("the file ends there")
-    return numbers
+    return np.concatenate(parts)
 
 
 def _load(path: Path) -> dict[str, Floats]:

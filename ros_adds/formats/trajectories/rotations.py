@@ -24,11 +24,19 @@ class PoseColumns(NamedTuple):
     rotation: Rotation
     unit: float  # metres
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether its numbers are a pose as they stand."""
+        return self.rotation is quaternion and self.unit == 1
+
     def pose(self, cells: Sequence[str]) -> Pose:
         """Blank cells are a hidden body."""
         if not any(cells[column] for column in self.columns):
             return HIDDEN
-        x, y, z, *turn = [float(cells[column]) for column in self.columns]
+        return self.converted([float(cells[column]) for column in self.columns])
+
+    def converted(self, numbers: Sequence[float]) -> Pose:
+        x, y, z, *turn = numbers
         qx, qy, qz, qw = self.rotation(turn)
         return x * self.unit, y * self.unit, z * self.unit, qx, qy, qz, qw
 

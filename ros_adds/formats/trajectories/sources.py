@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from ros_adds.errors import InputError
 from ros_adds.formats.tables import Table
@@ -19,13 +20,26 @@ from ros_adds.formats.trajectories.text_table import EXPECTED, read_table
 from ros_adds.geometry.pose import is_usable, normalised
 from ros_adds.settings.config import Config
 from ros_adds.settings.schema import UNITS
-from ros_adds.streams.messages import Poses
+from ros_adds.streams.messages import Poses, Sample
 
 
 def read_trajectory(
     path: Path, damage: list[str], columns: Sequence[str] | None = None
 ) -> Iterator[Poses]:
     """A row of zeros, NaN or blanks comes out as an unusable pose, like any other message."""
+    return _read(path, damage, columns, as_samples=False)
+
+
+def read_samples(
+    path: Path, damage: list[str], columns: Sequence[str] | None = None
+) -> Iterator[Poses | Sample]:
+    """The same, but a table of one body gives the lighter record."""
+    return _read(path, damage, columns, as_samples=True)
+
+
+def _read(
+    path: Path, damage: list[str], columns: Sequence[str] | None, *, as_samples: bool
+) -> Iterator[Any]:
     if path.is_dir():
         return read_folder(path)
     if path.suffix.lower() in ARRAY_SUFFIXES:
@@ -35,7 +49,7 @@ def read_trajectory(
     table = Table(path, EXPECTED)
     if table.width == 4 and not (table.header or columns):
         return read_stacked(table)
-    return read_table(table, columns, damage)
+    return read_table(table, columns, damage, as_samples=as_samples)
 
 
 def settle_still_objects(config: Config) -> None:

@@ -2,13 +2,17 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import pairwise
+from itertools import chain, count, pairwise, repeat
+from operator import attrgetter
 from statistics import median
+from typing import Any
+
+import numpy as np
 
 from ros_adds.errors import InputError
-from ros_adds.formats.tables import Table, cells_of, is_number, split_unit
+from ros_adds.formats.tables import Block, Table, cells_of, is_number, split_unit
 from ros_adds.formats.trajectories.headers import (
     TIME_UNITS,
     Columns,
@@ -17,7 +21,7 @@ from ros_adds.formats.trajectories.headers import (
     understand,
 )
 from ros_adds.formats.trajectories.rotations import HIDDEN
-from ros_adds.geometry.pose import SECOND
+from ros_adds.geometry.pose import SECOND, Pose
 from ros_adds.streams.messages import Detection, Poses
 
 EXPECTED = "a stamp and a pose, such as `stamp x y z qx qy qz qw`"
@@ -28,36 +32,66 @@ _UNNAMED = {8: ["stamp", *_POSE], 12: _MATRIX[:12], 16: _MATRIX}
 _ROS2_ECHO = ["sec", "nanosec", "frame_id", *_POSE]
 
 
-def read_table(table: Table, given: Sequence[str] | None, damage: list[str]) -> Iterator[Poses]:
-    """`given` names the columns in place of a header. Rows without a time get an index."""
+def read_table(
+    table: Table, given: Sequence[str] | None, damage: list[str], *, as_samples: bool
+) -> Iterator[Any]:
+    """`given` names the columns in place of a header. Rows without a time get an index.
+
+    The rows are `Poses` or, if they are plain enough and `as_samples` is set, `Sample`s.
+    """
     columns = _columns(table, given)
-    body, name = columns.body, _name_column(table, columns)
-    time = _best_time(table, columns.times)
+    time, name = _best_time(table, columns.times), _name_column(table, columns)
     tick = _tick(table, time) if time else 0
-    keys = [time.column, time.fraction] if time else []
-    rows = table.rows([key for key in keys if key is not None], body.columns)
+    keys = [key for key in (time.column, time.fraction) if key is not None] if time else []
+    is_named, unit, counter = name is not None, columns.body.unit, map(str, count())
+
+    def messages(block: Block) -> Iterator[Poses]:
+        stamps = _stamps(table, block, time, tick) if time else [0] * len(block.line_numbers)
+        names = repeat("") if name is None else [cell.lstrip("/") for cell in block.cells[name]]
+        indices: Iterable[str | None] = repeat(None) if time else counter
+        if not time and columns.frame_number is not None:
+            indices = map(index_in, block.cells[columns.frame_number])
+        scores = repeat(0.0) if columns.score is None else map(_score, block.cells[columns.score])
+        found = map(Detection, names, repeat(""), stamps, _poses(table, block, columns), scores)
+        return map(
+            Poses, stamps, ([each] for each in found), repeat(is_named), repeat(unit), indices
+        )
+
+    def blocks() -> Iterator[Block]:
+        yield from table.blocks(keys, columns.body.columns)
+        if table.cut_off:
+            damage.append(f"{table.path} ends in the middle of line {table.line_number}.")
+
     if time and _is_shuffled(table, time):
-        rows = iter(sorted(rows, key=lambda row: _stamp(table, row, time, tick)))
-    for number, row in enumerate(rows):
+        return iter(sorted(chain.from_iterable(map(messages, blocks())), key=attrgetter("stamp")))
+    if time and as_samples and not is_named:
+        return chain.from_iterable(
+            zip(_stamps(table, block, time, tick), repeat(""), _poses(table, block, columns))
+            for block in blocks()
+        )
+    return chain.from_iterable(map(messages, blocks()))
+
+
+def _poses(table: Table, block: Block, columns: Columns) -> list[Pose]:
+    body = columns.body
+    numbers = [block.numbers[column] for column in body.columns]
+    poses: list[Any] = list(zip(*numbers, strict=True))
+    for row, values in enumerate(poses) if not body.is_plain else ():
         try:
-            pose = body.pose(row)
+            if columns.may_be_degrees and any(abs(angle) > 6.3 for angle in values[3:]):
+                raise ValueError("its angles exceed 2π. Name their unit, as in `roll_deg`")
+            poses[row] = body.converted(values)
         except ValueError as error:
-            raise table.error(str(error)) from None
-        if columns.may_be_degrees and any(abs(float(row[k] or 0)) > 6.3 for k in body.columns[3:]):
-            raise table.error("its angles exceed 2π. Name their unit, as in `roll_deg`")
-        stamp = _stamp(table, row, time, tick) if time else 0
-        found = Detection("" if name is None else row[name].lstrip("/"), "", stamp, pose)
-        if columns.seen is not None and row[columns.seen].lower() in ("0", "0.0", "false", "no"):
-            found.pose = HIDDEN
-        if columns.score is not None and is_number(row[columns.score]):
-            found.score = max(-math.inf, float(row[columns.score]))
-        message = Poses(stamp, [found], name is not None, body.unit)
-        if not time:
-            key = columns.frame_number
-            message.index = str(number) if key is None else index_in(row[key])
-        yield message
-    if table.cut_off:
-        damage.append(f"{table.path} ends in the middle of line {table.line_number}.")
+            raise table.error(str(error), block.line_numbers[row]) from None
+    for row, flag in enumerate(() if columns.seen is None else block.cells[columns.seen]):
+        if flag.lower() in ("0", "0.0", "false", "no"):
+            poses[row] = HIDDEN
+    return poses
+
+
+def _score(cell: str) -> float:
+    """NaN ranks last."""
+    return max(-math.inf, float(cell)) if is_number(cell) else 0.0
 
 
 def _columns(table: Table, given: Sequence[str] | None) -> Columns:
@@ -181,11 +215,17 @@ def _is_shuffled(table: Table, time: Time) -> bool:
     return sum(later < earlier for earlier, later in pairwise(stamps)) > len(stamps) / 4
 
 
-def _stamp(table: Table, row: list[str], time: Time, tick: int) -> int:
-    whole, fraction = row[time.column], "0" if time.fraction is None else row[time.fraction]
-    if not abs(float(whole)) * tick + abs(float(fraction)) < 9e18:
-        raise InputError(f"{table.path}: '{whole}' is not a time. Remove that row.")
-    return round(Decimal(whole) * tick) + round(float(fraction) * time.fraction_tick)
+def _stamps(table: Table, block: Block, time: Time, tick: int) -> list[int]:
+    """From the text, since a float resolves only 238 ns of a Unix time."""
+    texts = block.cells[time.column]
+    fractions = [] if time.fraction is None else block.numbers[time.fraction]
+    sizes = np.abs(block.numbers[time.column]) * tick + np.abs(fractions or 0)
+    for row in np.flatnonzero(~(sizes < 9e18)).tolist():
+        raise InputError(f"{table.path}: '{texts[row]}' is not a time. Remove that row.")
+    stamps: list[Any] = list(map(round, map(Decimal(tick).__mul__, map(Decimal, texts))))
+    for row, fraction in enumerate(fractions):
+        stamps[row] += round(fraction * time.fraction_tick)
+    return stamps
 
 
 def _tick(table: Table, time: Time) -> int:

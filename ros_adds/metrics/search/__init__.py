@@ -8,8 +8,6 @@ from ros_adds.errors import InputError
 from ros_adds.geometry.matrices import Floats
 from ros_adds.libraries import library_fault
 
-_OLDEST_NUMBA = (0, 57)
-
 
 class Search(Protocol):
     def mean_distances(self, transforms: Floats) -> Floats:
@@ -38,11 +36,11 @@ def fallback_warning() -> str | None:
 @cache
 def numba_fault() -> str | None:
     try:
-        import numba
-    except Exception as error:  # one that was built for another numpy fails in any way
-        return library_fault(error)
-    if numba.version_info.short < _OLDEST_NUMBA:
-        return f"numba {numba.__version__} is too old; see docs/installation.md for 0.57 or later."
+        from ros_adds.metrics.search.machine_code import kernels
+
+        kernels()
+    except Exception as error:  # one that is too old, or built for another numpy, fails in any way
+        return library_fault(error, "numba")
     return None
 
 

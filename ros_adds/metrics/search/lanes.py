@@ -10,9 +10,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-WIDTH = 16
+from ros_adds.metrics.search.sizes import WIDTH
+
 _FUSE = ("contract",)
 
 
@@ -72,25 +74,58 @@ filled = _binary(lambda _ops, _like, value: value)
 any_less = _binary(_any_less, types.boolean)
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, start: Any) -> Any:
-    data = context.make_array(array_type)(context, builder, array).data
-    vector = context.get_value_type(Lanes(array_type.dtype))
-    return builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
+@intrinsic
+def sum_of_roots(_typing: Any, lanes: Any, _count: Any) -> Any:
+    """Of the first `count` lanes, added up in float64."""
+
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        squares, wide = values[0], ir.VectorType(ir.DoubleType(), WIDTH)
+        name = f"llvm.sqrt.v{WIDTH}f{lanes.dtype.bitwidth}"
+        root = ir.FunctionType(squares.type, [squares.type])
+        roots = builder.call(cgutils.get_or_insert_function(builder.module, root, name), [squares])
+        count = _spread(context, builder, values[1], types.intp, Lanes(types.float64))
+        counts = builder.fcmp_ordered("<", wide(list(range(WIDTH))), count)
+        total = builder.select(counts, builder.fpext(roots, wide), wide(None))
+        for half in (WIDTH >> k for k in range(1, WIDTH.bit_length())):
+            swapped = ir.VectorType(ir.IntType(32), WIDTH)([k ^ half for k in range(WIDTH)])
+            total = builder.fadd(total, builder.shuffle_vector(total, total, swapped))
+        return builder.extract_element(total, ir.IntType(32)(0))
+
+    return types.float64(lanes, types.intp), generate
+
+
+def unfilled(count: int) -> Any:
+    """A function that gives room on the stack for `count` numbers of its argument's type."""
+
+    def typed(_typing: Any, like: Any) -> Any:
+        def generate(context: Any, builder: Any, _signature: Any, _values: Any) -> Any:
+            room = cgutils.alloca_once(builder, context.get_value_type(like), count)
+            room.align = 64
+            return room
+
+        return types.CPointer(like)(like), generate
+
+    return intrinsic(typed)
+
+
+def _address(context: Any, builder: Any, numbers: Any, pointer: Any, start: Any) -> Any:
+    vector = context.get_value_type(Lanes(numbers.dtype))
+    return builder.bitcast(builder.gep(pointer, [start]), vector.as_pointer())
 
 
 @intrinsic
-def load(_typing: Any, array: Any, _start: Any) -> Any:
-    """The numbers of a contiguous array from a flat index on."""
+def load(_typing: Any, numbers: Any, _start: Any) -> Any:
+    """The numbers behind a pointer, from an index on."""
 
     def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values), align=4)
+        return builder.load(_address(context, builder, numbers, *values), align=4)
 
-    return Lanes(array.dtype)(array, types.intp), generate
+    return Lanes(numbers.dtype)(numbers, types.intp), generate
 
 
 @intrinsic
-def store(_typing: Any, array: Any, _start: Any, lanes: Any) -> Any:
+def store(_typing: Any, numbers: Any, _start: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, array, *values[:2]), align=4)
+        builder.store(values[2], _address(context, builder, numbers, *values[:2]), align=4)
 
-    return types.none(array, types.intp, lanes), generate
+    return types.none(numbers, types.intp, lanes), generate

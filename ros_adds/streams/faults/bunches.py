@@ -37,9 +37,13 @@ class BunchSpreader:
         """Another input begins, at whatever time."""
         self._newest = NEVER
 
+    def is_settled(self, time: int) -> bool:
+        """Whether it knows the period, holds nothing back, and has seen no later sample."""
+        return bool(self._periods) and not self.bunch and time > self._newest
+
     def add(self, time: int, pose: Pose | None, frame: str) -> None:
         gap = time - self._newest
-        if gap < 0 or (gap == 0 and (not self.bunch or pose == self.bunch[-1][1])):
+        if gap <= 0 and (gap < 0 or not self.bunch or pose == self.bunch[-1][1]):
             self._sink(time, pose, frame)  # out of order, or a copy
             return
         if gap >= self._close or len(self.bunch) >= _LARGEST_BUNCH:
@@ -56,7 +60,8 @@ class BunchSpreader:
             self._sink(time, pose, frame)
         self._newest = time
         if gap < _STOP:
-            self._count, self._span = self._count + 1, self._span + gap
+            self._count += 1
+            self._span += gap
 
     def flush(self) -> None:
         bunch, self.bunch = self.bunch, []

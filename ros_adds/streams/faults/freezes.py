@@ -6,12 +6,13 @@ from collections.abc import Callable
 
 from ros_adds.geometry.pose import IDENTITY, SECOND, Pose, apart, same
 from ros_adds.streams.pose_buffer import SampleSink
-from ros_adds.streams.timeline import NEVER, SEGMENT
+from ros_adds.streams.timeline import BREAK, NEVER
 
 _MOTION = 1e-6  # real motion or noise always steps further; a settling simulation does not
 _JUMP_TO_ZEROS, _JUMP_ON_WAKING = 0.02, 0.05
 _ROUNDINGS = (1e-3, 1e-4, 1e-5)  # metres
 _MARK_PERIOD, _MARKS = SECOND // 40, 9  # poses that show whether a rounded stream was moving
+MEMORY = 2 * _MARKS * _MARK_PERIOD  # older samples have no bearing on a decision
 _TRAVEL, _TURN = 0.001, math.radians(1)
 
 
@@ -43,22 +44,32 @@ class FreezeFilter:
         if pose is None:
             pass
         elif last is not None and pose[0] == last[0] and same(pose, last):
-            if self._drop_repeats and self._time < time < self._time + SEGMENT // 4:
+            if self._drop_repeats and self._time < time < self._time + BREAK:
                 pose = None if self._repeat_is_frozen(time, last) else pose
                 self._repeated_at = time
-        elif pose == IDENTITY and last is not None and math.hypot(*last[:3]) > _JUMP_TO_ZEROS:
+        elif (
+            not pose[0]
+            and pose == IDENTITY
+            and last is not None
+            and math.hypot(*last[:3]) > _JUMP_TO_ZEROS
+        ):
             pose = None if self._drop_repeats else pose  # no body jumps to the exact identity
         else:
             if self._before is None and last is not None and self._wakes_up(time, last, pose):
                 self.longest_freeze = time - self._time
                 self._revoke(self._time, time)
-            self._flickers |= pose == self._before and time > self._time
+            if pose == self._before and time > self._time:
+                self._flickers = True
             self._before, self._pose, self._time = last, pose, time
             self._is_frozen, self.frozen_for = None, 0
             if time >= self._next_mark:
                 self._marks.append((time, pose))
                 self._next_mark = time + _MARK_PERIOD
         self._sink(time, pose, frame)
+
+    def resume(self, time: int, before: Pose, pose: Pose) -> None:
+        """Samples that all differed have passed by, of which these were the last two."""
+        self._before, self._pose, self._time = before, pose, time
 
     def _wakes_up(self, time: int, first: Pose, pose: Pose) -> bool:
         """What passed for a fixture jumps away: the tracker has only now found the body."""

@@ -10,7 +10,7 @@ from ros_adds.streams.timeline import NEVER
 _LONGEST = 11 * SECOND // 10
 _METRES, _RADIANS = 0.1, math.radians(15)  # a jump goes this far beyond what motion explains
 _SPEED, _SPIN = 1.0, math.radians(90)  # a second: what a body may gain from one sample to the next
-_SQUARED_COSINE = math.cos(_RADIANS / 2) ** 2
+SQUARED_METRES, SQUARED_COSINE = _METRES**2, math.cos(_RADIANS / 2) ** 2
 
 
 class SwapFilter:
@@ -42,8 +42,9 @@ class SwapFilter:
             px, py, pz, rx, ry, rz, rw = self._pose
             cosine = qx * rx + qy * ry + qz * rz + qw * rw
             # Most samples pass this test, which takes the quaternions to be of length 1.
-            is_near = abs(x - px) + abs(y - py) + abs(z - pz) < _METRES
-            if not (is_near and _SQUARED_COSINE < cosine * cosine < 1.01) and self._jumps_to(
+            x, y, z = x - px, y - py, z - pz
+            is_near = x * x + y * y + z * z < SQUARED_METRES
+            if not (is_near and SQUARED_COSINE < cosine * cosine < 1.01) and self._jumps_to(
                 time, pose
             ):
                 self._note_jump(time, pose, frame)

@@ -1,19 +1,22 @@
 """Runs a recording through the evaluator."""
 
 import math
+import os
+from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from ros_adds.evaluation.aligner import Settled
 from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.pairing import Pairing
 from ros_adds.evaluation.rows import Row, Withdrawal
+from ros_adds.evaluation.scoring import warm_up
 from ros_adds.geometry.pose import SECOND
 from ros_adds.streams.timeline import NEVER, SEGMENT, segment_of, stamp_of
 from ros_adds.workflows.replay.recording import Recording
 
-_BATCH = 2000
-_BATCH_WITH_IMAGES = 30
+_POINTS_IN_BATCH = 3_000_000
+_FEWEST_ROWS, _MOST_ROWS = 30, 2000  # in a batch
 
 
 def judge(
@@ -38,6 +41,8 @@ def judge(
         return start <= (stamp_of(time) - origin) / SECOND <= end
 
     def wanted(row: Row) -> bool:
+        if is_whole and not row.silent:
+            return True
         time = row.segment * SEGMENT + streams[row.name].offset.to_truth(row.stamp)
         return not (row.silent and time > cut_at[row.name]) and in_span(time)
 
@@ -46,7 +51,9 @@ def judge(
         aligner.preview(recording.estimates(stream), recording.margins(stream), in_span)
 
     def batches() -> Iterator[list[Row]]:
-        size = _BATCH_WITH_IMAGES if evaluator.inputs.depths else _BATCH
+        points = max(len(target.model.points) for target in evaluator.targets.values())
+        size = min(max(_POINTS_IN_BATCH // points, _FEWEST_ROWS), _MOST_ROWS)
+        size = _FEWEST_ROWS if evaluator.inputs.depths else size  # each row holds its image
         batch: list[Row] = []
         for outcomes in _aligned(recording, evaluator):
             for each in outcomes:  # counts settle within the lookahead, so no row is withdrawn
@@ -66,21 +73,25 @@ def judge(
 def _scored(
     batches: Iterator[list[Row]], evaluator: Evaluator, jobs: int | None
 ) -> Iterator[list[Row]]:
-    """The search needs no interpreter, so it runs while the next batch is aligned."""
+    """The search needs no interpreter, so it runs while the next batches are aligned."""
 
     def scored(rows: list[Row]) -> list[Row]:
-        evaluator.score(rows, jobs)
+        evaluator.score(rows)
         return rows
 
     if jobs == 1:
         yield from map(scored, batches)
         return
-    with ThreadPoolExecutor(1) as scorer:
-        running = scorer.submit(scored, next(batches))
+    for target in evaluator.targets.values():
+        warm_up(target)  # or else each thread would build the trees
+    threads = 1 if evaluator.inputs.depths else jobs or os.cpu_count() or 1  # VSD has its own
+    running: deque[Future[list[Row]]] = deque()
+    with ThreadPoolExecutor(threads) as scorers:
         for rows in batches:
-            done, running = running, scorer.submit(scored, rows)
-            yield done.result()
-        yield running.result()
+            running.append(scorers.submit(scored, rows))
+            while running and (running[0].done() or len(running) > threads + 1):
+                yield running.popleft().result()
+        yield from (each.result() for each in running)
 
 
 def _aligned(recording: Recording, evaluator: Evaluator) -> Iterator[list[Settled]]:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from ros_adds.errors import InputError
-from ros_adds.geometry.pose import SECOND, Pose
-from ros_adds.streams.estimates import Estimate
+from ros_adds.geometry.pose import SECOND
 from ros_adds.streams.timeline import stamp_of
 from ros_adds.workflows.replay.parts import Part
-from ros_adds.workflows.replay.spool import Block, Item, Lane
+from ros_adds.workflows.replay.spool import EstimateLane, Lane
 
 _BLOCKS_COMPARED = 20
 _POSES_NEEDED = 3
@@ -19,10 +18,12 @@ def resolve_overlaps(parts: Sequence[Part]) -> None:
     for one, other in combinations(parts, 2):
         shared = _shared_truth(one, other)
         for lane in (each for each in one.lanes if each.source and each.blocks):
-            for twin in (each for each in other.lanes if each.sink == lane.sink and each.blocks):
+            for twin in (
+                each for each in other.lanes if each.receiver is lane.receiver and each.blocks
+            ):
                 same, different = _compare(lane, twin)
                 if different >= max(same, _POSES_NEEDED) or (
-                    twin.holds_estimates and _answer_differently(lane, twin, shared)
+                    isinstance(twin, EstimateLane) and _answer_differently(lane, twin, shared)
                 ):
                     start = stamp_of(max(lane.blocks[0].first, twin.blocks[0].first)) / SECOND
                     raise InputError(
@@ -30,15 +31,19 @@ def resolve_overlaps(parts: Sequence[Part]) -> None:
                         f"{start:.1f} s on, with different poses, as two runs of a simulator do. "
                         "Score each by itself, and compare the folders with `ros-adds report`."
                     )
-                if same and twin.holds_estimates:  # the buffer drops copies of ground truth
+                if same and isinstance(
+                    twin, EstimateLane
+                ):  # the buffer drops copies of ground truth
                     twin.copies = lane.blocks[0].first, lane.blocks[-1].last
 
 
 def _shared_truth(one: Part, other: Part) -> range:
     """When both hold the same source of ground truth, less an estimator's latency."""
     for lane in (each for each in one.lanes if each.source and each.blocks):
-        for twin in (each for each in other.lanes if each.sink == lane.sink and each.blocks):
-            if not lane.holds_estimates:
+        for twin in (
+            each for each in other.lanes if each.receiver is lane.receiver and each.blocks
+        ):
+            if not isinstance(lane, EstimateLane):
                 first = max(lane.blocks[0].first, twin.blocks[0].first)
                 return range(
                     first + SECOND, min(lane.blocks[-1].last, twin.blocks[-1].last) - SECOND
@@ -51,7 +56,8 @@ def _answer_differently(lane: Lane, twin: Lane, shared: range) -> bool:
     if not shared:
         return False
     own, others = (
-        {x[0] for x in each.items() if x[0] in shared and _pose(x)} for each in (lane, twin)
+        {t for block in each.blocks for t, _ in each.poses(block) if t in shared}
+        for each in (lane, twin)
     )
     return min(len(own - others), len(others - own)) > max(_POSES_NEEDED, len(own & others) // 20)
 
@@ -63,19 +69,8 @@ def _compare(lane: Lane, twin: Lane) -> tuple[int, int]:
     same = different = 0
     for block in shared[:: len(shared) // _BLOCKS_COMPARED + 1]:
         near = [b for b in lane.blocks if b.first <= block.last and b.last >= block.first]
-        if known := [sample for each in near for sample in _poses(each)]:
+        if known := [sample for each in near for sample in lane.poses(each)]:
             poses, start, end = {pose for _, pose in known}, known[0][0], known[-1][0]
-            found = [pose in poses for time, pose in _poses(block) if start <= time <= end]
+            found = [pose in poses for time, pose in twin.poses(block) if start <= time <= end]
             same, different = same + sum(found), different + len(found) - sum(found)
     return same, different
-
-
-def _poses(block: Block) -> list[tuple[int, Pose]]:
-    return [(item[0], pose) for item in block.lane.read(block) if (pose := _pose(item))]
-
-
-def _pose(item: Item) -> Pose | None:
-    content: Estimate | Pose | None = item[1]
-    if isinstance(content, Estimate):
-        return content.detections[0].pose if content.detections else None
-    return content

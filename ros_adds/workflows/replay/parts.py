@@ -1,22 +1,25 @@
 """The inputs that a recording is made of: bags and trajectory files."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import repeat
 from pathlib import Path
 
-from ros_adds.formats.bags.bag import Bag
+from ros_adds.formats.bags.bag import Bag, ReaderOf
 from ros_adds.formats.bags.storage import absolute
 from ros_adds.formats.trajectories.paths import file_source
-from ros_adds.formats.trajectories.sources import read_trajectory
+from ros_adds.formats.trajectories.sources import read_samples, read_trajectory
 from ros_adds.settings.config import Config
 from ros_adds.streams.inputs import Resolver
-from ros_adds.streams.messages import Message, Poses, Source
+from ros_adds.streams.messages import Message, Poses, Sample, Source
 from ros_adds.streams.timeline import Timeline
 from ros_adds.workflows.replay.bag_clock import BagClock
 from ros_adds.workflows.replay.spool import Lane
 
 _TF = ("/tf", "/tf_static")
 FILE = "file:"  # makes a topic of a trajectory file's path
+
+Arrived = tuple[str, Message | Sample, int | None]  # with its topic and its time of arrival
 
 
 def resolve(text: str) -> Source:
@@ -73,20 +76,26 @@ class Part:
 
     @property
     def span(self) -> tuple[int | None, int | None]:
-        """When its first and its last message of any topic came, on the clock of `messages`."""
+        """When its first and its last message of any topic came, on the clock of arrivals."""
         start, end = (self.bag.start, self.bag.end) if self.bag else (None, None)
         if self.clock and start is not None and end is not None:
             return self.clock.at(start), self.clock.at(end)
         return start, end
 
-    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, Message, int | None]]:
-        """Topic, message and time of arrival, in the order written."""
-        if self.bag and (clock := self.clock):
-            return ((t, message, clock.at(time)) for t, message, time in self.bag.messages(topics))
-        if self.bag:
-            return self.bag.messages(topics)
-        rows = self.rows() if self.paired is None else self.paired
-        return ((FILE + self.name, message, None) for message in rows)
+    def bag_messages(self, topics: Collection[str], reader: ReaderOf) -> Iterator[Arrived]:
+        assert self.bag is not None
+        messages = self.bag.messages(topics, reader)
+        if clock := self.clock:
+            return ((topic, message, clock.at(time)) for topic, message, time in messages)
+        return messages
+
+    def file_messages(self, *, as_samples: bool) -> Iterator[Arrived]:
+        rows: Iterable[Poses | Sample] | None = self.paired
+        if rows is None:
+            self._file_damage = []
+            read = read_samples if as_samples else read_trajectory
+            rows = read(Path(self.name), self._file_damage, self._columns)
+        return zip(repeat(FILE + self.name), rows, repeat(None))
 
     def rows(self) -> Iterator[Poses]:
         """Of a file."""

@@ -1,38 +1,41 @@
 """Bags and trajectory files as one recording, replayed in the order of time."""
 
 import heapq
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import ExitStack, closing
+from functools import partial
+from itertools import islice
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from ros_adds.errors import InputError, listing, suggestion
 from ros_adds.evaluation.missed_frames import Margins
 from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.formats.bags.bag import Bag
-from ros_adds.formats.messages.readers import carries, fault_of
+from ros_adds.formats.bags.storage import Channel
+from ros_adds.formats.messages.readers import carries, fault_of, reader_for
 from ros_adds.geometry.pose import SECOND
 from ros_adds.streams.camera import DepthImages
 from ros_adds.streams.estimates import Estimate, EstimateStream
 from ros_adds.streams.inputs import Inputs
-from ros_adds.streams.messages import CameraInfo, DepthImage, Kind, Poses, Source
-from ros_adds.streams.routes import Route, Sink
+from ros_adds.streams.messages import DepthImage, Kind
 from ros_adds.streams.timeline import Rank, Timeline
 from ros_adds.workflows.replay.bag_clock import BagClock, has_clock
 from ros_adds.workflows.replay.indices import pair_by_index
+from ros_adds.workflows.replay.needs import NeededLinks
 from ros_adds.workflows.replay.overlaps import resolve_overlaps
-from ros_adds.workflows.replay.parts import FILE, Part
-from ros_adds.workflows.replay.spool import Item, Lane, Spool
+from ros_adds.workflows.replay.parts import FILE, Arrived, Part
+from ros_adds.workflows.replay.spool import EstimateLane, Parking, Spool
 
 # What is being done, and the share of it that is done if that is known.
 Progress = Callable[[str, float | None], None]
 
-# A time, and the calls to a sink that are due then.
-_Event = tuple[int, Callable[..., Any], list[Item]]
+_Event = tuple[int, Callable[[], None]]  # a time, and what is to be handed over then
 
 _DAY = 86_400 * SECOND
-_PROGRESS_PERIOD = 10_000  # messages
+_MESSAGES_AT_ONCE = 250
+_EARLY = 10_000  # messages; up to here, starting again costs little
 _REPLAY_PROGRESS_PERIOD = 50  # blocks
 
 
@@ -54,12 +57,11 @@ class Recording(ExitStack):
         with ExitStack() as opened:
             self._spool = opened.enter_context(closing(Spool()))
             # /tf and /clock are often the busiest topics, so they are read only if they are needed.
-            tf = inputs.tf | inputs.tf_static
-            has_tf = any(topic in bag.channels for topic in tf for bag in bags)
-            if not self._read(with_tf=not has_tf or not tf.isdisjoint(inputs.roles)):
-                self._read(with_tf=True)
+            self._links = NeededLinks(inputs)
+            while not self._read():
+                pass
             if self._adopt_clocks():
-                self._read(with_tf=True)
+                self._read()
             if not self._message_count:
                 raise InputError(" ".join(["The sources hold no messages.", *self.damage]))
             resolve_overlaps(self._parts)
@@ -83,7 +85,7 @@ class Recording(ExitStack):
             yield Notice("clock_step", Level.ERROR, "recording", text)
 
     def estimates(self, stream: EstimateStream) -> Iterator[Estimate]:
-        return (item[1] for _, lane in self._lanes_of(stream) for item in lane.items())
+        return (each for _, lane in self._lanes_of(stream) for each in lane.estimates())
 
     def margins(self, stream: EstimateStream) -> Margins:
         """Going by the record times."""
@@ -91,8 +93,8 @@ class Recording(ExitStack):
         if not lanes:
             return Margins()
         (opening, early), (closing_part, late) = lanes[0], lanes[-1]
-        first = next((item[1].arrival for item in early.read(early.blocks[0])), None)
-        last = next((item[1].arrival for item in late.read(late.blocks[-1])[::-1]), None)
+        first = next((each.arrival for each in early.read(early.blocks[0])), None)
+        last = next((each.arrival for each in late.read(late.blocks[-1])[::-1]), None)
         start, end = opening.span[0], closing_part.span[1]
         return Margins(_within_a_day(start, first) or 0, _within_a_day(last, end) or 0)
 
@@ -124,10 +126,9 @@ class Recording(ExitStack):
             for bag in self.bags
             if topic in bag.channels
         ]
-        for time, sink, items in heapq.merge(self._parked_events(), *depths, key=itemgetter(0)):
+        for time, hand_over in heapq.merge(self._parked_events(), *depths, key=itemgetter(0)):
             yield time
-            for item in items:
-                sink(*item)
+            hand_over()
 
     def _check_topics(self) -> None:
         types = {t: c.type for bag in self.bags for t, c in bag.channels.items()}
@@ -160,12 +161,18 @@ class Recording(ExitStack):
                 if carries(channel.type, {Kind.CAMERA_INFO}):
                     self._inputs.read_camera_info(topic)
 
-    def _lanes_of(self, stream: EstimateStream) -> Iterator[tuple[Part, Lane]]:
+    def _lanes_of(self, stream: EstimateStream) -> Iterator[tuple[Part, EstimateLane]]:
         for part in self._parts:
-            yield from ((part, x) for x in part.lanes if x.sink is stream.deliver and x.blocks)
+            for lane in part.lanes:
+                if (
+                    isinstance(lane, EstimateLane)
+                    and lane.receiver is stream.deliver
+                    and lane.blocks
+                ):
+                    yield part, lane
 
     def _has_both_sides(self, part: Part) -> bool:
-        has_estimates = any(lane.holds_estimates for lane in part.lanes)
+        has_estimates = any(isinstance(lane, EstimateLane) for lane in part.lanes)
         return has_estimates and part.timeline.leader.rank is Rank.TRUTH
 
     def _adopt_clocks(self) -> bool:
@@ -180,42 +187,48 @@ class Recording(ExitStack):
             part.clock = BagClock(part.bag) if part.bag and has_clock(part.bag) else None
         return any(part.clock for part in self._parts)
 
-    def _read(self, *, with_tf: bool) -> bool:
-        """False, and early, if it turns out that TF is needed after all."""
-        inputs = self._inputs
+    def _read(self) -> bool:
+        """False, and early if possible, where it turns out that more of TF is needed."""
+        inputs, links, count = self._inputs, self._links, 0
         inputs.clear()
-        skipped = () if with_tf else inputs.tf | inputs.tf_static
+        self._spool.clear()
+        links.begin()
+        has_tf = any(topic in bag.channels for topic in links.topics for bag in self.bags)
+        skipped = () if links.reads_tf else links.topics
         wanted = {t: k for t, k in inputs.kinds.items() if Kind.DEPTH not in k and t not in skipped}
-        frames, count = set(inputs.named_frames), 0
         for part in self._parts:
-            part.lanes = []
-            part.timeline = inputs.begin(self._route_into(part))
-            channels = part.bag.channels.items() if part.bag else ()
-            topics = {t for t, c in channels if carries(c.type, wanted.get(t, ()))}
-            for topic, message, arrival in part.messages(topics):
-                inputs.add(topic, message, arrival)
-                if not with_tf:
-                    if isinstance(message, Poses):
-                        for each in message.detections:
-                            frames.add(each.frame)
-                    elif isinstance(message, CameraInfo) and topic in inputs.roles:
-                        frames.add(message.frame)
-                    if len(frames) > 1:
-                        return False
-                if not (count := count + 1) % _PROGRESS_PERIOD:
-                    self._progress(f"Reading, {count:,} messages", None)
+            part.timeline = inputs.begin(parking := Parking(self._spool))
+            part.lanes = parking.lanes
+            messages = self._messages(part, wanted)
+            while batch := list(islice(messages, _MESSAGES_AT_ONCE)):
+                for topic, message, arrival in batch:
+                    inputs.add(topic, message, arrival)
+                for topic, message, _ in batch if has_tf else ():
+                    links.note(topic, message)
+                count += len(batch)
+                if has_tf and links.has_missed_some and (count <= _EARLY or not links.reads_tf):
+                    return False
+                self._progress(f"Reading, {count:,} messages", None)
             inputs.flush()
             for lane in part.lanes:
                 lane.flush()
         self._message_count = count
-        return True
+        return not (has_tf and links.has_missed_some)
 
-    def _route_into(self, part: Part) -> Route:
-        def route(sink: Sink, source: Source | None) -> Sink:
-            part.lanes.append(self._spool.lane(sink, source))
-            return cast(Sink, part.lanes[-1].add)
+    def _messages(self, part: Part, wanted: Mapping[str, Set[Kind]]) -> Iterator[Arrived]:
+        if part.bag is None:
+            return part.file_messages(as_samples=self._inputs.takes_samples(FILE + part.name))
 
-        return route
+        def reader(channel: Channel) -> Callable[[bytes], Any]:
+            if channel.topic in self._links.topics:
+                return self._links.reader(channel)
+            found = reader_for(channel.type)
+            return (self._inputs.takes_samples(channel.topic) and found.read_sample) or found.read
+
+        channels = part.bag.channels.items()
+        return part.bag_messages(
+            {t for t, c in channels if carries(c.type, wanted.get(t, ()))}, reader
+        )
 
     def _parked_events(self) -> Iterator[_Event]:
         blocks = [block for part in self._parts for lane in part.lanes for block in lane.blocks]
@@ -223,16 +236,15 @@ class Recording(ExitStack):
         for done, block in enumerate(blocks):
             if not done % _REPLAY_PROGRESS_PERIOD:
                 self._progress("Scoring", done / len(blocks))
-            yield block.first, block.lane.sink, block.lane.read(block)
+            yield block.first, partial(block.lane.replay, block)
 
     def _depth_events(self, bag: Bag, topic: str, images: DepthImages) -> Iterator[_Event]:
         """Too large to park, so read in a pass of their own and handed over just in time."""
         shift, ready = self._inputs.lookahead - SECOND // 2, list[_Event]()
-
-        def route(sink: Sink, source: Source | None) -> Sink:
-            return cast(Sink, lambda *item: ready.append((item[0] + shift, sink, [item])))
-
-        clock = images.clock(Timeline(), route)
+        clock = images.clock(
+            Timeline(),
+            lambda time, pixels: ready.append((time + shift, partial(images.keep, time, pixels))),
+        )
         for _, message, arrival in bag.messages({topic}):
             assert isinstance(message, DepthImage)
             clock.add(message.stamp, arrival, message.pixels)

@@ -1,5 +1,6 @@
 """A study from start to end."""
 
+from importlib import import_module
 from pathlib import Path
 
 from ros_adds.formats.results.folder import write_json
@@ -21,16 +22,20 @@ def study(
     """Gives the content of study.json, and how many runs were kept from before."""
     jobs = list(map(_with_add, read_study(file)))
     check_study_folder(out)
-    failures, kept = run_all(jobs, out, cores, scheduler, progress)
+    # These take a second to load, so the runs start first.
+    slow_modules = ("ros_adds.report.study", "ros_adds.workflows.study.figures")
+    tables, failures, kept = run_all(
+        jobs, out, cores, scheduler, progress, lambda: list(map(import_module, slow_modules))
+    )
     progress("Comparing", None)
-    # These take a second to load, which the workers need not spend.
     from ros_adds.report.study import write_figures, write_page
     from ros_adds.workflows.study.figures import study_figures
 
     methods: dict[str, dict[str, Run]] = {job.method: {} for job in jobs}
     warnings, is_whole = [], not failures
     for job in (each for each in jobs if (each.method, each.recording) not in failures):
-        methods[job.method][job.recording] = run = Run(job.recording, folder_of(job, out))
+        run = Run(job.recording, folder_of(job, out), tables[job.method, job.recording])
+        methods[job.method][job.recording] = run
         summary = run.summary
         texts = [
             *summary["damage"],
