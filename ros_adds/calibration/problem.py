@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ros_adds.calibration.trajectory import Trajectory
+from ros_adds.calibration.trajectory import Track, Trajectory
 from ros_adds.geometry.matrices import Floats, angle_between, inverse, lengths
 from ros_adds.geometry.pose import SECOND
 from ros_adds.geometry.symmetry import Symmetry
@@ -48,12 +48,12 @@ class Problem:
     """
 
     name: str
-    body: Trajectory
+    body: Track
     estimates: Trajectory
     max_gap: float
     given: Solution
     free: tuple[str, ...]
-    carrier: Trajectory | None = None
+    carrier: Track | None = None
     mount: str | None = None  # the source of the camera's own link, where TF places the camera
     symmetry: Symmetry = field(default_factory=Symmetry)
     reference: float = 0.0  # among the estimates' times

@@ -8,6 +8,7 @@ from ros_adds.errors import InputError
 from ros_adds.geometry.matrices import Floats, lengths
 
 LEAST_FRAMES = 30
+POSES_FOR_MOTION = 100_000  # of a track, by which its motion is judged
 GOOD_MOTION = (
     "Record 30 s in which the object moves by 20 cm or more, at changing speed, and turns by 30° "
     "or more about each of two axes."
@@ -70,7 +71,9 @@ def is_determined(fit: Fit, name: str) -> bool:
 def can_tell_the_mount(problem: Problem) -> bool:
     """From `object_offset` and `world_offset`, which takes turns about two axes."""
     moving = problem.carrier or problem.body
-    return _spreads(moving.poses)[2] >= _LEAST_TURN or not {*TRANSFORMS} & {*problem.free}
+    return _spreads(moving.as_trajectory(POSES_FOR_MOTION).poses)[2] >= _LEAST_TURN or not {
+        *TRANSFORMS
+    } & {*problem.free}
 
 
 def _spreads(poses: Floats) -> tuple[float, float, float]:

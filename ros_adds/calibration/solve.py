@@ -11,6 +11,7 @@ from ros_adds.calibration.fit import PLACES, Fit, refine
 from ros_adds.calibration.problem import Problem, Solution
 from ros_adds.calibration.refusals import (
     LEAST_FRAMES,
+    POSES_FOR_MOTION,
     can_tell_the_mount,
     check_fit,
     check_motion,
@@ -82,7 +83,7 @@ def _lead(problems: Sequence[Problem], failures: dict[str, str]) -> Fit | None:
         key=lambda p: ("object_offset" in p.free, not p.symmetry.is_trivial, -len(p.estimates)),
     ):
         try:
-            check_motion(problem, problem.body.poses)
+            check_motion(problem, problem.body.as_trajectory(POSES_FOR_MOTION).poses)
             start = best_start(problem)
             offered = problem.covered(problem.estimates, start).thinned(5 * FRAMES_FOR_SEARCH)
             (fit,) = refine(

@@ -8,7 +8,7 @@ from ros_adds.calibration.clocks import candidate_shifts
 from ros_adds.calibration.first_guess import first_guess
 from ros_adds.calibration.fit import Fit, refine
 from ros_adds.calibration.problem import Problem, Solution
-from ros_adds.calibration.refusals import GOOD_MOTION, LEAST_FRAMES, check_fit
+from ros_adds.calibration.refusals import GOOD_MOTION, LEAST_FRAMES, POSES_FOR_MOTION, check_fit
 from ros_adds.errors import InputError
 from ros_adds.geometry.matrices import inverse
 
@@ -62,8 +62,11 @@ def _shifts(problem: Problem) -> list[float]:
     if "time_offset" not in problem.free:
         return [problem.given.shift]
     seen = replace(problem.estimates, poses=problem.estimates.poses @ problem.T_model_pivot)
-    motions = [problem.body]
+    # Speeds are taken over a third of a second, so 50 poses a second are plenty.
+    most = max(POSES_FOR_MOTION, round(50 * np.ptp(problem.body.times)))
+    motions = [problem.body.as_trajectory(most)]
     if problem.carrier:  # how the two move against each other is not yet known
-        motions.append(replace(problem.carrier, poses=inverse(problem.carrier.poses)))
+        carrier = problem.carrier.as_trajectory(most)
+        motions.append(replace(carrier, poses=inverse(carrier.poses)))
     found = [shift for motion in motions for shift in candidate_shifts(motion, seen)]
     return [problem.shift_of(0), problem.given.shift, *found]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ros_adds.evaluation.rows import Row
-from ros_adds.geometry.matrices import Floats, angle_between, lengths, matrices
+from ros_adds.geometry.matrices import Floats, angle_between, inverse, lengths, matrices
 from ros_adds.geometry.pose import SECOND
 from ros_adds.settings.schema import AUTO, Settings
 
@@ -83,9 +83,9 @@ def _drift(times: Floats, velocities: Floats, errors: Floats, threshold: float) 
     causes = np.column_stack(
         [velocities.ravel(), (velocities * (times - times.mean())[:, None]).ravel()]
     )
-    inverse = np.linalg.pinv(causes.T @ causes)
-    _, drift = found = inverse @ causes.T @ errors.ravel()
-    deviation = np.std(errors.ravel() - causes @ found) * np.sqrt(inverse[1, 1])
+    covariance = np.linalg.pinv(causes.T @ causes)
+    _, drift = found = covariance @ causes.T @ errors.ravel()
+    deviation = np.std(errors.ravel() - causes @ found) * np.sqrt(covariance[1, 1])
     speed = np.sqrt(np.mean(lengths(velocities) ** 2))
     if not (8 * deviation < abs(drift) < 0.002 and abs(drift) * span * speed > threshold / 10):
         return None
@@ -137,7 +137,7 @@ def _quaternion_order(rows: list[Row], truths: Floats, estimates: Floats) -> str
 
 
 def _constant_offset(truths: Floats, estimates: Floats, threshold: float) -> str | None:
-    inverses = np.linalg.inv(truths)
+    inverses = inverse(truths)
     places = (
         ("body", "object_offset", inverses @ estimates),
         ("camera", "camera_offset", estimates @ inverses),

@@ -2,35 +2,33 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from ros_adds.calibration.problem import Problem, Solution
 from ros_adds.calibration.refusals import GOOD_MOTION, LEAST_FRAMES
-from ros_adds.calibration.trajectory import Trajectory
 from ros_adds.errors import InputError
 from ros_adds.evaluation.diagnosis import of_names
 from ros_adds.evaluation.policy import Policy
 from ros_adds.formats.bags.bag import Bag
 from ros_adds.geometry.matrices import matrix
-from ros_adds.geometry.pose import IDENTITY, SECOND, Pose, compose, normalised
+from ros_adds.geometry.pose import IDENTITY, SECOND
 from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.metrics.model import Model
 from ros_adds.settings.config import Config
 from ros_adds.settings.schema import Settings
 from ros_adds.streams.camera import View
-from ros_adds.streams.estimates import Estimate, EstimateStream
+from ros_adds.streams.estimates import EstimateStream
 from ros_adds.streams.inputs import Inputs
 from ros_adds.streams.instances import instance_groups
-from ros_adds.streams.lookup import LookupFailure, TruthLookup
-from ros_adds.streams.timeline import segment_of
+from ros_adds.streams.lookup import TruthLookup
+from ros_adds.streams.timeline import NEVER, SEGMENT, segment_of
+from ros_adds.workflows.calibration_samples import Samples
 from ros_adds.workflows.replay.parts import resolver
 from ros_adds.workflows.replay.recording import Progress, Recording
 
-_GRID = SECOND // 200  # for a fixed frame, which has no stamps of its own
-_RESTING = 1e-3  # metres and radians
+_RESTING = 1e-3  # in metres, and in each number of a quaternion
 
 
 class Gathered(NamedTuple):
@@ -65,41 +63,46 @@ def gather(
         )
         found.failures.update(dict.fromkeys(group, cause))
     with Recording(bags, inputs, progress) as recording:
-        estimates = {
-            name: list(filter(_is_usable, recording.estimates(s))) for name, s in streams.items()
+        samples = {
+            name: Samples(config.objects[name], truths[name], cameras[name], recording.estimates(s))
+            for name, s in streams.items()
         }
-        for time in recording.replay():  # nothing prunes the buffers, so they keep it all
-            if segment_of(time):
-                break
+        start, end = (
+            recording.origins()[0] + round(np.clip(x, -1e10, 1e10) * SECOND) for x in span
+        )
+        for since, until in _replayed(recording, inputs):
+            for own in samples.values():
+                own.take(since, until, range(start, end + 1))
     found.damage.extend(recording.damage)
-    start, end = (recording.origins()[0] + limit * SECOND for limit in span)
-    for name, stream in streams.items():
-        settings, seen = config.objects[name], sorted(estimates[name], key=attrgetter("time"))
+    for name, own in samples.items():
+        settings = config.objects[name]
         try:
-            _check_names(stream, truths[name])
-            _require(len(seen), "usable estimates")
-            stamps: Sequence[int] = truths[name].sample_times()
-            if truths[name].is_fixed:
-                stamps = range(seen[0].time, seen[-1].time, _GRID)[:1_000_000]
-            stamps = [stamp for stamp in stamps if start <= stamp <= end]
-            frame = settings.estimate_frame or seen[0].detections[0].frame
-            problem = _problem(name, settings, truths[name], stamps, frame, seen)
+            _check_names(streams[name], truths[name])
+            problem = _problem(name, settings, own)
         except InputError as error:
             found.failures[name] = str(error)
             continue
-        camera = cameras[name]
-        if camera and (view := camera.view(seen[0].time, frame, with_depth=False)):
-            found.views[name] = view, camera.topics(frame)[0]
+        if own.view:
+            found.views[name] = own.view
         forms = settings.symmetry
         symmetry = models[name].symmetry if name in models else Symmetry.parse(forms or ())
         found.problems.append(replace(problem, symmetry=symmetry))
-        world = settings.ground_truth_frame or truths[name].body.buffer.frame_at(stamps[0])
-        found.cameras[name] = frame, world, settings.camera_pose, problem.mount, problem.free
+        world = settings.ground_truth_frame or own.world
+        found.cameras[name] = own.frame, world, settings.camera_pose, problem.mount, problem.free
     return found
 
 
-def _is_usable(estimate: Estimate) -> bool:
-    return bool(estimate.detections) and not (segment_of(estimate.time) or estimate.is_wild)
+def _replayed(recording: Recording, inputs: Inputs) -> Iterator[tuple[int, int]]:
+    """One span of the first segment after another, while the buffers hold all around it."""
+    since = NEVER
+    for now in recording.replay():
+        if segment_of(now):
+            break
+        if (until := now - inputs.lookahead) > since + SECOND:
+            yield since, until
+            since = until
+            inputs.prune(now)
+    yield since, SEGMENT // 2
 
 
 def _check_names(stream: EstimateStream, truth: TruthLookup) -> None:
@@ -110,40 +113,19 @@ def _check_names(stream: EstimateStream, truth: TruthLookup) -> None:
         raise InputError(" ".join(causes))
 
 
-def _problem(
-    name: str,
-    settings: Settings,
-    truth: TruthLookup,
-    stamps: list[int],
-    frame: str,
-    seen: list[Estimate],
-) -> Problem:
-    plain = replace(settings, object_offset=IDENTITY, camera_offset=None, world_offset=None)
-    bare, is_placed = (
-        truth.with_settings(plain),
-        settings.camera_offset and not settings.camera_pose,
-    )
-    samples = dict(_samples(bare, stamps, None if is_placed else frame))
-    through_tf, carrier = bool(samples and bare.uses_tree), None
-    if not samples and bare.unconnected:
-        untracked = truth.with_settings(plain)
-        untracked.camera = None
-        samples = dict(_samples(untracked, stamps, None))
-        rooted = dict(
-            _samples(truth.with_settings(replace(plain, world_offset=IDENTITY)), stamps, frame)
+def _problem(name: str, settings: Settings, samples: Samples) -> Problem:
+    _require(len(samples.estimates), "usable estimates")
+    poses, through_tf, carrier = samples.bodies, samples.uses_tree, None
+    if not poses:
+        carrier = samples.carrier.take() if len(samples.carrier) >= LEAST_FRAMES else None
+        rests = carrier is None or np.ptp(carrier.samples, axis=0).max() < _RESTING
+        through_tf = not rests or bool(settings.camera_pose or settings.world_offset)
+        # Otherwise it is a fixed camera, wherever TF has it.
+        poses, carrier = (
+            (samples.beside_carrier, carrier) if through_tf else (samples.unjoined, None)
         )
-        carrier = _carrier(samples, rooted)
-        rests = carrier is None or np.ptp(carrier.poses, axis=0).max() < _RESTING
-        if rests and not (settings.camera_pose or settings.world_offset):
-            carrier = None  # so it is a fixed camera, wherever TF has it
-        else:
-            samples, through_tf = {stamp: samples[stamp] for stamp in rooted}, True
-    _require(len(samples), "poses of ground truth that the camera can be related to")
-    body = Trajectory.of(list(samples), list(samples.values()))
-    poses = [
-        compose(normalised(each.detections[0].pose), settings.estimate_offset) for each in seen
-    ]
-    estimates = Trajectory.of([each.stamp for each in seen], poses)
+    _require(len(poses), "poses of ground truth that the camera can be related to")
+    body, estimates = poses.take(), samples.estimates.take().as_trajectory()
     _require(min(len(body), len(estimates)), "distinct stamps")
     is_mounted = through_tf and not settings.camera_pose
     unknowns = [
@@ -155,28 +137,10 @@ def _problem(
     offsets = (settings.camera_offset, settings.world_offset, settings.object_offset)
     camera, world, model = (matrix(each or IDENTITY) for each in offsets)
     given = Solution(0, camera, world, model, settings.time_drift)
-    has_link = is_mounted and truth.has_parent(frame, next(iter(samples)))
-    mount = f"{settings.tf_topics[0]}:{frame}" if has_link else None
+    mount = f"{settings.tf_topics[0]}:{samples.frame}" if is_mounted and samples.has_mount else None
     return Problem(
         name, body.smoothed(), estimates, settings.max_gap, given, tuple(unknowns), carrier, mount
     )
-
-
-def _carrier(bodies: dict[int, Pose], rooted: dict[int, Pose]) -> Trajectory | None:
-    """The camera in its tree's root, from the body as it is seen with no `world_offset`."""
-    if len(rooted) < LEAST_FRAMES:
-        return None
-    seen = Trajectory.of(list(rooted), list(rooted.values()))
-    own = Trajectory.of(list(rooted), [bodies[stamp] for stamp in rooted])
-    return replace(seen, poses=own.poses @ np.linalg.inv(seen.poses))
-
-
-def _samples(
-    truth: TruthLookup, stamps: Sequence[int], frame: str | None
-) -> Iterator[tuple[int, Pose]]:
-    for stamp in stamps:
-        if not isinstance(pose := truth.at(stamp, frame), LookupFailure):
-            yield stamp, pose
 
 
 def _require(count: int, what: str) -> None:
