@@ -64,6 +64,7 @@ def killed(peer, model_file, folder):
     started(peer, model_file, folder)
     peer.play(healthy(3))
     peer.stop(signal.SIGKILL)
+    peer.close()  # Fast DDS may crash in closing, if a killed neighbour has been gone for a while
     return Results(folder)
 
 
