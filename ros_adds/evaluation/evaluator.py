@@ -15,7 +15,7 @@ from ros_adds.metrics.model import Model
 from ros_adds.settings.config import Config
 from ros_adds.streams.inputs import Inputs, Resolver
 from ros_adds.streams.instances import instance_groups
-from ros_adds.streams.messages import Message, Source
+from ros_adds.streams.messages import Message, Sample, Source
 
 
 class Evaluator:
@@ -73,7 +73,7 @@ class Evaluator:
         for name, target in self.targets.items():
             target.configure(config.objects[name])
 
-    def add(self, topic: str, message: Message, arrival: int | None = None) -> None:
+    def add(self, topic: str, message: Message | Sample, arrival: int | None = None) -> None:
         """Step 1: the message gets its time. Truth and TF are buffered, and an estimate waits."""
         self.inputs.add(topic, message, arrival)
 

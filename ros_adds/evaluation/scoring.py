@@ -11,7 +11,7 @@ from ros_adds.evaluation.rows import Row, Status
 from ros_adds.evaluation.target import Target
 from ros_adds.geometry.matrices import matrices
 from ros_adds.geometry.pose import IDENTITY, apart, compose, relative
-from ros_adds.metrics.table import METRICS, Needs, Pairs
+from ros_adds.metrics.table import Needs, Pairs
 from ros_adds.streams.camera import View
 
 _IDENTITY = np.eye(4)[None]
@@ -42,7 +42,7 @@ def score(target: Target, rows: list[Row]) -> None:
             "translation_m": metres,
             "rotation_deg": math.degrees(angle),
         }
-    for metric in (METRICS[name] for name in target.settings.metrics if name != "adds"):
+    for metric in target.further_metrics:
         if metric.needs is Needs.POSES:
             pairs = Pairs(T_estimate_truth, np.broadcast_to(_IDENTITY, T_estimate_truth.shape))
             for row, error in zip(rows, metric.compute(model, pairs).tolist(), strict=True):

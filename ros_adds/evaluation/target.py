@@ -25,6 +25,7 @@ class Target:
             METRICS[metric].column: METRICS[metric].threshold or self.threshold_m
             for metric in (*settings.metrics, "adds")
         }
+        self.further_metrics = [METRICS[name] for name in settings.metrics if name != "adds"]
         self.deciding = METRICS[settings.metrics[0]].column
         self.threshold = self.thresholds[self.deciding]
 

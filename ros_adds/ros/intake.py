@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Iterator
-from operator import attrgetter
+from operator import itemgetter
 from typing import Any
 
 from ros_adds.evaluation.notices import Level, Notice
@@ -31,6 +31,7 @@ class Intake:
                 kinds,
                 inputs.roles.get(topic),
                 topic in inputs.tf_static or Kind.CAMERA_INFO in kinds,
+                as_samples=inputs.takes_samples(topic),
             )
             for topic, kinds in inputs.kinds.items()
         ]
@@ -68,8 +69,9 @@ class Intake:
         batch = _drain(self._of_estimates)  # first, so that all that came before it is drained too
         self._has_skipped = False
         if len(batch) == 1 and not (final or self._unread or self.clock.simulated):
-            message, aligner = batch[0].read(), self._aligners[batch[0].topic]
-            batch = [batch[0]._replace(read=lambda: message)]
+            arrival, sent, topic, data, read = batch[0]
+            message, aligner = read(data), self._aligners[topic]
+            batch = [(arrival, sent, topic, data, lambda _: message)]
             self._has_skipped = message is not None and aligner.can_answer(message.stamp)
         self._feed(batch if self._has_skipped else batch + _drain(self._others), final=final)
         self._monitor.align(time.monotonic_ns(), final=final)
@@ -85,13 +87,15 @@ class Intake:
     def refresh(self, *, everything: bool) -> None:
         """Look for publishers: of the topics that have none yet, or of all."""
         if self._cameras is not None:
-            for received in self._cameras.take(look_for_more=everything):
-                if (message := received.read()) is not None:
-                    self._evaluator.add(received.topic, message, None)
+            for _, _, topic, data, read in self._cameras.take(look_for_more=everything):
+                if (message := read(data)) is not None:
+                    self._evaluator.add(topic, message, None)
+        inputs, needs_tree = self._evaluator.inputs, self._evaluator.needs_tree
         for inbox in self.inboxes:
-            if inbox.role is None and inbox.topic in self._evaluator.inputs.tf:
-                inbox.wanted = self._evaluator.needs_tree
-            if everything or not inbox.subscriptions:
+            is_idle = inbox.role is None and inbox.topic != self._clock_topic and not needs_tree
+            if inbox.role is None and inbox.topic in inputs.tf:
+                inbox.wanted = needs_tree
+            if everything or not (inbox.subscriptions or is_idle):
                 inbox.refresh()
 
     def notices(self) -> Iterator[Notice]:
@@ -126,12 +130,12 @@ class Intake:
         elif began - self._unread_since > _LONGEST_WAIT:
             self._drop_unread()
             unread, self._unread_since = self._unread, began
-        batch.sort(key=attrgetter("arrival"))
+        batch.sort(key=itemgetter(0))
         unread.extend(batch)
         evaluator.now, deadline = clock.waited(), began + (_LONGEST_WAIT if final else _SLICE)
         while unread and time.monotonic_ns() < deadline:
-            received, sent, topic, read = unread.popleft()
-            if (message := read()) is None:
+            received, sent, topic, data, read = unread.popleft()
+            if (message := read(data)) is None:
                 continue
             if topic != self._clock_topic:
                 evaluator.add(topic, message, clock.arrival(received))
@@ -144,8 +148,8 @@ class Intake:
     def _drop_unread(self) -> None:
         """But for what is sent only once."""
         static = self._evaluator.inputs.tf_static
-        self._evaluator.excuse_lost({each.topic for each in self._unread})
-        self._unread = deque(each for each in self._unread if each.topic in static)
+        self._evaluator.excuse_lost({topic for _, _, topic, _, _ in self._unread})
+        self._unread = deque(each for each in self._unread if each[2] in static)
         self._dropped_at = time.monotonic_ns()
 
     def _note_arrivals(self) -> None:

@@ -55,7 +55,7 @@ class Overlay:
             return
         received: list[Received] = []
         self._inbox.drain(received)
-        self._pictures += [p for each in received if isinstance(p := each.read(), Picture)]
+        self._pictures += filter(None, [read(data) for *_, data, read in received])
         while sum(len(each.data) for each in self._pictures) > _BYTES_KEPT:
             self._pictures.popleft()
         for row in reversed(self._rows) if self._pictures else ():

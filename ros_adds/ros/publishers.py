@@ -30,9 +30,10 @@ class NumberTopic:
         self._message = Float64()
 
     def publish(self, value: float) -> None:
-        if self._publisher.get_subscription_count():
+        """Through rclpy's handle, since its wrapper takes as long again."""
+        if self._publisher.handle.get_subscription_count():
             self._message.data = value
-            self._publisher.publish(self._message)
+            self._publisher.handle.publish(self._message)
 
 
 class GateTopic:
@@ -70,9 +71,9 @@ class ObjectTopics:
 
     def publish_stamped(self, row: Row) -> None:
         """A scored row's ground truth and errors, at its stamp."""
-        if self.truth.get_subscription_count():
+        if self.truth.handle.get_subscription_count():
             self.truth.publish(pose_stamped(row.stamp, row.frame, row.truth))
-        if self.error.get_subscription_count():
+        if self.error.handle.get_subscription_count():
             message, errors = Vector3Stamped(), row.errors
             message.header.frame_id, message.header.stamp = row.frame, stamp_message(row.stamp)
             message.vector.x, message.vector.y = errors["adds_m"], errors["translation_m"]
@@ -107,7 +108,7 @@ class Publishers:
         """All that follows from a counted row. `now` is nanoseconds on the gate's clock."""
         topics, gate = self._objects[row.name], self._monitor.gates[row.name]
         if (sent := row.detection) and row.status == Status.SCORED:
-            if topics.verified.get_subscription_count() and gate.verifies(row, now):
+            if topics.verified.handle.get_subscription_count() and gate.verifies(row, now):
                 topics.verified.publish(pose_stamped(sent.stamp, sent.frame, sent.pose))
             topics.publish_stamped(row)
         if row.status in JUDGED and len(gate.window):
@@ -119,7 +120,7 @@ class Publishers:
                 self._auc.publish(auc)
             self._set_gate(row.name, now, repeat=False)
             self._set_overall_gate(repeat=False)
-        if topics.frame.get_subscription_count():
+        if topics.frame.handle.get_subscription_count():
             values = dict(zip(self._columns.names, self._columns.cells(row), strict=True))
             values |= {"object": row.name, "ok": int(topics.gate.ok)}
             level = DiagnosticStatus.OK if row.correct else DiagnosticStatus.WARN
@@ -130,7 +131,7 @@ class Publishers:
             and (steady := time.monotonic_ns()) - topics.marked > MARKER_PERIOD
         ):
             topics.marked = steady
-            if topics.marker_topic.get_subscription_count():
+            if topics.marker_topic.handle.get_subscription_count():
                 topics.marker_topic.publish(topics.markers.of(row))
 
     def update_gates(self, now: int, *, repeat: bool = False) -> None:

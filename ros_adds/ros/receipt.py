@@ -36,7 +36,9 @@ class ReceiptTimes:
         self._is_told |= 0 < received[0] < self._emptied
         if self._is_told or not sent[-1]:
             # One that was sent again came after its successors, which had to wait for it.
-            return list(accumulate((each or now for each in received), max))
+            return list(
+                accumulate(received if all(received) else [x or now for x in received], max)
+            )
         self._probes -= 1
         self._transit.observe(sent[-1], now)
         # Each came since the queue was last emptied, which bounds the error between publishers.

@@ -7,6 +7,8 @@ the middleware's queue until an estimate needs them.
 import time
 from collections.abc import Callable, Iterator, Set
 from functools import partial
+from itertools import repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -19,19 +21,18 @@ from ros_adds.formats.messages.readers import MessageType, carries, fault_of, re
 from ros_adds.formats.messages.structure import message_class
 from ros_adds.geometry.pose import SECOND
 from ros_adds.ros.receipt import ReceiptTimes
-from ros_adds.streams.messages import Kind, Message
+from ros_adds.streams.messages import Kind
 
 _QUEUE = limits.MESSAGE_RATE // 2
+_SENT, _RECEIVED = itemgetter("source_timestamp"), itemgetter("received_timestamp")
 _IMAGE_QUEUE = 30
 _DISCOVERY = 4 * SECOND  # a publisher may take this long to show up
 _FAULT_SHOWN = 10 * SECOND
 
 
-class Received(NamedTuple):
-    arrival: int  # nanoseconds on the wall clock
-    sent: int  # and on the publisher's
-    topic: str
-    read: Callable[[], Message | None]  # None for a message that cannot be read
+# When it came and when it was sent, in nanoseconds on the wall clock and on the publisher's; its
+# topic; its bytes; and what reads those, or gives None if they cannot be read.
+Received = tuple[int, int, str, bytes, Callable[[bytes], Any]]
 
 
 class _Terms(NamedTuple):
@@ -51,6 +52,8 @@ class Inbox:
         role: str | None,
         latched: bool,
         depth: int = 0,
+        *,
+        as_samples: bool = False,
     ) -> None:
         """With `latched`, it also takes what was published before it came."""
         self.topic, self.role = topic, role
@@ -63,7 +66,8 @@ class Inbox:
             _IMAGE_QUEUE if kinds & {Kind.CAMERA_INFO, Kind.DEPTH, Kind.PICTURE} else _QUEUE
         )
         self._by_terms: dict[_Terms, Any] = {}  # None where the type's package does not load
-        self._read: Callable[[bytes], Message]
+        self._as_samples = as_samples
+        self._read: Callable[[bytes], Any]
         self._obstacle: Notice | None = None
         self._offered: set[str] = set()
         self._last_offered = time.monotonic_ns()
@@ -88,15 +92,11 @@ class Inbox:
         for subscription in self.subscriptions:
             if taken := self._take(subscription):
                 self.count += len(taken)
-                sent = [about["source_timestamp"] for _, about in taken]
-                told = [about["received_timestamp"] for _, about in taken]
+                contents, about = zip(*taken, strict=True)
+                sent, told = list(map(_SENT, about)), list(map(_RECEIVED, about))
                 arrivals = self.receipts.of(sent, told, time.time_ns())
-                into += [
-                    Received(
-                        came, left or came, self.topic, partial(self._decode, self._read, data)
-                    )
-                    for came, left, (data, _) in zip(arrivals, sent, taken, strict=True)
-                ]
+                left = sent if sent[-1] else arrivals
+                into += zip(arrivals, left, repeat(self.topic), contents, repeat(self._read))
 
     def _take(self, subscription: Any) -> list[tuple[bytes, dict[str, Any]]]:
         take, kind = subscription.handle.take_message, subscription.msg_type
@@ -113,7 +113,7 @@ class Inbox:
             self.complain("too_fast", text)
         return taken
 
-    def _decode(self, read: Callable[[bytes], Message], data: bytes) -> Message | None:
+    def _decode(self, read: Callable[[bytes], Any], data: bytes) -> Any:
         try:
             return read(data)
         except Exception as error:  # no message may stop the node
@@ -192,9 +192,12 @@ class Inbox:
         never.can_execute = lambda entity: False
         try:
             kind = message_class(terms.type_name)
-            self._read = reader_for(
+            reader = reader_for(
                 MessageType(terms.type_name), as_picture=Kind.PICTURE in self._kinds
-            ).read
+            )
+            self._read = partial(
+                self._decode, (self._as_samples and reader.read_sample) or reader.read
+            )
             return self._node.create_subscription(
                 kind, self.topic, lambda message: None, qos, callback_group=never, raw=True
             )

@@ -83,6 +83,16 @@ class GroundTruthStream:
         if not found and not message.are_transforms and message.stamp:
             self._clock.add(message.stamp, arrival, (message.stamp, "", _ABSENT))
 
+    def add_rows(self, samples: list[Sample]) -> None:
+        """Many rows of a file."""
+        times = self._takes_any and self._clock.pass_by(list(map(itemgetter(0), samples)))
+        if not times:
+            for sample in samples:
+                self.add(sample, None)
+            return
+        self._waiting += zip(times[:-1], samples, strict=False)
+        self._add_placed(times[-1], None, samples[-1])
+
     def add_static(self, message: Poses, arrival: int | None) -> None:
         for each in self._selector.pick(message):
             if is_usable(each.pose):

@@ -72,10 +72,16 @@ class Inputs:
         for sink in self._sinks[topic]:
             sink(message, arrival)
 
+    def add_rows(self, topic: str, samples: list[Sample]) -> None:
+        """Many rows of a file that `takes_samples`."""
+        for stream in self.ground_truths.values():
+            if stream.source.topic == topic:
+                stream.add_rows(samples)
+
     def takes_samples(self, topic: str) -> bool:
         """Whether a `Sample` may stand in for `Poses` on that topic."""
         unscaled = [stream.add for stream in self.ground_truths.values()]
-        return all(sink in unscaled for sink in self._sinks[topic])
+        return bool(self._sinks[topic]) and all(sink in unscaled for sink in self._sinks[topic])
 
     def sources_on_tf(self) -> list[Source]:
         streams: list[GroundTruthStream | EstimateStream] = [

@@ -7,6 +7,7 @@ So times never run back, and to all later code a restart is only a very long gap
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
+from operator import sub
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ros_adds import limits
@@ -156,6 +157,20 @@ class StreamClock(Position, Generic[Item]):
             self._take(stamp, arrival, item)
         else:
             self._place(_Held(stamp, arrival, item))
+
+    def pass_by(self, stamps: list[int]) -> list[int] | None:
+        """The times of many stamps that came without arrivals, if there is nothing to decide.
+
+        Otherwise it gives None, and each is for `add`.
+        """
+        gaps = list(map(sub, stamps, [self.stamp, *stamps]))
+        is_alone = self._timeline.leader is self and self._segment == self._timeline.segment
+        if self._held or self._offset or not (is_alone and self.stamp > 0):
+            return None
+        if not 0 < min(gaps) <= max(gaps) <= _LEAP:
+            return None
+        self.stamp, self.arrival, self._gap, self._zeros = stamps[-1], None, gaps[-1], 0
+        return [self._base + stamp for stamp in stamps] if self._base else stamps
 
     def expire(self, now: int) -> None:
         """Stop waiting for stamps that would bear the held ones out. `now` times the wait."""

@@ -222,10 +222,19 @@ def _stamps(table: Table, block: Block, time: Time, tick: int) -> list[int]:
     sizes = np.abs(block.numbers[time.column]) * tick + np.abs(fractions or 0)
     for row in np.flatnonzero(~(sizes < 9e18)).tolist():
         raise InputError(f"{table.path}: '{texts[row]}' is not a time. Remove that row.")
-    stamps: list[Any] = list(map(round, map(Decimal(tick).__mul__, map(Decimal, texts))))
+    stamps = _in_ticks(texts, tick)
     for row, fraction in enumerate(fractions):
         stamps[row] += round(fraction * time.fraction_tick)
     return stamps
+
+
+def _in_ticks(texts: Sequence[str], tick: int) -> list[int]:
+    """With equally many decimals in each row, the digits are a whole number already."""
+    places, joined = len(texts[0].partition(".")[2]), " ".join(texts)
+    number = rf"\d+\.\d{{{places}}}" if places else r"\d+"
+    if tick % 10**places or not re.fullmatch(rf"{number}(?: {number})*", joined, re.ASCII):
+        return [round(Decimal(text) * tick) for text in texts]
+    return list(map((tick // 10**places).__mul__, map(int, joined.replace(".", "").split())))
 
 
 def _tick(table: Table, time: Time) -> int:

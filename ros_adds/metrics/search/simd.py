@@ -41,7 +41,10 @@ class SimdSearch:
         self._kernel = kernel
 
     def mean_distances(self, transforms: Floats) -> Floats:
-        means, matrices = array("d", [-1.0]) * len(transforms), transforms.astype(float).tobytes()
+        means, matrices = (
+            array("d", [-1.0]) * len(transforms),
+            np.asarray(transforms, float).tobytes(),
+        )
         shared = len(transforms), matrices, means.buffer_info()[0]
         if self._reach < 0 or self._kernel("float32")(self._reach, *shared):
             self._kernel("float64")(np.inf, *shared)

@@ -201,8 +201,7 @@ class Recording(ExitStack):
             part.lanes = parking.lanes
             messages = self._messages(part, wanted)
             while batch := list(islice(messages, _MESSAGES_AT_ONCE)):
-                for topic, message, arrival in batch:
-                    inputs.add(topic, message, arrival)
+                self._feed(batch, is_file=part.bag is None)
                 for topic, message, _ in batch if has_tf else ():
                     links.note(topic, message)
                 count += len(batch)
@@ -214,6 +213,13 @@ class Recording(ExitStack):
                 lane.flush()
         self._message_count = count
         return not (has_tf and links.has_missed_some)
+
+    def _feed(self, batch: list[Arrived], *, is_file: bool) -> None:
+        if is_file and isinstance(batch[0][1], tuple):
+            self._inputs.add_rows(batch[0][0], list(map(itemgetter(1), batch)))
+            return
+        for topic, message, arrival in batch:
+            self._inputs.add(topic, message, arrival)
 
     def _messages(self, part: Part, wanted: Mapping[str, Set[Kind]]) -> Iterator[Arrived]:
         if part.bag is None:
