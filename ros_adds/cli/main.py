@@ -20,6 +20,7 @@ from ros_adds.libraries import (
 
 COMMANDS = {
     "demo": "run the node beside a simulated estimator and mocap",
+    "simulate": "write a model and bags of a simulated lab, to try the other commands on",
     "monitor": "run the node, named adds_monitor",
     "eval": "score bags or trajectory files",
     "study": "compare methods over many recordings, and make a paper's table",

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 
 from ros_adds.errors import InputError
+from ros_adds.geometry.pose import SECOND
 
-MARKER_PERIOD = 1_000_000_000 // 15  # nanoseconds
+MARKER_PERIOD = SECOND // 15  # nanoseconds
 
 
 def topic_prefixes(names: Iterable[str]) -> dict[str, str]:
@@ -20,6 +21,12 @@ def topic_prefixes(names: Iterable[str]) -> dict[str, str]:
                 "Rename one."
             )
     return {name: f"~/{valid}" for valid, name in owners.items()}
+
+
+def time_fields(stamp: int) -> dict[str, int]:
+    """Of a builtin_interfaces/Time, which cannot hold a wild stamp."""
+    seconds, nanoseconds = divmod(stamp, SECOND)
+    return {"sec": min(max(seconds, -(2**31)), 2**31 - 1), "nanosec": nanoseconds}
 
 
 def estimate_colour(share_of_threshold: float) -> tuple[float, float, float]:

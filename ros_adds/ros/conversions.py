@@ -8,12 +8,12 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Pose as PoseMessage
 from geometry_msgs.msg import PoseStamped
 
-from ros_adds.geometry.pose import SECOND, Pose
+from ros_adds.formats.topics import time_fields
+from ros_adds.geometry.pose import Pose
 
 
 def stamp_message(stamp: int) -> Any:
-    seconds, nanoseconds = divmod(stamp, SECOND)
-    return Time(sec=min(max(seconds, -(2**31)), 2**31 - 1), nanosec=nanoseconds)
+    return Time(**time_fields(stamp))
 
 
 def pose_message(pose: Pose) -> Any:

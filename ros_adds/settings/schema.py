@@ -24,6 +24,7 @@ class Rule:
     is_list: bool = False
     live: bool = False  # may change while the node runs
     bounds: tuple[float, float] | None = None
+    range: str = ""  # the same in words, which tell whether the lower bound is allowed
 
 
 def _setting(default: Any, parse: values.Parser, description: str, **traits: Any) -> Any:
@@ -41,7 +42,14 @@ def _number(
     live: bool = False,
 ) -> Any:
     parse = values.number(low, high, above=above, whole=whole)
-    return _setting(default, parse, description, live=live, bounds=(low, high))
+    return _setting(
+        default,
+        parse,
+        description,
+        live=live,
+        bounds=(low, high),
+        range=values.range_in_words(low, high, above=above),
+    )
 
 
 @dataclass(frozen=True)
@@ -49,142 +57,202 @@ class Settings:
     """The settings in force for one object."""
 
     model: str | None = _setting(
-        None, values.text, "Mesh or point file: a path or a package:// URI. Required."
+        None,
+        values.text,
+        "The object's mesh or point file, as a path or a package:// URI. It is required.",
     )
     model_units: str = _setting(
         "auto",
         values.choice("auto", *UNITS),
-        "m, cm, mm or in. auto: a diameter up to 1.5 is metres, and one from 50 millimetres.",
+        "The model's unit: m, cm, mm or in. With auto, a model that measures up to 1.5 across "
+        "is taken to be in metres, and one that measures 50 or more in millimetres.",
     )
     model_samples: int | str = _setting(
         "auto",
         values.samples,
-        "0 scores the distinct vertices; N scores N points spread over the surface. "
-        "auto is 0, or 5,000 for a mesh of under 1,000 vertices.",
+        "How many points are spread over the model's surface and scored. 0 scores its vertices "
+        "instead. auto is 0, or 5,000 for a mesh of under 1,000 vertices.",
     )
     estimate: str = _setting(
-        "estimate", values.text, "Source of the estimates: TOPIC[:NAME], or for eval FILE[:NAME]."
+        "estimate",
+        values.text,
+        "The source of the estimates, as TOPIC or TOPIC:NAME. For eval it may also be FILE or "
+        "FILE:NAME.",
     )
     ground_truth: str = _setting(
         "ground_truth",
         values.source_or_pose,
-        "Source of the ground truth, or the pose of an object that stands still.",
+        "The source of the ground truth, or the pose of an object that stands still.",
     )
     estimate_units: str = _setting(
-        AUTO, _LENGTH_UNIT, "m, cm or mm. auto is what the file states, or else metres."
+        AUTO,
+        _LENGTH_UNIT,
+        "The unit of the estimates' positions: m, cm or mm. auto takes the unit that the file "
+        "states, or else metres.",
     )
     ground_truth_units: str = _setting(
-        AUTO, _LENGTH_UNIT, "The same for the ground truth and camera_pose."
+        AUTO,
+        _LENGTH_UNIT,
+        "The unit of the positions in ground_truth and camera_pose, with the same choices.",
     )
     estimate_columns: tuple[str, ...] | None = _setting(
         None,
         values.column_names,
-        "A table's columns in order, as in `stamp_ns x y z qw qx qy qz`; `_` skips one.",
+        "The columns of a table of estimates in order, as in `stamp_ns x y z qw qx qy qz`. "
+        "Write `_` for a column to skip. By default the table's header decides.",
         is_list=True,
     )
     ground_truth_columns: tuple[str, ...] | None = _setting(
-        None, values.column_names, "The same for the ground truth.", is_list=True
+        None,
+        values.column_names,
+        "The columns of a table of ground truth, written in the same way.",
+        is_list=True,
     )
     object_offset: Pose = _setting(
-        IDENTITY, values.pose, "Pose of the model in the tracked body's frame.", is_list=True
+        IDENTITY,
+        values.pose,
+        "The pose of the model in the frame of the tracked body.",
+        is_list=True,
     )
     estimate_offset: Pose = _setting(
         IDENTITY,
         values.pose,
-        "Pose of the model in the frame that the estimator reports, such as a tag.",
+        "The pose of the model in the frame that the estimator reports, such as that of a tag.",
         is_list=True,
     )
     camera_pose: str | None = _setting(
-        None, values.text, "Source of the tracked body that carries a moving camera."
+        None, values.text, "The source of the tracked body that carries a moving camera."
     )
     camera_offset: Pose | None = _setting(
         None,
         values.pose,
-        "Pose of the estimate's frame in that body or, without camera_pose, in the ground "
-        "truth's frame.",
+        "The pose of the estimates' frame in the body that camera_pose names. Without "
+        "camera_pose, it is the pose in the ground truth's frame.",
         is_list=True,
     )
     world_offset: Pose | None = _setting(
         None,
         values.pose,
-        "Pose of the ground truth's frame in the root of the estimates' TF tree, where nothing "
-        "joins the two.",
+        "The pose of the ground truth's frame in the root of the estimates' TF tree. Set it if "
+        "TF does not join the two.",
         is_list=True,
     )
     estimate_frame: str | None = _setting(
-        None, values.frame_name, "Replaces a wrong or empty frame_id of the estimates."
+        None,
+        values.frame_name,
+        "The frame to use in place of a wrong or empty frame_id of the estimates.",
     )
     ground_truth_frame: str | None = _setting(
-        None, values.frame_name, "Replaces a wrong or empty frame_id of the ground truth."
+        None,
+        values.frame_name,
+        "The frame to use in place of a wrong or empty frame_id of the ground truth.",
     )
     tf_topics: tuple[str, ...] = _setting(
         ("/tf",),
         values.several(values.text),
-        "Topics of the frame tree, such as /robot1/tf.",
+        "The topics that carry the frame tree, such as /robot1/tf.",
         is_list=True,
     )
     tf_static_topics: tuple[str, ...] | None = _setting(
         None,
         values.several(values.text),
-        "Topics of its static transforms. If none is given, each of tf_topics with _static added.",
+        "The topics that carry its static transforms. By default they are tf_topics with "
+        "_static added.",
         is_list=True,
     )
     time_offset: float = _number(
-        0.0, -4e9, 4e9, "Seconds added to estimate stamps before ground truth is looked up."
+        0.0,
+        -4e9,
+        4e9,
+        "The seconds that are added to an estimate's stamp before its ground truth is looked up.",
     )
     time_drift: float = _number(
-        0.0, -0.01, 0.01, "Seconds that time_offset gains in each second since time_reference."
+        0.0,
+        -0.01,
+        0.01,
+        "The seconds by which time_offset grows in each second after time_reference.",
     )
     time_reference: float = _number(
-        0.0, -4e9, 9e9, "The estimator's stamp, in seconds, at which time_offset holds as it is."
+        0.0,
+        -4e9,
+        9e9,
+        "The estimator's stamp, in seconds, at which time_drift has added nothing yet.",
     )
     max_gap: float = _number(
-        0.15, 0, 3600, "Widest gap in ground truth that is interpolated across, in seconds."
+        0.15,
+        0,
+        3600,
+        "The longest gap in the ground truth, in seconds, across which a pose is interpolated.",
     )
     max_latency: float = _number(
-        10.0, 0, 3600, "Seconds by which either stream may trail the other.", above=True
+        10.0,
+        0,
+        3600,
+        "The seconds by which either stream may arrive later than the other.",
+        above=True,
     )
     miss_after: float = _number(
         1.0,
         0,
         3600,
-        "Seconds of silence after which the estimator counts as stopped; at least 3 of its "
-        "periods.",
+        "The seconds of silence after which the estimator counts as stopped. A slow estimator "
+        "is given at least three of its periods.",
         above=True,
     )
     expected_rate: float | None = _number(
         None,
         0,
         1000,
-        "The estimator's rate in Hz, for counting skipped frames; 0 if it runs on request. "
-        "Learned if not given.",
+        "The estimator's rate in Hz, from which missed frames are counted. Set it to 0 for an "
+        "estimator that runs on request. By default it is learned from the stamps.",
     )
     drop_repeats: bool = _setting(
-        True, values.boolean, "Ignore a frozen tracker, which repeats its last pose to the bit."
+        True,
+        values.boolean,
+        "Whether to leave out ground truth that repeats its last pose exactly, as a tracker "
+        "does when it has lost the body.",
     )
     threshold_ratio: float = _number(
         0.1,
         0,
         10,
-        "A frame is correct when its error is strictly below this share of the diameter.",
+        "A frame is correct if its error is below this share of the model's diameter.",
         above=True,
         live=True,
     )
     threshold_m: float | None = _number(
-        None, 0, 100, "An absolute threshold in metres instead.", above=True, live=True
+        None,
+        0,
+        100,
+        "A threshold in metres, which takes the place of threshold_ratio.",
+        above=True,
+        live=True,
     )
     window: float = _number(
-        5.0, 0, 3600, "The rolling window, in seconds of stamp time.", above=True, live=True
+        5.0,
+        0,
+        3600,
+        "The length of the rolling window in seconds, going by the stamps.",
+        above=True,
+        live=True,
     )
     window_frames: int | None = _number(
-        None, 1, 1_000_000, "The rolling window in frames instead.", whole=True, live=True
+        None,
+        1,
+        1_000_000,
+        "The length of the rolling window in frames, which takes the place of window.",
+        whole=True,
+        live=True,
     )
-    min_recall: float = _number(0.8, 0, 1, "Rolling recall that ~/ok needs.", live=True)
+    min_recall: float = _number(
+        0.8, 0, 1, "The rolling recall that is needed for ~/ok to be true.", live=True
+    )
     min_frames: int = _number(
         5,
         1,
         1_000_000,
-        "Frames that ~/ok needs since the start, a reset or either stream's last stop.",
+        "How many frames must be judged before ~/ok is true, after the start, a reset, or a "
+        "stop of either stream.",
         whole=True,
         live=True,
     )
@@ -192,39 +260,46 @@ class Settings:
         1.0,
         0,
         3600,
-        "Age in seconds past which a frame neither opens ~/ok nor appears on ~/verified_pose.",
+        "A frame that is older than this many seconds does not make ~/ok true, and does not "
+        "appear on ~/verified_pose.",
         above=True,
         live=True,
     )
     metrics: tuple[str, ...] = _setting(
         ("adds",),
         values.several(values.choice(*METRICS)),
-        f"Any of {' '.join(METRICS)}. The first decides whether a frame is correct.",
+        f"The errors to compute, any of {', '.join(METRICS)}. The first "
+        "decides whether a frame is correct.",
         is_list=True,
     )
     symmetry: tuple[str, ...] | None = _setting(
         None,
         values.several(values.text),
-        "z (continuous), z2 (two-fold), a list of these, or models_info.json:ID.",
+        "The turns that leave the object looking the same: z for any turn about z, z2 for a "
+        "half turn, a list of these, or models_info.json:ID for a BOP object.",
         is_list=True,
     )
     camera_info: str | None = _setting(
         AUTO,
         values.optional_topic,
-        "CameraInfo topic, for `out_of_view` and the image metrics. auto: the one that carries the "
-        "estimates' frame, if there is exactly one. Empty: none.",
+        "The CameraInfo topic, which `out_of_view` and the image metrics need. auto takes the "
+        "topic that is in the estimates' frame, if there is exactly one. An empty string turns "
+        "it off.",
     )
     image: str | None = _setting(
         AUTO,
         values.optional_topic,
-        "Image or CompressedImage topic, for overlays. auto: the colour image beside camera_info. "
-        "Empty: none.",
+        "The Image or CompressedImage topic on which overlays are drawn. auto takes the colour "
+        "image in the namespace of camera_info. An empty string turns it off.",
     )
-    depth: str | None = _setting(None, values.text, "Depth image topic, for vsd.")
+    depth: str | None = _setting(
+        None, values.text, "The depth image topic, which the metric vsd needs."
+    )
     search: str = _setting(
         "auto",
         values.choice("auto", "open3d", "simd"),
-        "open3d, simd, or auto: simd where numba loads.",
+        "How nearest points are found: simd, which needs numba, or open3d. auto takes simd if "
+        "it can.",
     )
 
     @property
@@ -236,12 +311,12 @@ class Settings:
 OBJECT_RULES: dict[str, Rule] = {each.name: each.metadata["rule"] for each in fields(Settings)}
 RULES = OBJECT_RULES | {
     "record": Rule(
-        None, values.text, "Folder in which the node keeps frames.csv and summary.json."
+        None, values.text, "The folder in which the node writes frames.csv and summary.json."
     ),
     "objects": Rule(
         None,
         values.several(values.text),
-        f"Names of up to {limits.OBJECTS} objects; NAME.SETTING overrides a setting for one.",
+        f"The names of up to {limits.OBJECTS} objects. NAME.SETTING then sets a value for one.",
         is_list=True,
     ),
 }

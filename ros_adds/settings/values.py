@@ -36,11 +36,15 @@ def number(low: float, high: float, *, above: bool = False, whole: bool = False)
         value = _as_number(raw)
         if not low <= value <= high or (above and value == low) or (whole and value % 1):
             kind = "a whole number" if whole else "a number"
-            start = f"above {low:g} and up" if above else f"from {low:g}"
-            raise ValueError(f"must be {kind} {start} to {high:,.10g}")
+            raise ValueError(f"must be {kind} {range_in_words(low, high, above=above)}")
         return int(value) if whole else value
 
     return parse
+
+
+def range_in_words(low: float, high: float, *, above: bool) -> str:
+    start = f"above {low:,.10g} and up" if above else f"from {low:,.10g}"
+    return f"{start} to {high:,.10g}"
 
 
 def boolean(raw: Any) -> bool:

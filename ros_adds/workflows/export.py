@@ -5,16 +5,12 @@ import math
 from collections.abc import Iterator
 from operator import itemgetter
 from pathlib import Path
-from tempfile import TemporaryDirectory
-
-from mcap.writer import Writer
 
 from ros_adds.errors import InputError
 from ros_adds.evaluation.findings.history import ESTIMATE, TRUTH
 from ros_adds.evaluation.rows import JUDGED, Status
-from ros_adds.formats.messages.structure import known_types
-from ros_adds.formats.messages.writing import Fields, built, header, pose_fields, serialised
-from ros_adds.formats.results.ownership import SCRATCH
+from ros_adds.formats.bags.writing import Outgoing, write_mcap
+from ros_adds.formats.messages.writing import built, header, pose_fields
 from ros_adds.formats.results.reading import Run
 from ros_adds.formats.settings_files import NODE_NAME
 from ros_adds.formats.topics import MARKER_PERIOD, estimate_colour, topic_prefixes
@@ -22,17 +18,13 @@ from ros_adds.geometry.pose import SECOND, nanoseconds
 from ros_adds.live.window import RollingWindow
 from ros_adds.metrics.table import METRICS
 
-_LIBRARY = "ros_adds"
 _NUMBER, _POSE = "std_msgs/msg/Float64", "geometry_msgs/msg/PoseStamped"
 _MARKER, _POINTS = "visualization_msgs/msg/Marker", 8  # and the number of that kind of marker
 _MARKER_POINTS = 300
 
-_Message = tuple[int, str, str, Fields]  # record time, topic, type and content
-
 
 def export(folder: Path, out: Path) -> int:
     """Gives the number of messages."""
-    _check_replaceable(out)
     run = Run(folder.name, folder)
     if not run.is_timed:
         raise InputError(
@@ -41,40 +33,10 @@ def export(folder: Path, out: Path) -> int:
     names = list(run.frames)
     places = topic_prefixes(names) if run.summary["config"].get("objects") else {names[0]: "~"}
     streams = [_messages(run, name, places[name].replace("~", f"/{NODE_NAME}")) for name in names]
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=SCRATCH, dir=out.parent) as scratch:
-        with (partial := Path(scratch, out.name)).open("wb") as file:
-            count = _write(Writer(file), heapq.merge(*streams, key=itemgetter(0)))
-        partial.replace(out)
-    return count
+    return write_mcap(out, heapq.merge(*streams, key=itemgetter(0)))
 
 
-def _check_replaceable(out: Path) -> None:
-    if out.exists():
-        with out.open("rb") as file:
-            if _LIBRARY.encode() not in file.read(37):  # its header record
-                raise InputError(
-                    f"{out} was not written by ros-adds, and would be replaced. Choose "
-                    "another --out."
-                )
-
-
-def _write(writer: Writer, messages: Iterator[_Message]) -> int:
-    writer.start("ros2", _LIBRARY)
-    channels: dict[str, int] = {}
-    count = 0
-    for time, topic, kind, fields in messages:
-        if topic not in channels:
-            definition = known_types().generate_msgdef(kind, ros_version=2)[0]
-            schema = writer.register_schema(kind, "ros2msg", definition.encode())
-            channels[topic] = writer.register_channel(topic, "cdr", schema)
-        writer.add_message(channels[topic], time, serialised(kind, fields), time)
-        count += 1
-    writer.finish()  # type: ignore[no-untyped-call]
-    return count
-
-
-def _messages(run: Run, name: str, place: str) -> Iterator[_Message]:
+def _messages(run: Run, name: str, place: str) -> Iterator[Outgoing]:
     """Each frame comes when its estimate did, and a missed one after the latest latency."""
     frames, settings, figures = run.frames[name], run.settings(name), run.summary["objects"][name]
     deciding, threshold = (

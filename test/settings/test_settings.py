@@ -55,4 +55,4 @@ def test_the_manual_describes_each_setting_as_the_code_does():
     manual = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
     for name, rule in RULES.items():
         (line,) = (line for line in manual.splitlines() if line.startswith(f"| `{name}` |"))
-        assert rule.description in line
+        assert f"| {rule.range} | {rule.description} |" in line

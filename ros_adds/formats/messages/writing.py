@@ -6,7 +6,8 @@ import numpy as np
 from rosbags.interfaces import Nodetype
 
 from ros_adds.formats.messages.structure import known_types
-from ros_adds.geometry.pose import SECOND, Pose
+from ros_adds.formats.topics import time_fields
+from ros_adds.geometry.pose import Pose
 
 Fields = dict[str, Any]
 
@@ -31,11 +32,7 @@ def serialised(type_name: str, fields: Fields) -> bytes:
 
 
 def header(stamp: int, frame: str) -> Fields:
-    seconds, nanoseconds = divmod(stamp, SECOND)
-    return {
-        "stamp": {"sec": min(max(seconds, -(2**31)), 2**31 - 1), "nanosec": nanoseconds},
-        "frame_id": frame,
-    }
+    return {"stamp": time_fields(stamp), "frame_id": frame}
 
 
 def pose_fields(pose: Pose | list[float]) -> Fields:

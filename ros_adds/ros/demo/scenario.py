@@ -47,6 +47,10 @@ def estimated_pose(seconds: float, noise: random.Random) -> Pose | None:
     if phase(seconds) == "silent":
         return None
     drift = 0.025 * (seconds % DURATION - 3) if phase(seconds) == "drifting" else 0.0
+    return with_noise(true_pose(seconds), noise, drift)
+
+
+def with_noise(pose: Pose, noise: random.Random, drift: float = 0.0) -> Pose:
     shift = (drift + noise.gauss(0, 0.002), noise.gauss(0, 0.002), noise.gauss(0, 0.003))
     twist = [noise.gauss(0, 0.01) for _ in range(3)]
-    return compose(true_pose(seconds), normalised((*shift, *twist, 1.0)))
+    return compose(pose, normalised((*shift, *twist, 1.0)))

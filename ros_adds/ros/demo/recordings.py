@@ -1,0 +1,66 @@
+"""The demo's mug as bags of a lab that is not yet calibrated. This needs no ROS."""
+
+import math
+import random
+from collections.abc import Iterator
+from operator import itemgetter
+from pathlib import Path
+
+from ros_adds.errors import InputError
+from ros_adds.formats.bags.writing import Outgoing, write_mcap
+from ros_adds.formats.messages.writing import header, pose_fields
+from ros_adds.geometry.pose import (
+    IDENTITY,
+    SECOND,
+    Pose,
+    compose,
+    nanoseconds,
+    normalised,
+    relative,
+)
+from ros_adds.ros.demo import scenario
+
+_START = 1_700_000_000 * SECOND
+_MOCAP_RATE = 120
+# What a calibration should find.
+_TIME_OFFSET = 0.04
+_CAMERA_OFFSET = normalised((1.0, -0.5, 1.2, -0.7, 0.0, 0.0, 0.7))
+_OBJECT_OFFSET = normalised((0.0, 0.02, -0.06, 0.0, 0.0, 0.2, 1.0))
+_DEPTH_ERROR = 0.05  # metres, beyond an estimator's range
+# Each bag's seconds, and the range of its estimator in metres.
+_BAGS = {"calibration": (30, math.inf), "old": (90, 0.85), "new": (90, math.inf)}
+
+
+def write_recordings(folder: Path) -> list[Path]:
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty. Choose a new folder for --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    written = [Path(scenario.save_mug(str(folder)))]
+    for name, (duration, reach) in _BAGS.items():
+        written.append(folder / f"{name}.mcap")
+        write_mcap(
+            written[-1], sorted(_messages(duration, reach, random.Random(name)), key=itemgetter(0))
+        )
+    return written
+
+
+def _messages(duration: int, reach: float, noise: random.Random) -> Iterator[Outgoing]:
+    T_model_body = relative(_OBJECT_OFFSET, IDENTITY)
+    for seconds in (k / _MOCAP_RATE for k in range(duration * _MOCAP_RATE)):
+        body = compose(compose(_CAMERA_OFFSET, scenario.true_pose(seconds)), T_model_body)
+        yield _message("/mocap/mug", "world", seconds, seconds, body)
+    for seconds in (
+        k / scenario.ESTIMATE_RATE for k in range(1, duration * scenario.ESTIMATE_RATE)
+    ):
+        seen = scenario.true_pose(seconds)
+        if math.hypot(*seen[:3]) > reach:
+            seen = compose((0.0, 0.0, _DEPTH_ERROR, 0.0, 0.0, 0.0, 1.0), seen)
+        seen = scenario.with_noise(seen, noise)
+        yield _message(
+            "/detector/mug", "camera", seconds - _TIME_OFFSET, seconds + scenario.LATENCY, seen
+        )
+
+
+def _message(topic: str, frame: str, stamped: float, arrived: float, pose: Pose) -> Outgoing:
+    fields = {"header": header(_START + nanoseconds(stamped), frame), "pose": pose_fields(pose)}
+    return _START + nanoseconds(arrived), topic, "geometry_msgs/msg/PoseStamped", fields
