@@ -18,7 +18,6 @@ _ENOUGH_FOR_BOOTSTRAP = 8
 _STRETCHES = 8  # into which a lone recording is cut
 _RESAMPLES = 2000
 
-
 Cells = Mapping[tuple[str, str], Series]  # by recording and object
 
 

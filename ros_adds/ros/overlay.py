@@ -93,7 +93,7 @@ class Overlay:
 
         near = sorted(self._rows, key=lambda row: -abs(row.stamp - picture.stamp))
         rows = {row.name: row for row in near if abs(row.stamp - picture.stamp) <= FURTHEST_PICTURE}
-        sightings, first = [], None
+        sightings, frame = [], None
         for name, row in rows.items():
             target = self._evaluator.targets[name]
             time = row.segment * SEGMENT + ClockOffset.of(target.settings).to_truth(row.stamp)
@@ -103,8 +103,8 @@ class Overlay:
                     topic.rpartition("/")[0] + "/"
                 ):
                     sightings.append(Sighting(row, target.model, view))
-                    first = (
-                        first or self._evaluator.inputs.calibrations.by_topic[topic].newest.frame
+                    frame = (
+                        frame or self._evaluator.inputs.calibrations.by_topic[topic].newest.frame
                     )
         try:
             drawn = draw(decoded(picture), sightings, is_rectified=is_rectified(inbox.topic))
@@ -114,6 +114,6 @@ class Overlay:
         message = Image(
             height=drawn.height, width=drawn.width, encoding="rgb8", step=3 * drawn.width
         )
-        message.header.stamp, message.header.frame_id = stamp_message(picture.stamp), first or ""
+        message.header.stamp, message.header.frame_id = stamp_message(picture.stamp), frame or ""
         message.data = array("B", drawn.tobytes())
         self._publisher.publish(message)
