@@ -13,6 +13,7 @@ SECTIONS = [
     "bags",
     "study",
     "large_inputs",
+    "features",
     "waits",
     "calibration",
     "lab_calibration",

@@ -8,6 +8,7 @@ from typing import Any
 
 from ros_adds.cli.flags import Parser, add_span, check_span, number, parse_with_settings
 from ros_adds.cli.output import progress_bar, say, say_summary, scores_said_without_page
+from ros_adds.errors import InputError
 from ros_adds.settings.config import Config, layered
 
 
@@ -52,7 +53,9 @@ def run(parser: Parser, arguments: list[str]) -> int:
     from ros_adds.workflows.verdicts import Requirement, against_baseline
 
     requirements = list(map(Requirement.parse, options.require))
-    baseline = options.baseline and Run("", options.baseline)  # before it may be replaced
+    if options.baseline and options.baseline.resolve() == options.out.resolve():
+        raise InputError("--out would replace the results in --baseline. Choose another --out.")
+    baseline = options.baseline and Run("", options.baseline)
     bags, span = options.bags, (options.start, options.end)
     if not bags and not any(key.endswith(("estimate", "ground_truth")) for key in in_flags):
         bags, span = _as_in_summary(options.config, span)

@@ -41,6 +41,11 @@ def difference(a: Cells, b: Cells) -> Figure | None:
     return Figure(value, max(low, -1.0), min(high, 1.0))
 
 
+def differing(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[str]:
+    """In words, each value in which the two differ."""
+    return [f"{key} ({a[key]} and {b[key]})" for key in a if a[key] != b[key]]
+
+
 def _sums(sides: list[Cells]) -> Floats:
     """By unit, side and object: the frames, and the sum of their values."""
     recordings = defaultdict(list)

@@ -6,6 +6,8 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import yaml
+
 from ros_adds import limits
 from ros_adds.errors import InputError, suggestion
 from ros_adds.formats.meshes.models import locate
@@ -45,6 +47,7 @@ def read_study(path: Path) -> list[Job]:
     if path.stat().st_size > limits.SETTINGS_BYTES:
         raise InputError(f"{path} is over {limits.SETTINGS_BYTES:,} bytes. Is it a study?")
     study, folder = _mapping(parse_yaml(path.read_bytes(), path), str(path)), path.absolute().parent
+    _check_keys(yaml.compose(path.read_bytes(), yaml.BaseLoader), path)
     for key in study.keys() - set(_SECTIONS):
         raise InputError(
             f"{path}: '{key}' is not one of {', '.join(_SECTIONS)}.{suggestion(key, _SECTIONS)}"
@@ -61,7 +64,40 @@ def read_study(path: Path) -> list[Job]:
                 jobs.append(_job(method, recording, [common, its, own], folder))
             except InputError as error:
                 raise InputError(f"{path}, {method} on {recording}: {error}") from None
+    _check_distinct(jobs, path)
     return jobs
+
+
+def _check_keys(node: yaml.Node | None, path: Path) -> None:
+    """YAML would keep only the last of two entries with one name."""
+    names = set()
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        if str(key.value) in names:
+            raise InputError(
+                f"{path}, line {key.start_mark.line + 1}: '{key.value}' is there twice. Rename one."
+            )
+        names.add(str(key.value))
+        _check_keys(value, path)
+
+
+def _check_distinct(jobs: list[Job], path: Path) -> None:
+    """One recording that counts several times would make the intervals too narrow."""
+    seen: dict[object, str] = {}
+    for job in jobs:
+        objects = Config(job.given).objects
+        inputs = job.method, *job.bags, *((n, s.estimate) for n, s in objects.items()), job.span
+        if (other := seen.setdefault(inputs, job.recording)) != job.recording:
+            raise InputError(
+                f"{path}: {job.method} has the same estimates in {other} and {job.recording}. Put "
+                "{recording} into `estimate` or `bags`."
+            )
+        models: dict[str, str | None] = {}
+        for name, own in objects.items():
+            if models.setdefault(own.estimate, own.model) != own.model:
+                raise InputError(
+                    f"{path}: {name} shares the estimates {own.estimate} with an object of another "
+                    "model. Put {object} into `estimate`."
+                )
 
 
 def _mapping(given: Any, what: str) -> dict[str, Any]:
@@ -77,7 +113,13 @@ def _recordings(given: Any, folder: Path) -> Any:
         if not bags or len(set(names)) < len(names):
             raise InputError(f"recordings: '{given}' must match bags of different names.")
         return {name: {"bags": [str(bag)]} for name, bag in zip(names, bags, strict=True)}
-    return {str(name): {} for name in given} if isinstance(given, list) else given
+    if not isinstance(given, list):
+        return given
+    if not all(isinstance(name, str) for name in given) or len(set(given)) < len(given):
+        raise InputError(
+            "recordings: list each name once, or leave out the dashes to give each its settings."
+        )
+    return {name: {} for name in given}
 
 
 def _named(given: Any, what: str) -> dict[str, dict[str, Any]]:
@@ -136,4 +178,7 @@ def _job(method: str, recording: str, parts: list[dict[str, Any]], folder: Path)
 
 
 def _listed(value: Any) -> list[str]:
-    return value if isinstance(value, list) else [value] * bool(value)
+    listed = value if isinstance(value, list) else [value] * bool(value)
+    if not all(isinstance(each, str) for each in listed):
+        raise InputError(f"{value!r:.100} must be a path, or a list of paths.")
+    return listed

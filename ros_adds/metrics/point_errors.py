@@ -9,6 +9,7 @@ from ros_adds.geometry.symmetry import CONTINUOUS_STEPS, Symmetry
 from ros_adds.metrics.turn_bounds import TurnBounds
 
 _FIRST_POINTS = 24
+_FEW_SYMMETRIES = 2
 _DISTANCES_AT_ONCE = 16_000  # which stay in the processor's cache
 
 
@@ -24,14 +25,21 @@ class Correspondences:
         self._camera = np.eye(3, 4) if K is None else K @ np.eye(3, 4)
 
     def maxima(self, truths: Floats, estimates: Floats) -> Floats:
-        if self._symmetry.is_trivial:
-            return self._in_full(np.max, self._camera @ truths, self._camera @ estimates)
+        if len(self._symmetry.transforms) <= _FEW_SYMMETRIES:
+            return self._trying_all(np.max, truths, estimates)
         return self._least(self._least_maximum, truths, estimates)
 
     def means(self, truths: Floats, estimates: Floats) -> Floats:
-        if self._symmetry.is_trivial:
-            return self._in_full(np.mean, self._camera @ truths, self._camera @ estimates)
+        if not (self._projects and self._symmetry.continuous):
+            return self._trying_all(np.mean, truths, estimates)
         return self._least(self._least_mean, truths, estimates)
+
+    def _trying_all(
+        self, reduce: Callable[..., Floats], truths: Floats, estimates: Floats
+    ) -> Floats:
+        true, estimated = self._camera @ truths, self._camera @ estimates
+        each = [self._in_full(reduce, true @ turn, estimated) for turn in self._symmetry.transforms]
+        return np.asarray(np.min(each, axis=0))
 
     def _least(
         self, least: Callable[[Floats, Floats], float], truths: Floats, estimates: Floats
@@ -54,8 +62,6 @@ class Correspondences:
         return best
 
     def _least_mean(self, truths: Floats, estimate: Floats) -> float:
-        if not (self._projects and self._symmetry.continuous):
-            return float(self._in_full(np.mean, truths, estimate).min())
         estimated, best = _pixels(estimate, self._points)[0], np.inf
         if np.isnan(estimated).any():
             return best

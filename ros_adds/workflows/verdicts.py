@@ -3,10 +3,15 @@
 import re
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ros_adds.errors import InputError, listing
 from ros_adds.evaluation.series import Series
 from ros_adds.formats.results.reading import Run
 from ros_adds.formats.results.summary import Json
+
+_NOTICEABLE = 0.05  # of recall
+_SHARED = 0.8
 
 
 class Requirement(NamedTuple):
@@ -54,19 +59,38 @@ def _outcomes(run: Run) -> dict[tuple[str, str], Series]:
 
 def against_baseline(earlier: Run, run: Run) -> tuple[bool, str]:
     """Whether recall is clearly lower, and that in words."""
-    from ros_adds.evaluation.comparison import difference  # scipy.stats is slow to load
+    from ros_adds.evaluation.comparison import difference, differing  # scipy.stats is slow to load
 
     baseline, own = _outcomes(earlier), _outcomes(run)
-    for key, old in baseline.items():
-        new = own.get(key)
-        if new is None or new.times.min() > old.times.max() or new.times.max() < old.times.min():
+    if not all(key in own and _cover_alike(old, own[key]) for key, old in baseline.items()):
+        raise InputError(
+            "--baseline holds other objects or times. Give results of the same recording, with the "
+            "same --start and --end."
+        )
+    for _, name in baseline:
+        criteria = (each.criterion(name or next(iter(each.frames))) for each in (earlier, run))
+        if unlike := differing(*criteria):
             raise InputError(
-                "--baseline holds other objects or times. Give results of the same recording."
+                f"--baseline and these results differ in the {', '.join(unlike)}. Score both with "
+                "the same settings."
             )
     if not (found := difference(baseline, own)):
         raise InputError("--baseline holds no judged frame. Give other results.")
-    return (
-        found.high < 0,
+    text = (
         f"recall differs from the baseline's by {found.value:+.3f} "
-        f"({found.low:+.3f} to {found.high:+.3f}).",
+        f"({found.low:+.3f} to {found.high:+.3f})."
+    )
+    if found.value < -_NOTICEABLE and found.high >= 0:
+        text += (
+            " The loss lies in too few stretches of the recording to be clear, so it passes. To "
+            "fail on such a loss, set a least recall with --fail-under."
+        )
+    return found.high < 0, text
+
+
+def _cover_alike(a: Series, b: Series) -> bool:
+    """Whether most of each one's frames lie within the other's time."""
+    return all(
+        np.mean((one.times >= other.times.min()) & (one.times <= other.times.max())) > _SHARED
+        for one, other in ((a, b), (b, a))
     )

@@ -134,6 +134,9 @@ class TestAStudyThatIsRunAgain:
     def test_the_run_that_failed_is_named(self, twice):
         assert [(each["method"], each["recording"]) for each in twice[1].failed] == [("bad", "b")]
 
+    def test_the_table_marks_the_method_that_lacks_it(self, twice, folder):
+        assert r"bad$^\dagger$" in (folder / "out" / "table.tex").read_text()
+
     def test_the_comparison_says_what_it_leaves_out(self, twice):
         assert "Only one of them has b" in twice[1].said
 
@@ -202,3 +205,46 @@ class TestRequirements:
         assert evaluate(
             "--baseline", evaluate(**sources[old]).folder, status=status, **sources[new]
         )
+
+    @pytest.mark.parametrize(
+        ("flags", "cause"),
+        [
+            (["--threshold-m", 99], "differ in the threshold"),
+            (["--end", 5], "other objects or times"),
+        ],
+    )
+    def test_a_baseline_of_another_rule_or_span_is_refused(self, evaluate, sources, flags, cause):
+        baseline = evaluate(**sources["good"]).folder
+        assert cause in evaluate("--baseline", baseline, *flags, status=2, **sources["bad"])
+
+    def test_the_baseline_is_never_replaced(self, evaluate, sources):
+        folder = evaluate(**sources["good"]).folder
+        outcome = run(
+            "eval", "--config", folder / "summary.json", "--baseline", folder, "--out", folder
+        )
+        assert "would replace" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("=good_1&:", "bad:", "'bad' is there twice"),
+        ("-{recording}", "-a", "same estimates in a and b"),
+        ("- a", "- a: {}", "list each name once"),
+        ("methods:", "config: [[x]]\nmethods:", "must be a path"),
+        ("settings:", "settings:\n  objects: [x, y]\n  y.model: truth.txt", "another model"),
+    ],
+)
+def test_a_mistyped_study_is_refused(tmp_path, model_file, old, new, cause):
+    small_study(tmp_path, model_file)
+    (file := tmp_path / "study.yaml").write_text(file.read_text().replace(old, new))
+    assert cause in run("study", file, "--out", tmp_path / "out").err
+
+
+def test_methods_with_different_thresholds_are_not_compared(tmp_path, model_file):
+    small_study(tmp_path, model_file, ["a"])
+    (file := tmp_path / "study.yaml").write_text(
+        file.read_text().replace("bad: ''", "bad: {threshold_m: 99}")
+    )
+    found = studied(tmp_path)
+    assert (found.comparisons, "differ in the threshold" in found.said) == ([], True)

@@ -45,6 +45,17 @@ class Run:
         config = self.summary["config"]
         return dict(config[name] if config.get("objects") else config)
 
+    def criterion(self, name: str) -> Json:
+        """What makes a frame of the object correct. Only runs that agree in it can be compared."""
+        figures = self.summary["objects"][name]
+        return {
+            "first metric": figures["metric"],
+            "threshold": float(f"{figures['thresholds'][figures['metric']]:.6g}"),
+            "number of model points": figures["points"],
+            # ADD-S and ADD do not use it.
+            "symmetry": figures["metric"] in ("adds", "add") or self.settings(name)["symmetry"],
+        }
+
     def outcomes(self, name: str) -> Series:
         """Whether each of the object's judged frames is correct, by its deciding metric."""
         figures = self.summary["objects"][name]

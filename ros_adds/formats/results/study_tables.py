@@ -44,7 +44,7 @@ def sentences(study: Json) -> Iterator[str]:
     for each in study["comparisons"]:
         if each["figure"] != "recall" or (is_single and each["object"] is None):
             continue
-        where = "On the mean over objects" if each["object"] is None else f"On {each['object']}"
+        where = _where(each)
         a, b, (value, low, high) = (
             each["a"],
             each["b"],
@@ -54,10 +54,23 @@ def sentences(study: Json) -> Iterator[str]:
             a, b, value, low, high = b, a, -value, -high, -low
         verdict = f"{b} beats {a}" if each["clear"] else f"{b} and {a} cannot be told apart"
         left_out = f" Only one of them has {', '.join(each['left_out']):.300}, which is left out."
+        listed = ", ".join(each["differences"])
         yield (
             f"{where}, {verdict}: the recall of {b} is higher by {value:.3f} ({low:+.3f} to "
-            f"{high:+.3f})." + left_out * bool(each["left_out"])
+            f"{high:+.3f})."
+            + left_out * bool(each["left_out"])
+            + f" They were scored with different {listed}." * bool(listed)
         )
+    for each in study["not_compared"]:
+        if not (is_single and each["object"] is None):
+            yield (
+                f"{_where(each)}, {each['a']} and {each['b']} are not compared, because they "
+                f"differ in the {', '.join(each['differences'])}. Judge both by the same rule."
+            )
+
+
+def _where(comparison: Json) -> str:
+    return f"On {comparison['object'] or 'the mean over objects'}"
 
 
 def table_rows(study: Json) -> Iterator[tuple[str, str, Json]]:
@@ -75,12 +88,12 @@ def table_rows(study: Json) -> Iterator[tuple[str, str, Json]]:
 
 
 def write_tables(out: Path, study: Json) -> None:
-    rows: list[list[Any]] = [_HEADER]
+    rows: list[list[Any]] = [[*_HEADER, "lacks"]]
     lines = [_TEX_TITLE, r"\begin{tabular}{llccc}", r"\toprule"]
     lines.append(r"Object & Method & Recall (\%) & ADD-S AUC (\%) & ADD(-S) recall (\%) \\")
     last = None
     for name, method, own in table_rows(study):
-        about = [own.get(key) for key in _HEADER[-3:]]
+        about = [own.get(key) for key in _HEADER[-3:]] + [as_text("; ".join(own["lacks"]))]
         for kind in ("recall", "auc"):
             for metric, found in own[f"{kind}s"].items():
                 rows.append([as_text(method), as_text(name), kind, metric, *found.values(), *about])
@@ -90,11 +103,23 @@ def write_tables(out: Path, study: Json) -> None:
         ]
         lines += [r"\midrule"] * (name != last)
         lines.append(
-            " & ".join([f"{{{_tex(name)}}}" * (name != last), _tex(method), *cells]) + r" \\"
+            " & ".join(
+                [
+                    f"{{{_tex(name)}}}" * (name != last),
+                    _tex(method) + r"$^\dagger$" * bool(own["lacks"]),
+                    *cells,
+                ]
+            )
+            + r" \\"
         )
         last = name
     write_whole(out / _CSV, csv_bytes(rows).decode())
-    write_whole(out / _TEX, "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""]))
+    lines.append(r"\bottomrule")
+    if any(own["lacks"] for _, _, own in table_rows(study)):
+        lines.append(
+            r"\multicolumn{5}{l}{$^\dagger$ On fewer recordings or objects than the others.} \\"
+        )
+    write_whole(out / _TEX, "\n".join([*lines, r"\end{tabular}", ""]))
 
 
 def _tex(text: str) -> str:

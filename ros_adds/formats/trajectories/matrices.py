@@ -99,14 +99,13 @@ def _pose(numbers: Floats, origin: object) -> Pose:
     try:
         if numbers.squeeze().shape not in _SHAPES:
             raise ValueError(f"its shape is {numbers.shape}")
-        rows = numbers.reshape(-1, 4).astype(float)
-        qx, qy, qz, qw = rotations.matrix(rows[:3, :3].ravel().tolist())
-        if np.abs(rows[3:, :3]).sum() > 1e-4:
+        entries: list[float] = numbers.astype(float).ravel().tolist()
+        qx, qy, qz, qw = rotations.matrix(entries[:3] + entries[4:7] + entries[8:11])
+        if sum(map(abs, entries[12:15])) > 1e-4:
             raise ValueError("its last row is not 0 0 0 1, so it may be transposed")
     except ValueError as error:
         raise InputError(f"{origin} is no 4x4 matrix of a pose: {error}.") from None
-    x, y, z = rows[:3, 3].tolist()
-    return x, y, z, qx, qy, qz, qw
+    return entries[3], entries[7], entries[11], qx, qy, qz, qw
 
 
 def _numbers(file: Path) -> Floats:

@@ -4,16 +4,15 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
 from transforms3d.euler import euler2quat
-from transforms3d.quaternions import mat2quat
 
-from ros_adds.geometry.pose import Pose
+from ros_adds.geometry.pose import Pose, matrix_entries, normalised
 
 Rotation = Callable[[Sequence[float]], Sequence[float]]
 
 HIDDEN: Pose = (math.nan,) * 7
 ANGLE_UNITS = {"rad": 1.0, "deg": math.pi / 180}
+_MOST_SKEW = 0.02
 _NONE = (math.nan,) * 4
 
 
@@ -69,10 +68,21 @@ def rotation_vector(unit: float) -> Rotation:
 
 def matrix(entries: Sequence[float]) -> Sequence[float]:
     """Row by row. Zeros or NaN are no rotation, and any other matrix must be one."""
-    turn = np.reshape(entries, (3, 3))
-    if not (np.isfinite(turn).all() and turn.any()):
+    if not (math.isfinite(sum(entries)) and any(entries)):
         return _NONE
-    if np.abs(turn @ turn.T - np.eye(3)).max() > 0.02 or np.linalg.det(turn) < 0:
+    a, b, c, d, e, f, g, h, i = entries
+    # For a rotation each row of this is a multiple of its quaternion (Bar-Itzhack 2000).
+    rows = (
+        (1 + a - e - i, b + d, c + g, h - f),
+        (b + d, 1 - a + e - i, f + h, c - g),
+        (c + g, f + h, 1 - a - e + i, d - b),
+        (h - f, c - g, d - b, 1 + a + e + i),
+    )
+    x, y, z, w = rows[max(range(4), key=lambda k: rows[k][k])]
+    # One step of the power method gives the nearest rotation to a matrix that was rounded.
+    x, y, z, w = (p * x + q * y + r * z + s * w for p, q, r, s in rows)
+    pose = normalised((0, 0, 0, x, y, z, w) if w >= 0 else (0, 0, 0, -x, -y, -z, -w))
+    exact = matrix_entries(pose)
+    if math.dist((*exact[:3], *exact[4:7], *exact[8:11]), entries) > _MOST_SKEW:
         raise ValueError("its 3x3 part is no rotation")
-    w, x, y, z = mat2quat(turn).tolist()
-    return x, y, z, w
+    return pose[3:]

@@ -1,12 +1,12 @@
 """The content of study.json, from the runs' result folders."""
 
-from collections.abc import Iterator, Mapping
-from itertools import combinations
+from collections.abc import Callable, Iterator, Mapping, Set
+from itertools import combinations, starmap
 from statistics import median
 
 import numpy as np
 
-from ros_adds.evaluation.comparison import Cells, difference, figure
+from ros_adds.evaluation.comparison import Cells, difference, differing, figure
 from ros_adds.evaluation.findings.history import History
 from ros_adds.evaluation.findings.patterns import findings
 from ros_adds.evaluation.series import Series
@@ -20,23 +20,47 @@ _HEADLINES = ("recall", "auc")
 
 def study_figures(methods: Mapping[str, Runs]) -> Json:
     cells = {method: _cells(runs) for method, runs in methods.items()}
-    comparisons = []
+    comparisons, refusals = [], []
     for a, b in combinations(methods, 2):
         for name in [*dict.fromkeys(name for _, name in cells[a]["recall"]), None]:
+            own, others = (_of_object(cells[method]["recall"], name) for method in (a, b))
+            shared, pair = [key for key in own if key in others], {"a": a, "b": b, "object": name}
+            if unlike := _differences(methods[a], methods[b], shared, Run.criterion):
+                refusals.append(pair | {"differences": unlike})
+                continue
+            remarks = {
+                "left_out": _in_words(own.keys() ^ others.keys(), with_objects=name is None),
+                "differences": _differences(methods[a], methods[b], shared, _circumstances),
+            }
             for kind in _HEADLINES:
-                one, other = (_of_object(cells[method][kind], name) for method in (a, b))
-                if found := difference(one, other):
-                    comparisons.append(
-                        {"a": a, "b": b, "object": name, "figure": kind, "difference": found.value}
-                        | {
-                            "low": found.low,
-                            "high": found.high,
-                            "clear": found.low > 0 or found.high < 0,
-                        }
-                        | {"left_out": sorted({key[0] for key in one.keys() ^ other.keys()})}
-                    )
-    figures = {method: _of_method(methods[method], own) for method, own in cells.items()}
-    return {"methods": figures, "comparisons": comparisons}
+                if found := difference(*(_of_object(cells[m][kind], name) for m in (a, b))):
+                    value, low, high = found
+                    measured = {"figure": kind, "difference": value, "low": low, "high": high}
+                    comparisons.append(pair | measured | {"clear": low > 0 or high < 0} | remarks)
+    everything = {key for own in cells.values() for key in own["recall"]}
+    figures = {m: _of_method(methods[m], own, everything) for m, own in cells.items()}
+    return {"methods": figures, "comparisons": comparisons, "not_compared": refusals}
+
+
+def _differences(
+    a: Runs, b: Runs, shared: list[tuple[str, str]], facts: Callable[[Run, str], Json]
+) -> list[str]:
+    pairs = ((facts(a[recording], name), facts(b[recording], name)) for recording, name in shared)
+    return next(filter(None, starmap(differing, pairs)), [])
+
+
+def _circumstances(run: Run, name: str) -> Json:
+    """These may differ for a good reason, but they change the figures."""
+    settings = run.settings(name)
+    return {"start and end": run.summary["span_s"]} | {
+        key: settings[key] for key in ("expected_rate", "symmetry")
+    }
+
+
+def _in_words(cells: Set[tuple[str, str]], *, with_objects: bool) -> list[str]:
+    return sorted(
+        f"{name} in {recording}" if with_objects else recording for recording, name in cells
+    )
 
 
 def _cells(runs: Runs) -> dict[str, dict[tuple[str, str], Series]]:
@@ -70,9 +94,16 @@ def _of_object(cells: Cells, name: str | None) -> Cells:
     return {key: series for key, series in cells.items() if name in (None, key[1])}
 
 
-def _of_method(runs: Runs, cells: Mapping[str, Cells]) -> Json:
+def _of_method(runs: Runs, cells: Mapping[str, Cells], everything: Set[tuple[str, str]]) -> Json:
+    """`everything` holds each recording and object that any method has."""
+
     def figures(name: str | None) -> Json:
-        found: Json = {"recalls": {}, "aucs": {}}
+        lacking = {key for key in everything - cells["recall"].keys() if name in (None, key[1])}
+        found: Json = {
+            "recalls": {},
+            "aucs": {},
+            "lacks": _in_words(lacking, with_objects=not name),
+        }
         for kind, all_cells in cells.items():
             if own := _of_object(all_cells, name):
                 group, _, metric = kind.rpartition(" ")
