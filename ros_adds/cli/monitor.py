@@ -1,5 +1,6 @@
 """ros-adds monitor"""
 
+import gc
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -24,6 +25,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
         from ros_adds.ros.node import MonitorNode
         from ros_adds.ros.parameters import read_parameters, split_arguments
 
+        gc.set_threshold(50_000)  # it runs for days, and must neither pause long nor hoard
         for_rcl, parameters = split_arguments(for_ros)
         with ExitStack() as opened:
             table = None
