@@ -109,7 +109,12 @@ def real_runs():
                 float(degrees),
             ]
         )
-    table("Two real runs of one rig", ["", "differ by", "± run 1", "± run 2", "degrees"], rows)
+    header = ["setting", "difference between the runs", "stated deviation in run 1"]
+    table(
+        "Two real runs of one rig",
+        [*header, "stated deviation in run 2", "difference in rotation (°)"],
+        rows,
+    )
 
 
 with TemporaryDirectory() as scratch:

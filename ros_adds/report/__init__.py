@@ -3,7 +3,7 @@
 import pickle
 import subprocess
 import sys
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import ros_adds
@@ -19,8 +19,11 @@ class ReportWriter(AbstractContextManager["ReportWriter"]):
 
     def write(self, label: str, folder: Path, table: FrameTable, page: Path) -> None:
         self._helper = self._helper or self._start()
-        job = pickle.dumps((label, folder.absolute(), table, page.absolute()), protocol=5)
-        _, errors = self._helper.communicate(job)
+        assert self._helper.stdin is not None
+        with suppress(BrokenPipeError):  # it has failed, and says why
+            job = label, folder.absolute(), table, page.absolute()
+            pickle.dump(job, self._helper.stdin, protocol=5)  # which copies no array
+        _, errors = self._helper.communicate()
         if self._helper.returncode:
             cause = errors.decode(errors="replace").strip().rpartition("\n")[2]
             raise InputError(f"The report could not be written: {cause.rstrip('.')}.")

@@ -42,6 +42,8 @@ class Frames:
             return None
         judged = self.having(*JUDGED)
         columns = self.columns | {"stamp_ns": self.stamps.astype(float)}
+        if judged.all():  # which spares a copy
+            return History(columns)
         return History({name: values[judged] for name, values in columns.items()})
 
     def series(self, column: str, threshold: float | None = None) -> Series:
