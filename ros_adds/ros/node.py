@@ -34,7 +34,6 @@ from ros_adds.ros.waiting import Waiter
 from ros_adds.streams.messages import Source
 
 _TICK = SECOND // 10
-_EARLY_TICK = SECOND // 25  # a node that is awake anyway ticks early, since each waking costs
 _SCORING_SLICE = SECOND // 20  # then the queues and the gate get their turn
 _LAST_SCORING = 2 * SECOND  # once the node is told to stop
 # Periods, in ticks.
@@ -87,7 +86,7 @@ class MonitorNode:
                 )
                 self._intake.take()
                 self._score(time.monotonic_ns() + _SCORING_SLICE)
-                if (steady := time.monotonic_ns()) >= next_tick - _EARLY_TICK:
+                if (steady := time.monotonic_ns()) >= next_tick:
                     next_tick = max(next_tick + _TICK, steady)
                     self._tick(steady)
         finally:
