@@ -3,7 +3,6 @@
 import math
 from functools import partial
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
@@ -22,16 +21,10 @@ def score(target: Target, rows: list[Row]) -> None:
     model = target.model
     T_estimate_truth = matrices([relative(row.estimate, row.truth) for row in rows])
     distances = [apart(row.estimate, row.truth) for row in rows]
-    adds: list[Any] = [
-        row.errors.get("adds_m") for row in rows
-    ]  # matching instances may have searched
-    if adds.count(None) == len(rows):
-        adds = model.relative_adds(T_estimate_truth).tolist()
-    elif unknown := [k for k, error in enumerate(adds) if error is None]:
-        for k, error in zip(
-            unknown, model.relative_adds(T_estimate_truth[unknown]).tolist(), strict=True
-        ):
-            adds[k] = error
+    # Matching instances may have searched for some already.
+    unknown = [k for k, row in enumerate(rows) if "adds_m" not in row.errors]
+    searched = iter(model.relative_adds(T_estimate_truth[unknown]).tolist() if unknown else ())
+    adds = [row.errors["adds_m"] if "adds_m" in row.errors else next(searched) for row in rows]
     if model.symmetry.is_trivial:  # live, numpy would take half as long as the search does
         radians = [each.radians for each in distances]
     else:

@@ -46,8 +46,9 @@ class Job(NamedTuple):
 def read_study(path: Path) -> list[Job]:
     if path.stat().st_size > limits.SETTINGS_BYTES:
         raise InputError(f"{path} is over {limits.SETTINGS_BYTES:,} bytes. Is it a study?")
-    study, folder = _mapping(parse_yaml(path.read_bytes(), path), str(path)), path.absolute().parent
-    _check_keys(yaml.compose(path.read_bytes(), yaml.BaseLoader), path)
+    content = path.read_bytes()
+    study, folder = _mapping(parse_yaml(content, path), str(path)), path.absolute().parent
+    _check_keys(yaml.compose(content, yaml.BaseLoader), path)
     for key in study.keys() - set(_SECTIONS):
         raise InputError(
             f"{path}: '{key}' is not one of {', '.join(_SECTIONS)}.{suggestion(key, _SECTIONS)}"
