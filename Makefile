@@ -1,10 +1,20 @@
-# With a sourced ROS, .venv builds on it; without one, it gets ROS as wheels.
-PYTHON ?= python3
+ifdef ROS_DISTRO
+# .venv builds on the sourced ROS. pyenv must not swap its Python for that of .python-version.
+PYTHON ?= PYENV_VERSION=system python3
+VENV_FLAGS := --system-site-packages
+else
+VERSION := $(file < .python-version)
+PYTHON ?= python$(VERSION)
+RUN_GROUPS := --group libraries --group ros
+BUILD_GROUPS := --group ros-build
+endif
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
+VENV := .venv/.for-$(or $(ROS_DISTRO),$(VERSION))
+OPEN3D_LOADS := libegl1 libgfortran5 libgl1 libgomp1 libidn2-0 libudev1 libusb-1.0-0 libx11-6
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo setup test lint bench endurance installs
+.PHONY: demo setup test lint bench endurance installs system
 
 demo: .venv/.package
 	$(BIN)/ros-adds demo
@@ -27,13 +37,23 @@ bench: .venv/.bench
 endurance: .venv/.bench
 	$(BIN)/python -m bench.endurance
 
-installs:
-	$(PYTHON) scripts/try_install.py humble jazzy python3.14
+installs: system
+	$(PYTHON) scripts/try_install.py humble jazzy lyrical pip
 
-.venv/.package: setup.py requirements/runtime.txt requirements/ros.txt requirements/libraries.txt
-	$(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) .venv
-	touch .venv/COLCON_IGNORE
-	$(PIP) --use-pep517 -e '.[fast]' $(if $(ROS_DISTRO),,-r requirements/ros.txt -c requirements/libraries.txt)
+system:
+	@scripts/system_packages $(OPEN3D_LOADS)
+
+$(VENV):
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { echo "Run this first: $(if $(ROS_DISTRO),sudo \
+	apt-get install python3-venv,uv python install $(VERSION) (or get python$(VERSION) with its venv \
+	module in another way))" >&2; exit 1; }
+	$(PYTHON) -m venv --clear $(VENV_FLAGS) .venv
+	@# Dependency groups need this pip.
+	$(PIP) 'pip>=25.1'
+	touch .venv/COLCON_IGNORE $@
+
+.venv/.package: $(VENV) setup.py pyproject.toml requirements/runtime.txt | system
+	$(PIP) -e . $(RUN_GROUPS)
 	@# An editable install has no share or lib folder, where ros2 launch and ros2 run look.
 	mkdir -p .venv/share/ament_index/resource_index/packages .venv/share/ros_adds .venv/lib/ros_adds
 	cp resource/ros_adds .venv/share/ament_index/resource_index/packages/
@@ -42,11 +62,12 @@ installs:
 	cp scripts/monitor .venv/lib/ros_adds/
 	touch $@
 
-.venv/.tools: .venv/.package requirements/test.txt requirements/ros-build.txt scripts/build_messages.py
-	$(PIP) -r requirements/test.txt $(if $(ROS_DISTRO),,-r requirements/ros-build.txt)
+.venv/.tools: .venv/.package scripts/build_messages.py
+	@scripts/system_packages g++
+	$(PIP) --group test $(BUILD_GROUPS)
 	$(BIN)/python scripts/build_messages.py
 	touch $@
 
-.venv/.bench: .venv/.tools requirements/bench.txt
-	$(PIP) -r requirements/bench.txt
+.venv/.bench: .venv/.tools
+	$(PIP) --group bench
 	touch $@

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>ros_adds</name>
-  <version>0.1.0</version>
+  <version>0.3.0</version>
   <description>Scores a pose estimator against motion capture with ADD-S, live and from bags.</description>
   <maintainer email="maintainers@ros-adds.example">ros_adds maintainers</maintainer>
   <license>Apache-2.0</license>
@@ -15,9 +15,11 @@
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>rmw_fastrtps_cpp</exec_depend>
   <exec_depend>ros2bag</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>ros2run</exec_depend>
+  <exec_depend>rosbag2_storage_mcap</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>rqt_plot</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>

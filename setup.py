@@ -9,7 +9,7 @@ ROS_WHEELS = ["diagnostic", "geometry", "nav", "sensor", "std", "visualization"]
 
 setup(
     name="ros_adds",
-    version="0.1.0",
+    version="0.3.0",
     description="Scores a pose estimator against motion capture with ADD-S, live and from bags.",
     license="Apache-2.0",
     python_requires=">=3.10",
@@ -26,7 +26,6 @@ setup(
     ],
     install_requires=[line for line in REQUIRED if not line.startswith("#")],
     extras_require={
-        "fast": ["numba>=0.57"],
         "ros": ["ros-rclpy[fastrtps]", "ros-std-srvs", *(f"ros-{n}-msgs" for n in ROS_WHEELS)],
         "cluster": ["distributed"],
         "test": ["pytest"],

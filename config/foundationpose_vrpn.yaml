@@ -2,6 +2,7 @@
 /**:
   ros__parameters:
     # A Detection3DArray with no class, so the source has no name after a colon.
+    # The launch files of its tracking mode publish on /tracking/output instead.
     estimate: /output
     ground_truth: /vrpn_mocap/object/pose
     # It publishes nothing when it fails. Such frames are counted at the rate that its stamps

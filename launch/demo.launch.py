@@ -4,17 +4,11 @@ The node beside a simulated estimator and mocap, until stopped. It stays on this
 /adds_demo, so that no robot takes its gate for a real one.
 """
 
-import os
 import sys
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from launch.actions import (
-    DeclareLaunchArgument,
-    ExecuteProcess,
-    OpaqueFunction,
-    SetEnvironmentVariable,
-)
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from launch import LaunchDescription
 from ros_adds.ros.demo import scenario
@@ -24,7 +18,8 @@ NAMESPACE = "/adds_demo"
 
 
 def start(context: Any) -> list[Any]:
-    folder = TemporaryDirectory()
+    folder, environment = TemporaryDirectory(), dict(context.environment)
+    plan.keep_on_this_computer(environment)
     given = {
         "name": "adds_monitor",
         "namespace": NAMESPACE,
@@ -35,17 +30,16 @@ def start(context: Any) -> list[Any]:
     simulator += ["--ros-args", "-r", f"__ns:={NAMESPACE}"]
     return actions.monitor(
         given,
-        once_ready=[ExecuteProcess(cmd=simulator, output="screen")],
+        environment,
+        once_ready=[actions.process(simulator, environment)],
         once_ended=[OpaqueFunction(function=lambda _: folder.cleanup())],
     )
 
 
 def generate_launch_description() -> Any:
-    local = plan.on_this_computer(os.environ)
     return LaunchDescription(
         [
             DeclareLaunchArgument("plot", default_value="false", description="Show rqt_plot."),
-            *(SetEnvironmentVariable(name, value) for name, value in local.items()),
             OpaqueFunction(function=start),
         ]
     )

@@ -9,7 +9,7 @@ from ros_adds.ros.launching import actions
 
 
 def start(context: Any) -> list[Any]:
-    return actions.monitor(context.launch_configurations)
+    return actions.monitor(context.launch_configurations, context.environment)
 
 
 def generate_launch_description() -> Any:

@@ -5,13 +5,7 @@ Plays a bag to the node on simulated time, and ends with the summary when the ba
 
 from typing import Any
 
-from launch.actions import (
-    DeclareLaunchArgument,
-    ExecuteProcess,
-    OpaqueFunction,
-    Shutdown,
-    TimerAction,
-)
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown, TimerAction
 
 from launch import LaunchDescription
 from ros_adds.ros.launching import actions, plan
@@ -20,10 +14,10 @@ from ros_adds.ros.launching import actions, plan
 def start(context: Any) -> list[Any]:
     given = {**context.launch_configurations, "use_sim_time": "true"}
     ending = TimerAction(period=0.5, actions=[Shutdown(reason="the bag has ended")])
-    player = ExecuteProcess(cmd=plan.player_command(given), output="screen", on_exit=[ending])
-    return actions.monitor(
-        given, once_ready=[player], once_ended=[Shutdown(reason="the monitor has ended")]
-    )
+    environment = context.environment
+    player = actions.process(plan.player_command(given, environment), environment, on_exit=[ending])
+    ended = Shutdown(reason="the monitor has ended")
+    return actions.monitor(given, environment, once_ready=[player], once_ended=[ended])
 
 
 def generate_launch_description() -> Any:

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from ros_adds.metrics.model import compute_add_s
     from ros_adds.workflows.api import Results, evaluate, load_results
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = ["InputError", "Model", "Results", "compute_add_s", "evaluate", "load_results"]
 
 _HOMES = {

@@ -2,7 +2,8 @@
 
 Each system is a Python of its own from conda-forge, which needs `micromamba`, with the libraries
 that its Ubuntu has, at their versions there. ROS is the nearest release that exists as wheels.
-docs/installation.md says what this shows and what it does not.
+`pip` is the last commit installed without ROS. docs/installation.md says
+what this shows and what it does not.
 """
 
 import argparse
@@ -19,6 +20,8 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[1]
 MESSAGES = ["diagnostic-msgs", "geometry-msgs", "sensor-msgs", "std-srvs", "visualization-msgs"]
 DOMAIN = "214"
+NEWEST_PYTHON = "3.15"
+BASH = ["bash", "-eo", "pipefail", "-c"]
 
 
 class System(NamedTuple):
@@ -40,7 +43,11 @@ SYSTEMS = {
         "rich==13.7.1 jinja2==3.1.2 transforms3d==0.4.1",
         ["ros-rclpy[fastrtps]==7.1.6", *(f"ros-{name}<5.4" for name in MESSAGES)],
     ),
-    "python3.14": System("3.14", "pip setuptools<80 numpy", []),
+    "lyrical": System(
+        "3.14",
+        "pip==25.1.1 setuptools==78.1.1 numpy==2.3.5",
+        ["ros-rclpy[fastrtps]==9.1.2", *(f"ros-{name}" for name in MESSAGES)],
+    ),
 }
 
 # The manual's two commands that need a real Ubuntu with ROS.
@@ -53,21 +60,33 @@ ros2() {
 }
 """
 CHECKS = """
-.ros_adds_env/bin/python -c 'import trimesh; trimesh.creation.box((.03, .04, .12)).export("b.stl")'
+$python -c 'import trimesh; trimesh.creation.box((.03, .04, .12)).export("b.stl")'
+rm -f truth.txt estimate.txt
 for k in $(seq 10 40); do
   echo "$k.5 0.$k 0 1 0 0 0 1" >>truth.txt
   echo "$k.5 0.$k 0 1.002 0 0 0 1" >>estimate.txt
 done
-ros2 run ros_adds ros-adds info b.stl | grep "diameter   0.1300"
-for search in simd open3d; do
-  ros2 run ros_adds ros-adds eval --model b.stl --estimate estimate.txt --ground-truth truth.txt \\
+$ros_adds info b.stl | grep "diameter   0.1300"
+for search in $searches; do
+  $ros_adds eval --model b.stl --estimate estimate.txt --ground-truth truth.txt \\
     --search $search --out results 2>&1 | tee said
   grep -q "recall 1.0000 (31 correct" said
   if grep -i warning said; then exit 1; fi
 done
 """
+IN_WORKSPACE = """
+python=.ros_adds_env/bin/python ros_adds="ros2 run ros_adds ros-adds" searches="simd open3d"
+"""
+WITH_PIP = """
+python=env/bin/python ros_adds=env/bin/ros-adds searches=simd
+"""
+WITHOUT_OPEN3D = """
+if $ros_adds eval --model b.stl --estimate estimate.txt --ground-truth truth.txt \\
+  --search open3d --out results 2>said; then exit 1; fi
+grep "needs Open3D" said
+"""
 NODE_CHECK = """
-ros2 run ros_adds ros-adds demo | tee said | tail -n 12
+$ros_adds demo | tee said | tail -n 12
 grep -q "open$" said
 grep -q "CLOSED$" said
 """
@@ -91,8 +110,7 @@ def build_system(system: System, folder: Path) -> dict[str, str]:
     run("micromamba", "create", "-qy", "-p", usr, "-c", "conda-forge", python, "pip")
     pip = [f"{usr}/bin/python3", "-m", "pip", "install", "-q", "--disable-pip-version-check"]
     run(*pip, *system.libraries.split(), "colcon-ros", "colcon-bash", "colcon-recursive-crawl")
-    if system.ros:
-        run(*pip, "--prefix", ros, "--no-warn-script-location", *system.ros)
+    run(*pip, "--prefix", ros, "--no-warn-script-location", *system.ros)
     modules = ros / "lib" / f"python{system.python}" / "site-packages"
     inherited = {
         k: v for k, v in os.environ.items() if not k.startswith(("ROS_", "_ROS", "VIRTUAL"))
@@ -118,12 +136,24 @@ def try_system(system: System, folder: Path) -> None:
     shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".*", "*.egg-info", "__pycache__"))
     listing = [f"{folder}/usr/bin/python3", "-m", "pip", "list", "--format", "freeze"]
     before = subprocess.check_output(listing)
-    script = STAND_INS + manual_steps() + CHECKS + (NODE_CHECK if system.ros else "")
-    subprocess.run(
-        ["bash", "-eo", "pipefail", "-c", script], cwd=clone.parents[1], env=environment, check=True
-    )
+    script = STAND_INS + manual_steps() + IN_WORKSPACE + CHECKS + NODE_CHECK
+    subprocess.run([*BASH, script], cwd=clone.parents[1], env=environment, check=True)
     if subprocess.check_output(listing) != before:
         sys.exit("The installation changed the system's packages.")
+
+
+def try_pip(folder: Path) -> None:
+    """On the newest Python, from a git URL and then from a wheel, and with Rust out of reach."""
+    folder.mkdir(parents=True)
+    run(f"python{NEWEST_PYTHON}", "-m", "venv", folder / "env")
+    pip, url = "CARGO=false RUSTC=false env/bin/pip -q", f"git+{ROOT.as_uri()}"
+    for install in (
+        f"{pip} install {url}",
+        f"{pip} wheel --no-deps {url}; {pip} uninstall -y ros_adds; {pip} install ros_adds-*.whl",
+    ):
+        subprocess.run(
+            [*BASH, install + WITH_PIP + CHECKS + WITHOUT_OPEN3D], cwd=folder, check=True
+        )
 
 
 def run(*command: str | Path) -> None:
@@ -132,12 +162,16 @@ def run(*command: str | Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("systems", nargs="+", choices=SYSTEMS)
+    parser.add_argument("systems", nargs="+", choices=[*SYSTEMS, "pip"])
     parser.add_argument("--keep", type=Path, metavar="DIR", help="build them here, and leave them")
     options = parser.parse_args()
     if keys := pip_keys():
         sys.exit(f"package.xml has keys for pip: {keys}")
     for name in options.systems:
         with TemporaryDirectory() as scratch:
-            try_system(SYSTEMS[name], Path(options.keep or scratch).absolute() / name)
+            folder = Path(options.keep or scratch).absolute() / name
+            if name == "pip":
+                try_pip(folder)
+            else:
+                try_system(SYSTEMS[name], folder)
         print(f"{name}: passed", flush=True)

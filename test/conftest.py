@@ -8,6 +8,8 @@ import pytest
 from rig.geometry import DATA, blob
 from rig.results import Results, run, write_settings
 
+# Humble always checks the type and range of each field, and later releases only with this.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 pytest.register_assert_rewrite("rig.live")
 
 

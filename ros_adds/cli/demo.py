@@ -1,11 +1,16 @@
 """ros-adds demo"""
 
+import os
+
 from ros_adds.cli.flags import Parser
 from ros_adds.cli.output import say
 
 
 def run(parser: Parser, arguments: list[str]) -> int:
     parser.parse_args(arguments)
+    from ros_adds.ros.launching.plan import keep_on_this_computer
+
+    keep_on_this_computer(os.environ)
     import ros_adds.ros.session  # noqa: F401 (explains a missing ROS)
     from ros_adds.ros.demo import scenario
     from ros_adds.ros.demo.runner import run_demo

@@ -34,7 +34,7 @@ class NoticeLog:
         shed = sum(totals.counts[Status.OVERLOAD] for totals in self._evaluator.totals.values())
         if shed > self._shed:
             text = (
-                f"Scoring cannot keep up, and {shed} frames were left out. Install numba, lower "
+                f"Scoring cannot keep up, and {shed} frames were left out. Lower "
                 "`model_samples`, or ask for fewer `metrics`."
             )
             notices.append(Notice("overload", Level.WARNING, "node", text))

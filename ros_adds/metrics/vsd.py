@@ -17,7 +17,7 @@ class SurfaceDiscrepancy:
     """The mesh stays in its own frame and the rays move, so the scene is built once."""
 
     def __init__(self, mesh: Mesh) -> None:
-        open3d = load_open3d()
+        open3d = load_open3d("The metric vsd")
         low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
         self._centre = (low + high) / 2
         corners = np.array(list(product(*zip(low, high, strict=True))))

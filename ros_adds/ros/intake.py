@@ -16,6 +16,8 @@ from ros_adds.streams.messages import Kind
 
 _SLICE = SECOND // 20  # of reading, after which scoring and the gate get their turn
 _LONGEST_WAIT = SECOND  # of messages that are taken and not yet read
+_START_OF_PLAYER = 12 * SECOND  # after the node's, by which /clock must run
+_START_OF_CLOCK = 2 * SECOND  # the same, after the first estimate
 
 
 class Intake:
@@ -45,6 +47,7 @@ class Intake:
         self._unread_since = 0
         self._has_skipped = False  # the other queues, for an estimate that went ahead
         self._dropped_at: int | None = None
+        self._clock_due = time.monotonic_ns() + _START_OF_PLAYER
 
     @property
     def is_busy(self) -> bool:
@@ -99,6 +102,9 @@ class Intake:
                 inbox.refresh()
 
     def notices(self) -> Iterator[Notice]:
+        lacks_clock = self.clock.simulated and not self.clock.simulated_time
+        if lacks_clock and time.monotonic_ns() < self._clock_due:
+            return  # a player or a simulator is still starting
         for inbox in self.inboxes:
             yield from inbox.notices()
         if self._dropped_at is not None and time.monotonic_ns() - self._dropped_at < 2 * SECOND:
@@ -113,9 +119,7 @@ class Intake:
                 "--clock. The earlier of the times is followed. Play it without --clock."
             )
             yield Notice("several_clocks", Level.WARNING, "/clock", text)
-        # A player has its /clock publisher before it starts, and is given until it does.
-        is_starting = self.inboxes[-1].subscriptions and not any(i.count for i in self.inboxes)
-        if self.clock.simulated and not self.clock.simulated_time and not is_starting:
+        if lacks_clock:
             text = (
                 "use_sim_time is set, but the clock stands at zero. Publish /clock, as "
                 "`ros2 bag play --clock` does, or set `use_sim_time` to false."
@@ -137,6 +141,8 @@ class Intake:
             received, sent, topic, data, read = unread.popleft()
             if (message := read(data)) is None:
                 continue
+            if topic in self._aligners:
+                self._clock_due = min(self._clock_due, began + _START_OF_CLOCK)
             if topic != self._clock_topic:
                 evaluator.add(topic, message, clock.arrival(received))
             elif clock.advance(message.stamp, sent, is_contested=self._has_rival_clocks):

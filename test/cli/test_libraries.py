@@ -4,10 +4,12 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from rig.geometry import pose_at, stamps, write_trajectory
 from rig.results import COMMAND
+from ros_adds import InputError, Model
 from ros_adds.libraries import ENVIRONMENT, workspace_python
 
 
@@ -38,6 +40,12 @@ def test_without_numba_the_search_falls_back_and_says_so(tmp_path, model_file):
     outcome = with_broken("numba", tmp_path, "eval", "--model", model_file, *sources, "--out", "r")
     assert "recall 1.0000" in outcome.stdout
     assert "falls back on Open3D" in outcome.stdout + outcome.stderr
+
+
+def test_what_needs_open3d_says_so_where_it_is_missing(monkeypatch, model_file):
+    monkeypatch.setitem(sys.modules, "open3d", None)
+    with pytest.raises(InputError, match=r"search 'open3d' needs Open3D.*Python 3.10 to 3.14"):
+        Model.load(model_file, search="open3d").adds(np.eye(4), np.eye(4))
 
 
 @pytest.mark.parametrize("is_activated", [False, True])

@@ -114,6 +114,18 @@ class TestWhatOnlyTheNodeCanNotice:
         assert complaints.log.count(ONLY_THE_NODE_SEES[fault]) == 1
 
 
+def test_a_player_that_is_slow_to_start_gets_no_warning(peer, model_file):
+    peer.start("--model", model_file, "--ros-args", "-p", "use_sim_time:=true")
+    peer.connect([])
+    peer.pause(5.5)
+    sent = m.merged(m.healthy(1), m.stream("/clock", stamps(100, 0, 1), m.clock))
+    peer.connect(sent)
+    peer.play(sent)
+    assert peer.stop() == 0
+    assert "recall 1.0000" in peer.log
+    assert "WARN" not in peer.log
+
+
 BAD_STARTS = {
     "no model file": (["--ros-args", "-p", "model:=absent.ply"], "does not exist"),
     "a misspelt parameter": (["--ros-args", "-p", "max_gapp:=1"], "Did you mean 'max_gap'"),

@@ -101,7 +101,7 @@ def _read_xyz(path: Path) -> tuple[Floats, Any, float | None]:
 
 
 def _read_pcd(path: Path) -> tuple[Floats, Any, None]:
-    cloud = load_open3d().io.read_point_cloud(str(path), format="pcd")
+    cloud = load_open3d("A PCD file").io.read_point_cloud(str(path), format="pcd")
     return np.array(cloud.points), _NO_FACES, None
 
 

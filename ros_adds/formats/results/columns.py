@@ -3,10 +3,7 @@
 import csv
 import io
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
-
-import orjson
 
 from ros_adds.evaluation.conditions import CONDITIONS, conditions
 from ros_adds.evaluation.findings.history import ESTIMATE, TRUTH
@@ -62,14 +59,5 @@ class Columns:
 
 
 def csv_bytes(rows: Sequence[Sequence[Any]]) -> bytes:
-    """orjson writes a float five times as fast as Python does, and most rows are all but JSON."""
-    with suppress(TypeError):  # an integer of over 64 bits
-        text = orjson.dumps(rows)[2:-2]
-        has_plain_words = text.count(b",") == sum(map(len, rows)) - 1 and b"\\" not in text
-        # Infinity becomes null too.
-        if has_plain_words and text.count(b"null") == sum(row.count(None) for row in rows):
-            return text.replace(b"null", b"").replace(b"],[", b"\n").replace(b'"', b"") + b"\n"
-    if len(rows) > 1:  # so that a row has the same bytes in any company
-        return b"".join(csv_bytes([row]) for row in rows)
     csv.writer(file := io.StringIO(), lineterminator="\n").writerows(rows)
     return file.getvalue().encode()

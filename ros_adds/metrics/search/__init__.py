@@ -1,7 +1,6 @@
 """Nearest-point search: two engines behind one interface."""
 
 from functools import cache
-from importlib.util import find_spec
 from typing import Protocol
 
 from ros_adds.errors import InputError
@@ -26,9 +25,7 @@ def choose_engine(name: str) -> str:
 
 
 def fallback_warning() -> str | None:
-    """Why `auto` takes Open3D, unless numba was simply left out."""
-    fault = numba_fault()
-    if fault and find_spec("numba") is not None:
+    if fault := numba_fault():
         return f"The search falls back on Open3D, which is many times slower. {fault}"
     return None
 

@@ -8,7 +8,7 @@ from ros_adds.metrics.open3d_library import load_open3d
 
 class Open3dSearch:
     def __init__(self, targets: Floats, queries: Floats) -> None:
-        core = load_open3d().core
+        core = load_open3d("The search 'open3d'").core
         self._as_tensor = core.Tensor.from_numpy
         self._queries = queries
         self._tree = core.nns.NearestNeighborSearch(core.Tensor(targets))

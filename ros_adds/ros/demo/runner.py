@@ -15,7 +15,6 @@ from std_msgs.msg import Bool, Float64
 from ros_adds.errors import InputError
 from ros_adds.ros.demo import scenario
 from ros_adds.ros.demo.simulator import Simulator
-from ros_adds.ros.launching.plan import on_this_computer
 from ros_adds.ros.session import running_node
 
 _TOPICS = {"adds": Float64, "threshold": Float64, "recall": Float64, "ok": Bool}
@@ -23,7 +22,6 @@ _TOPICS = {"adds": Float64, "threshold": Float64, "recall": Float64, "ok": Bool}
 
 def run_demo() -> Iterator[tuple[float, dict[str, Any]]]:
     """Twice a second: the time, and the latest value of each of the node's topics."""
-    os.environ.update(on_this_computer(os.environ))
     unused = [
         str(number) for number in range(215, 233) if str(number) != os.getenv("ROS_DOMAIN_ID")
     ]
@@ -49,10 +47,12 @@ def _watch(node: Any, monitor: "subprocess.Popen[bytes]") -> Iterator[tuple[floa
         node.create_subscription(kind, f"/adds_monitor/{name}", partial(note, name), 1)
     executor, simulator = SingleThreadedExecutor(), Simulator(node)
     executor.add_node(node)
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 60
     while not simulator.is_subscribed:
-        if monitor.poll() is not None or time.monotonic() > deadline:
-            raise InputError("The monitor did not come up. Does a firewall block DDS on loopback?")
+        if monitor.poll() is not None:
+            raise InputError("The monitor ended as it started. Its own message above says why.")
+        if time.monotonic() > deadline:
+            raise InputError("The monitor runs but is not found. Allow DDS's UDP on loopback.")
         time.sleep(0.05)
     for seconds in simulator.play():
         if seconds and seconds % 0.5 == 0:

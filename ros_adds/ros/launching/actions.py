@@ -1,6 +1,6 @@
 """The plan as actions of `launch`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,12 +20,21 @@ def arguments() -> list[Any]:
     ]
 
 
+def process(command: list[str], environment: Mapping[str, str], **options: Any) -> Any:
+    return ExecuteProcess(cmd=command, env=dict(environment), output="screen", **options)
+
+
 def monitor(
-    given: plan.Given, *, once_ready: Sequence[Any] = (), once_ended: Sequence[Any] = ()
+    given: plan.Given,
+    environment: Mapping[str, str],
+    *,
+    once_ready: Sequence[Any] = (),
+    once_ended: Sequence[Any] = (),
 ) -> list[Any]:
     """The node, and what is to follow it. rqt_plot too must wait until the topics exist."""
     folder = TemporaryDirectory(prefix="ros_adds-")
     ready_file, given = Path(folder.name, "ready"), dict(given)
+    environment = dict(environment)  # a group that includes us has ended before the plots start
 
     def end(*_: Any) -> list[Any]:
         folder.cleanup()
@@ -34,7 +43,7 @@ def monitor(
     def poll(context: Any) -> list[Any]:
         if (places := plan.ready_places(ready_file)) is not None:
             plots = plan.plot_commands(given, places)
-            return [*once_ready, *(ExecuteProcess(cmd=each, output="screen") for each in plots)]
+            return [*once_ready, *(process(each, environment) for each in plots)]
         if context.is_shutdown or not ready_file.parent.exists():
             return []
         return [TimerAction(period=_POLL, actions=[OpaqueFunction(function=poll)])]
@@ -46,6 +55,7 @@ def monitor(
         namespace=given["namespace"] or None,
         arguments=plan.monitor_flags(given, ready_file),
         ros_arguments=plan.monitor_ros_arguments(given) or None,
+        env=environment,
         output="screen",
         on_exit=end,
     )

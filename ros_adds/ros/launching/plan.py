@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from pathlib import Path
 
 from ros_adds.errors import InputError
@@ -24,6 +24,16 @@ _OWN_ARGUMENTS = {
 # Each one's default and description. Every setting is one.
 ARGUMENTS = _OWN_ARGUMENTS | {name: ("", rule.description) for name, rule in RULES.items()}
 _WINDOWS = (("adds", "threshold"), ("recall",))  # on one axis, recall would squash the error flat
+_WITHOUT_PROGRESS_BAR = ("humble", "iron", "jazzy")
+_STAY_LOCAL = ("rmw_fastrtps_cpp", "rmw_fastrtps_dynamic_cpp", "rmw_cyclonedds_cpp")
+# Each may name other computers, whatever the discovery range is.
+_REACH_OUT = (
+    "ROS_STATIC_PEERS",
+    "ROS_DISCOVERY_SERVER",
+    "CYCLONEDDS_URI",
+    "FASTDDS_DEFAULT_PROFILES_FILE",
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+)
 _BAG_CLOCK = "ros_adds.workflows.replay.bag_clock"
 
 
@@ -61,7 +71,7 @@ def plot_commands(given: Given, places: Sequence[str]) -> list[list[str]]:
     return [[*plot, *(f"{places[0]}/{topic}/data" for topic in topics)] for topics in windows]
 
 
-def player_command(given: Given) -> list[str]:
+def player_command(given: Given, environment: Mapping[str, str]) -> list[str]:
     """A recorded /clock fits the stamps, and Humble would play it beside its own."""
     bag = os.path.expanduser(given["bag"])  # noqa: PTH111 (Path.expanduser raises for ~unknown)
     asked = subprocess.run(
@@ -70,15 +80,19 @@ def player_command(given: Given) -> list[str]:
     # In the delay the node learns the topics' types. Fast DDS may take 3 s to tell it.
     command = ["ros2", "bag", "play", bag, "--delay", "4", "--rate", given["rate"]]
     command += ["--loop"] if values.boolean(given["loop"]) else []
+    if environment.get("ROS_DISTRO") not in _WITHOUT_PROGRESS_BAR:
+        command += ["--progress-bar-update-rate", "0"]  # the bar erases the monitor's lines
     return command if asked.stdout.strip() == "True" else [*command, "--clock", "100"]
 
 
-def on_this_computer(environment: Mapping[str, str]) -> dict[str, str]:
-    """Variables that keep DDS off the network, so that no robot takes a demo's gate for real."""
+def keep_on_this_computer(environment: MutableMapping[str, str]) -> None:
+    """So that no robot takes a demo's gate for real. Call it before rclpy is imported."""
+    for name in _REACH_OUT:
+        environment.pop(name, None)
+    # Zenoh ignores the discovery range, and its nodes meet only through the lab's router.
+    if environment.get("RMW_IMPLEMENTATION") not in _STAY_LOCAL:
+        environment["RMW_IMPLEMENTATION"] = _STAY_LOCAL[0]
     if environment.get("ROS_DISTRO") == "humble":  # which knows only this one, and later ones warn
-        return {"ROS_LOCALHOST_ONLY": "1", "ROS_DISCOVERY_SERVER": ""}
-    return {
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
-        "ROS_STATIC_PEERS": "",
-        "ROS_DISCOVERY_SERVER": "",
-    }
+        environment["ROS_LOCALHOST_ONLY"] = "1"
+    else:
+        environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
