@@ -9,7 +9,7 @@ from rcl_interfaces.msg import Parameter, ParameterType, ParameterValue
 
 from rig.geometry import stamps
 from rig.live import DIAGNOSTICS, PATIENCE, texts
-from rig.messages import merged, stream
+from rig.messages import clock, healthy, merged, stream
 from rig.results import Counts, Results, write_settings
 
 BAD_CHANGES = {"window": 0.0, "min_recall": 2.0, "max_gap": 0.2}  # the last is fixed at the start
@@ -118,7 +118,7 @@ def test_a_player_that_is_slow_to_start_gets_no_warning(peer, model_file):
     peer.start("--model", model_file, "--ros-args", "-p", "use_sim_time:=true")
     peer.connect([])
     peer.pause(5.5)
-    sent = m.merged(m.healthy(1), m.stream("/clock", stamps(100, 0, 1), m.clock))
+    sent = merged(healthy(1), stream("/clock", stamps(100, 0, 1), clock))
     peer.connect(sent)
     peer.play(sent)
     assert peer.stop() == 0
