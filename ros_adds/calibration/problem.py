@@ -8,8 +8,8 @@ import numpy as np
 
 from ros_adds.calibration.trajectory import Track, Trajectory
 from ros_adds.geometry.matrices import Floats, angle_between, inverse, lengths
-from ros_adds.geometry.pose import SECOND
 from ros_adds.geometry.symmetry import Symmetry
+from ros_adds.timing import SECOND
 
 TRANSFORMS = ("camera_offset", "world_offset", "object_offset")
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from ros_adds.geometry.matrices import Floats, lengths
-from ros_adds.geometry.pose import SECOND
+from ros_adds.timing import SECOND
 
 _SMOOTHING = np.array([1, 6, 15, 20, 15, 6, 1.0])
 _LONGEST_SMOOTHING = 0.125  # seconds

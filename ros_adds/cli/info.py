@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from ros_adds.cli.flags import Parser
 from ros_adds.cli.output import say
-from ros_adds.geometry.pose import SECOND
 from ros_adds.settings.schema import UNITS, Settings
+from ros_adds.timing import SECOND
 
 if TYPE_CHECKING:
     from ros_adds.workflows.info import Survey

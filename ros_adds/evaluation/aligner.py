@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 from ros_adds import limits
 from ros_adds.evaluation.field_of_view import FieldOfView
-from ros_adds.evaluation.missed_frames import Margins, MissedFrames, RateStatus, TimeFilter
+from ros_adds.evaluation.missed.counter import Margins, MissedFrames, RateStatus, TimeFilter
 from ros_adds.evaluation.pairing import Pairing, left_out
 from ros_adds.evaluation.policy import Policy
 from ros_adds.evaluation.rows import Outcome, Row, Status, Withdrawal
 from ros_adds.evaluation.target import Target
-from ros_adds.geometry.pose import SECOND, Pose, nanoseconds
+from ros_adds.geometry.pose import Pose
 from ros_adds.metrics.table import Needs
 from ros_adds.streams.estimates import Estimate, EstimateStream
 from ros_adds.streams.lookup import LookupFailure
 from ros_adds.streams.status import EstimateStatus
-from ros_adds.streams.timeline import NEVER, SEGMENT, segment_of, stamp_of
+from ros_adds.timing import NEVER, SECOND, SEGMENT, nanoseconds, segment_of, stamp_of
 
 _WAIT_FOR_PATH = 2 * SECOND  # enough to discover /tf_static
 _WAIT_FOR_IMAGE = SECOND // 2

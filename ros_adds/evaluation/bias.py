@@ -7,8 +7,8 @@ import numpy as np
 
 from ros_adds.evaluation.rows import Row
 from ros_adds.geometry.matrices import Floats, angle_between, inverse, lengths, matrices
-from ros_adds.geometry.pose import SECOND
 from ros_adds.settings.schema import AUTO, Settings
+from ros_adds.timing import SECOND
 
 _KEPT = 300
 _NEEDED = 30

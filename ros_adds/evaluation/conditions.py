@@ -4,8 +4,9 @@ import math
 
 from ros_adds.evaluation.rows import Row
 from ros_adds.evaluation.target import Target
-from ros_adds.geometry.pose import IDENTITY, SECOND, Pose, apart, compose, relative
+from ros_adds.geometry.pose import IDENTITY, Pose, apart, compose, relative
 from ros_adds.streams.lookup import LookupFailure
+from ros_adds.timing import SECOND
 
 CONDITIONS = (
     *("score", "distance_m", "depth_error_m", "lateral_error_m", "speed_m_s", "turn_deg_s"),

@@ -9,10 +9,10 @@ from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.evaluation.rows import Status
 from ros_adds.evaluation.target import Target
-from ros_adds.geometry.pose import SECOND
 from ros_adds.metrics.table import Needs
 from ros_adds.streams.messages import Source
 from ros_adds.streams.status import NameStatus, TruthStatus
+from ros_adds.timing import SECOND
 
 _MANY = 5
 

@@ -10,12 +10,12 @@ from ros_adds.evaluation.rows import Row, Status
 from ros_adds.evaluation.scoring import score
 from ros_adds.evaluation.target import Target
 from ros_adds.evaluation.totals import Totals
-from ros_adds.geometry.pose import SECOND
 from ros_adds.metrics.model import Model
 from ros_adds.settings.config import Config
 from ros_adds.streams.inputs import Inputs, Resolver
 from ros_adds.streams.instances import instance_groups
 from ros_adds.streams.messages import Message, Sample, Source
+from ros_adds.timing import SECOND
 
 
 class Evaluator:

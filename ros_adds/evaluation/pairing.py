@@ -12,7 +12,7 @@ from ros_adds.geometry.pose import Pose
 from ros_adds.metrics.table import METRICS, Needs
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.lookup import LookupFailure
-from ros_adds.streams.timeline import segment_of
+from ros_adds.timing import segment_of
 
 _STATUSES = {
     LookupFailure.TRUTH: Status.NO_GROUND_TRUTH,

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from ros_adds.geometry.pose import SECOND, nanoseconds
 from ros_adds.settings.config import Config
+from ros_adds.timing import SECOND, nanoseconds
 
 
 @dataclass(frozen=True)

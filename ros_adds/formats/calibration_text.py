@@ -12,11 +12,11 @@ from ros_adds.calibration.lab import LabCalibration
 from ros_adds.calibration.problem import Solution
 from ros_adds.calibration.solve import Calibration
 from ros_adds.geometry.matrices import Floats, lengths, pose_of
-from ros_adds.geometry.pose import SECOND
 from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.metrics.model import Model
 from ros_adds.settings.config import Config
 from ros_adds.streams.messages import Source
+from ros_adds.timing import SECOND
 
 _HELD = "held fixed, as given"
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ros_adds.errors import InputError
-from ros_adds.geometry.pose import SECOND
+from ros_adds.timing import SECOND
 
 MARKER_PERIOD = SECOND // 15  # nanoseconds
 

@@ -9,11 +9,6 @@ from typing import Any, NamedTuple
 Pose = tuple[float, float, float, float, float, float, float]
 
 IDENTITY: Pose = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
-SECOND = 1_000_000_000
-
-
-def nanoseconds(seconds: float) -> int:
-    return round(seconds * SECOND)
 
 
 def is_usable(pose: Pose) -> bool:

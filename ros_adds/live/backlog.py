@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ros_adds.evaluation.aligner import Settled
 from ros_adds.evaluation.pairing import Pairing, left_out
 from ros_adds.evaluation.rows import Outcome, Row, Status
-from ros_adds.geometry.pose import SECOND
+from ros_adds.timing import SECOND
 
 _LONGEST_WAIT = SECOND // 2
 

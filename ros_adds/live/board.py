@@ -4,9 +4,9 @@ from collections import deque
 from typing import Any, NamedTuple
 
 from ros_adds.evaluation.rows import Status
-from ros_adds.geometry.pose import SECOND
 from ros_adds.live.monitor import Monitor
 from ros_adds.metrics.table import METRICS, Label
+from ros_adds.timing import SECOND
 
 _RATE_SPAN = 2 * SECOND
 

@@ -2,10 +2,9 @@
 
 from ros_adds.evaluation.aligner import Aligner
 from ros_adds.evaluation.rows import Row
-from ros_adds.geometry.pose import SECOND
-from ros_adds.live.delay import UsualDelay
 from ros_adds.streams.lookup import TruthLookup
-from ros_adds.streams.timeline import NEVER
+from ros_adds.timing import NEVER, SECOND
+from ros_adds.timing.delay import UsualDelay
 
 _TRUTH_SILENCE = SECOND // 4
 

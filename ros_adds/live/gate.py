@@ -8,11 +8,12 @@ from ros_adds.evaluation.aligner import Aligner
 from ros_adds.evaluation.rows import JUDGED, Row, Status
 from ros_adds.evaluation.target import Target
 from ros_adds.geometry.matrices import lengths, matrix, placed
-from ros_adds.geometry.pose import SECOND, apart, relative
+from ros_adds.geometry.pose import apart, relative
 from ros_adds.live.freshness import Freshness
 from ros_adds.live.window import RollingWindow
 from ros_adds.streams.lookup import LookupFailure
-from ros_adds.streams.timeline import NEVER, SEGMENT, Timeline, segment_of
+from ros_adds.timing import NEVER, SECOND, SEGMENT, segment_of
+from ros_adds.timing.timeline import Timeline
 
 _FRESH = SECOND // 5  # for this long, a frame speaks for the object wherever that goes
 _STREAMING_GAP = SECOND // 4  # if it came this soon after the last, so that the next will too

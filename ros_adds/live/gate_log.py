@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ros_adds.geometry.pose import SECOND
+from ros_adds.timing import SECOND
 
 _PERIOD = SECOND
 _PERIOD_WHILE_FLAPPING = 5 * SECOND

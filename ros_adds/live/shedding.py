@@ -1,7 +1,7 @@
 """Keeps recall true while the node is overloaded."""
 
 from ros_adds.evaluation.rows import Row, Status
-from ros_adds.geometry.pose import SECOND
+from ros_adds.timing import SECOND
 
 _CALM = 2 * SECOND  # of estimates that were all scored, after which an overload is over
 _LONGEST_STEP = SECOND // 5  # a silence says nothing about the load

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
-from ros_adds.geometry.pose import nanoseconds
 from ros_adds.metrics.table import AUC_RANGE
+from ros_adds.timing import nanoseconds
 
 _UNITS = 1 << 40  # the running sum is an integer, so that it cannot drift
 _MOST_FRAMES = 1_000_000

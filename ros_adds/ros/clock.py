@@ -2,9 +2,8 @@
 
 import time
 
-from ros_adds.geometry.pose import SECOND
-from ros_adds.live.delay import UsualDelay
-from ros_adds.streams.timeline import FALL
+from ros_adds.timing import FALL, SECOND
+from ros_adds.timing.delay import UsualDelay
 
 _OTHER_CLOCK = 60 * SECOND
 _STANDSTILL = SECOND // 5

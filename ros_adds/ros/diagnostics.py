@@ -5,11 +5,11 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
 from ros_adds.evaluation.notices import Level, Notice
-from ros_adds.geometry.pose import SECOND
 from ros_adds.live.board import Board
 from ros_adds.live.monitor import Monitor
 from ros_adds.ros.conversions import status, status_array
 from ros_adds.ros.log import Log
+from ros_adds.timing import SECOND
 
 _LEVELS = {
     Level.NOTE: DiagnosticStatus.OK,

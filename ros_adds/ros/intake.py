@@ -7,12 +7,12 @@ from operator import itemgetter
 from typing import Any
 
 from ros_adds.evaluation.notices import Level, Notice
-from ros_adds.geometry.pose import SECOND
 from ros_adds.live.monitor import Monitor
 from ros_adds.ros.cameras import CameraSearch
 from ros_adds.ros.clock import NodeClock
 from ros_adds.ros.subscriptions import Inbox, Received
 from ros_adds.streams.messages import Kind
+from ros_adds.timing import SECOND
 
 _SLICE = SECOND // 20  # of reading, after which scoring and the gate get their turn
 _LONGEST_WAIT = SECOND  # of messages that are taken and not yet read

@@ -20,7 +20,6 @@ from ros_adds.formats.results.columns import Columns
 from ros_adds.formats.results.live_record import LiveRecord
 from ros_adds.formats.results.summary import Json, summarise
 from ros_adds.formats.trajectories.sources import settle_still_objects
-from ros_adds.geometry.pose import SECOND
 from ros_adds.live.board import Board
 from ros_adds.live.monitor import Monitor
 from ros_adds.live.notices import NoticeLog
@@ -32,6 +31,7 @@ from ros_adds.ros.parameters import Parameters
 from ros_adds.ros.publishers import Publishers
 from ros_adds.ros.waiting import Waiter
 from ros_adds.streams.messages import Source
+from ros_adds.timing import SECOND
 
 _TICK = SECOND // 10
 _SCORING_SLICE = SECOND // 20  # then the queues and the gate get their turn

@@ -16,9 +16,9 @@ from ros_adds.ros.conversions import stamp_message
 from ros_adds.ros.subscriptions import Inbox, Received
 from ros_adds.settings.schema import AUTO
 from ros_adds.streams.camera import FURTHEST_PICTURE
-from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.streams.messages import Kind, Picture
-from ros_adds.streams.timeline import SEGMENT
+from ros_adds.timing import SEGMENT
+from ros_adds.timing.clock_offset import ClockOffset
 
 _KINDS = frozenset({Kind.PICTURE})
 _PICTURES_KEPT, _BYTES_KEPT = 90, 200_000_000

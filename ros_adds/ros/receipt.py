@@ -2,7 +2,7 @@
 
 from itertools import accumulate
 
-from ros_adds.live.delay import UsualDelay
+from ros_adds.timing.delay import UsualDelay
 
 _PROBES = 3
 

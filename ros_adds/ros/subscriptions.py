@@ -19,9 +19,9 @@ from ros_adds.errors import listing, suggestion
 from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.formats.messages.readers import MessageType, carries, fault_of, reader_for
 from ros_adds.formats.messages.structure import message_class
-from ros_adds.geometry.pose import SECOND
 from ros_adds.ros.receipt import ReceiptTimes
 from ros_adds.streams.messages import Kind
+from ros_adds.timing import SECOND
 
 _QUEUE = limits.MESSAGE_RATE // 2
 _SENT, _RECEIVED = itemgetter("source_timestamp"), itemgetter("received_timestamp")

@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ros_adds.geometry.matrices import Floats
-from ros_adds.geometry.pose import IDENTITY, SECOND, Pose
+from ros_adds.geometry.pose import IDENTITY, Pose
 from ros_adds.metrics.table import Needs
-from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.streams.messages import CameraInfo, DepthImage, Lens
 from ros_adds.streams.pose_buffer import Absent
 from ros_adds.streams.tf_tree import TfTree
-from ros_adds.streams.timeline import Rank, StreamClock, Timeline
 from ros_adds.streams.versions import Versions
+from ros_adds.timing import SECOND
+from ros_adds.timing.clock_offset import ClockOffset
+from ros_adds.timing.timeline import Rank, StreamClock, Timeline
 
 FURTHEST_PICTURE = SECOND // 20  # from the estimate that is drawn on it
 _DEPTH_BYTES_KEPT = 200_000_000

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
 
-from ros_adds.geometry.pose import SECOND, is_usable
+from ros_adds.geometry.pose import is_usable
 from ros_adds.streams.class_lists import ClassLists
-from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.streams.ground_truth import GroundTruthStream
 from ros_adds.streams.messages import Detection, Poses, Source
 from ros_adds.streams.routes import DIRECT, EstimateSink, Route
 from ros_adds.streams.selector import Selector
 from ros_adds.streams.status import EstimateStatus
-from ros_adds.streams.timeline import Rank, StreamClock, Timeline, segment_of, stamp_of
+from ros_adds.timing import SECOND, segment_of, stamp_of
+from ros_adds.timing.clock_offset import ClockOffset
+from ros_adds.timing.timeline import Rank, StreamClock, Timeline
 
 # A stamp and an arrival time that are further apart come from different clocks.
 _SAME_CLOCK = 3600 * SECOND

@@ -3,7 +3,7 @@
 from bisect import bisect
 from operator import itemgetter
 
-from ros_adds.geometry.pose import SECOND, Pose, is_usable, normalised
+from ros_adds.geometry.pose import Pose, is_usable, normalised
 from ros_adds.streams.faults.bunches import BunchSpreader
 from ros_adds.streams.faults.calm import calm_stretches
 from ros_adds.streams.faults.freezes import FreezeFilter
@@ -13,8 +13,9 @@ from ros_adds.streams.pose_buffer import Absent, PoseBuffer
 from ros_adds.streams.routes import DIRECT, Route
 from ros_adds.streams.selector import Selector
 from ros_adds.streams.status import TruthProgress, TruthStatus
-from ros_adds.streams.timeline import NEVER, Rank, StreamClock, Timeline, stamp_of
 from ros_adds.streams.versions import Versions
+from ros_adds.timing import NEVER, SECOND, stamp_of
+from ros_adds.timing.timeline import Rank, StreamClock, Timeline
 
 _LONGEST_BUNCH = SECOND // 50  # of waiting for more samples of it
 _SAMPLES_AT_ONCE = 2048  # more would not stay in the processor's cache

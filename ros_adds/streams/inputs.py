@@ -6,12 +6,10 @@ from functools import partial
 from typing import Any
 
 from ros_adds.errors import InputError
-from ros_adds.geometry.pose import SECOND, nanoseconds
 from ros_adds.metrics.table import Needs
 from ros_adds.settings.schema import AUTO, UNITS, Settings
 from ros_adds.settings.values import still_pose
 from ros_adds.streams.camera import Calibrations, Camera, DepthImages
-from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.streams.estimates import EstimateStream
 from ros_adds.streams.ground_truth import GroundTruthStream
 from ros_adds.streams.lookup import TruthLookup
@@ -19,7 +17,9 @@ from ros_adds.streams.messages import POSE_KINDS, Detection, Kind, Message, Pose
 from ros_adds.streams.pose_buffer import PoseBuffer
 from ros_adds.streams.routes import DIRECT, Route
 from ros_adds.streams.tf_tree import TfTree
-from ros_adds.streams.timeline import Timeline
+from ros_adds.timing import SECOND, nanoseconds
+from ros_adds.timing.clock_offset import ClockOffset
+from ros_adds.timing.timeline import Timeline
 
 Sink = Callable[[Any, int | None], None]  # takes a message of its topic's kind, and its arrival
 Resolver = Callable[[str], Source]  # a source as typed, to its full topic name

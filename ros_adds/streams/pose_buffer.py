@@ -5,8 +5,8 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 from ros_adds import limits
-from ros_adds.geometry.pose import SECOND, Pose, interpolate, normalised, same
-from ros_adds.streams.timeline import BREAK, NEVER, segment_of
+from ros_adds.geometry.pose import Pose, interpolate, normalised, same
+from ros_adds.timing import BREAK, NEVER, SECOND, segment_of
 
 # Takes a time, a pose or None for a hidden body, and the frame that the pose is in.
 SampleSink = Callable[[int, Pose | None, str], None]

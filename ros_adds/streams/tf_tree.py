@@ -5,8 +5,9 @@ from ros_adds.geometry.pose import IDENTITY, Pose, apart, compose, is_usable, no
 from ros_adds.streams.messages import Detection, Poses
 from ros_adds.streams.pose_buffer import Absent, PoseBuffer
 from ros_adds.streams.routes import DIRECT, Route
-from ros_adds.streams.timeline import NEVER, Rank, StreamClock, Timeline
 from ros_adds.streams.versions import Versions
+from ros_adds.timing import NEVER
+from ros_adds.timing.timeline import Rank, StreamClock, Timeline
 
 _AGREEMENT = 1e-3  # metres and radians
 

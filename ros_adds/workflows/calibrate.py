@@ -14,12 +14,12 @@ from ros_adds.formats.calibration_text import as_written
 from ros_adds.formats.results.summary import Json
 from ros_adds.formats.trajectories.sources import settle_still_objects
 from ros_adds.geometry.matrices import pose_of
-from ros_adds.geometry.pose import SECOND
 from ros_adds.metrics.model import Model
 from ros_adds.report.overlay import MOST_PICTURES, Sighting
 from ros_adds.settings.config import Config
 from ros_adds.streams.camera import View
-from ros_adds.streams.clock_offset import ClockOffset
+from ros_adds.timing import SECOND
+from ros_adds.timing.clock_offset import ClockOffset
 from ros_adds.workflows.calibration_inputs import gather
 from ros_adds.workflows.pictures import Wanted, overlays
 from ros_adds.workflows.replay.parts import open_bags

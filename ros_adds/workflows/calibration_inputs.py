@@ -13,7 +13,7 @@ from ros_adds.evaluation.diagnosis import of_names
 from ros_adds.evaluation.policy import Policy
 from ros_adds.formats.bags.bag import Bag
 from ros_adds.geometry.matrices import matrix
-from ros_adds.geometry.pose import IDENTITY, SECOND
+from ros_adds.geometry.pose import IDENTITY
 from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.metrics.model import Model
 from ros_adds.settings.config import Config
@@ -23,7 +23,7 @@ from ros_adds.streams.estimates import EstimateStream
 from ros_adds.streams.inputs import Inputs
 from ros_adds.streams.instances import instance_groups
 from ros_adds.streams.lookup import TruthLookup
-from ros_adds.streams.timeline import NEVER, SEGMENT, segment_of
+from ros_adds.timing import NEVER, SECOND, SEGMENT, segment_of
 from ros_adds.workflows.calibration_samples import Samples
 from ros_adds.workflows.replay.parts import resolver
 from ros_adds.workflows.replay.recording import Progress, Recording

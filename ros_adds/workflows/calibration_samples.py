@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ros_adds.calibration.trajectory import Track
-from ros_adds.geometry.pose import IDENTITY, SECOND, Pose, compose, normalised, relative
+from ros_adds.geometry.pose import IDENTITY, Pose, compose, normalised, relative
 from ros_adds.settings.schema import Settings
 from ros_adds.streams.camera import Camera, View
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.lookup import LookupFailure, TruthLookup
-from ros_adds.streams.timeline import NEVER, segment_of
+from ros_adds.timing import NEVER, SECOND, segment_of
 
 _GRID = SECOND // 200  # for a fixed frame, which has no stamps of its own
 _MOST_ON_GRID = 1_000_000

@@ -14,9 +14,9 @@ from ros_adds.formats.messages.writing import built, header, pose_fields
 from ros_adds.formats.results.reading import Run
 from ros_adds.formats.settings_files import NODE_NAME
 from ros_adds.formats.topics import MARKER_PERIOD, estimate_colour, topic_prefixes
-from ros_adds.geometry.pose import SECOND, nanoseconds
 from ros_adds.live.window import RollingWindow
 from ros_adds.metrics.table import METRICS
+from ros_adds.timing import SECOND, nanoseconds
 
 _NUMBER, _POSE = "std_msgs/msg/Float64", "geometry_msgs/msg/PoseStamped"
 _MARKER, _POINTS = "visualization_msgs/msg/Marker", 8  # and the number of that kind of marker

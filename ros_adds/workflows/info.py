@@ -9,8 +9,9 @@ from ros_adds import limits
 from ros_adds.formats.bags.bag import Bag, is_bag
 from ros_adds.formats.messages.readers import carries
 from ros_adds.formats.trajectories.sources import read_trajectory
-from ros_adds.geometry.pose import SECOND, Pose
+from ros_adds.geometry.pose import Pose
 from ros_adds.streams.messages import Poses, Source
+from ros_adds.timing import SECOND
 
 _TRUTH_WORDS = re.compile(r"truth|mocap|vicon|vrpn|optitrack|motive|rigid|qualisys|\bgt\b", re.I)
 _ESTIMATE_WORDS = re.compile(r"estim|detect|predict|dope|output", re.I)

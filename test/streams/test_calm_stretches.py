@@ -10,7 +10,7 @@ from ros_adds.streams.ground_truth import GroundTruthStream
 from ros_adds.streams.messages import Source
 from ros_adds.streams.pose_buffer import PoseBuffer
 from ros_adds.streams.routes import DIRECT, Route
-from ros_adds.streams.timeline import Timeline
+from ros_adds.timing.timeline import Timeline
 
 
 def troubled(seed):

@@ -14,7 +14,7 @@ from ros_adds.formats.bags.bag import Bag
 from ros_adds.streams.messages import Detection, Poses
 from ros_adds.streams.pose_buffer import Absent
 from ros_adds.streams.tf_tree import TfTree
-from ros_adds.streams.timeline import Timeline
+from ros_adds.timing.timeline import Timeline
 
 A, B = (1.0, 0, 0, 0, 0, 0, 1), (2.0, 0, 0, 0, 0, 0, 1)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ros_adds.geometry.matrices import Floats
-from ros_adds.geometry.pose import SECOND
+from ros_adds.timing import SECOND
 
 TRUTH, ESTIMATE = (
     [f"{side}_{a}" for a in ("x", "y", "z", "qx", "qy", "qz", "qw")]

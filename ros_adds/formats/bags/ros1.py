@@ -13,7 +13,7 @@ from ros_adds.formats.bags.storage import (
     absolute,
     decompress,
 )
-from ros_adds.geometry.pose import SECOND
+from ros_adds.timing import SECOND
 
 MAGIC = b"#ROSBAG V2.0\n"
 _MESSAGE, _CHUNK, _CHUNK_INFO, _CONNECTION = b"\2", b"\5", b"\6", b"\7"

@@ -10,8 +10,8 @@ from struct import Struct, unpack_from
 from typing import Any
 
 from ros_adds import limits
-from ros_adds.geometry.pose import SECOND
 from ros_adds.streams.messages import Detection, Poses
+from ros_adds.timing import SECOND
 
 _STAMP_BYTES, _POSE_BYTES = 8, 56
 _SHAPES_OF_ONE_LENGTH = 20

@@ -8,8 +8,9 @@ from ros_adds.errors import InputError
 from ros_adds.formats.messages.extraction import Each, Wanted, extractor
 from ros_adds.formats.messages.layout import Layout
 from ros_adds.formats.messages.structure import Structure
-from ros_adds.geometry.pose import SECOND, Pose
+from ros_adds.geometry.pose import Pose
 from ros_adds.streams.messages import Detection, Poses, Sample
+from ros_adds.timing import SECOND
 
 Time = tuple[int, int] | None  # seconds and nanoseconds
 Read = Callable[[bytes], Poses]

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from ros_adds.errors import InputError
 from ros_adds.formats.messages import structure as structures
-from ros_adds.formats.messages.exceptions import (
+from ros_adds.formats.messages.layout import layouts
+from ros_adds.formats.messages.poses import pose_reader, sample_reader
+from ros_adds.formats.messages.special_types import (
     NOT_OBJECTS,
     OTHER_DATA,
     picture_reader,
     special_poses,
 )
-from ros_adds.formats.messages.layout import layouts
-from ros_adds.formats.messages.poses import pose_reader, sample_reader
 from ros_adds.streams.messages import POSE_KINDS, Kind, Message, Sample
 
 

@@ -18,8 +18,8 @@ from ros_adds.evaluation.rows import JUDGED, Status
 from ros_adds.evaluation.series import Series
 from ros_adds.formats.results.columns import BOP_IDENTITY, from_text
 from ros_adds.geometry.matrices import Floats
-from ros_adds.geometry.pose import SECOND
 from ros_adds.metrics.table import AUC_RANGE
+from ros_adds.timing import SECOND
 
 _SEGMENT = 1e10  # seconds, more than any stamp
 _STATUSES = {status.value: code for code, status in enumerate(Status)}

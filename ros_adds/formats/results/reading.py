@@ -12,8 +12,8 @@ from ros_adds.formats.json_files import json_file
 from ros_adds.formats.results.frames import Frames, FrameTable, spoilt
 from ros_adds.formats.results.ownership import DRAWING, FRAMES, SUMMARY
 from ros_adds.formats.results.summary import FORMAT_VERSION, Json
-from ros_adds.geometry.pose import SECOND
 from ros_adds.metrics.table import METRICS
+from ros_adds.timing import SECOND
 
 
 class Run:

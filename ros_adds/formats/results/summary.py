@@ -11,9 +11,9 @@ from ros_adds.evaluation.notices import Notice
 from ros_adds.evaluation.rows import Row
 from ros_adds.evaluation.totals import FLIP_DEGREES, Totals
 from ros_adds.formats.settings_files import with_absolute_paths
-from ros_adds.geometry.pose import SECOND
 from ros_adds.metrics.model import Model
 from ros_adds.metrics.table import METRICS
+from ros_adds.timing import SECOND
 
 FORMAT_VERSION = 2
 Json = dict[str, Any]

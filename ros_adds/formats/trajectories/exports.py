@@ -12,9 +12,9 @@ from ros_adds.errors import InputError
 from ros_adds.formats.tables import is_number, lines_of, unit_of, with_point
 from ros_adds.formats.trajectories import rotations
 from ros_adds.formats.trajectories.rotations import ANGLE_UNITS, PoseColumns
-from ros_adds.geometry.pose import SECOND
 from ros_adds.settings.schema import UNITS
 from ros_adds.streams.messages import Detection, Poses
+from ros_adds.timing import SECOND
 
 Rows = Iterator[list[str]]
 _LINES_SEARCHED = 20

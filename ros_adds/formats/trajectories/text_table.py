@@ -21,8 +21,9 @@ from ros_adds.formats.trajectories.headers import (
     understand,
 )
 from ros_adds.formats.trajectories.rotations import HIDDEN
-from ros_adds.geometry.pose import SECOND, Pose
+from ros_adds.geometry.pose import Pose
 from ros_adds.streams.messages import Detection, Poses
+from ros_adds.timing import SECOND
 
 EXPECTED = "a stamp and a pose, such as `stamp x y z qx qy qz qw`"
 _POSE = ["x", "y", "z", "qx", "qy", "qz", "qw"]

@@ -10,10 +10,11 @@ from typing import Any
 from geometry_msgs.msg import PoseStamped
 from rclpy.qos import qos_profile_sensor_data
 
-from ros_adds.geometry.pose import Pose, nanoseconds
+from ros_adds.geometry.pose import Pose
 from ros_adds.ros.conversions import pose_stamped
 from ros_adds.ros.demo import scenario
 from ros_adds.ros.session import running_node, stop_request
+from ros_adds.timing import nanoseconds
 
 
 class Simulator:

@@ -3,9 +3,9 @@
 from collections import deque
 from statistics import median_low
 
-from ros_adds.geometry.pose import SECOND, Pose
+from ros_adds.geometry.pose import Pose
 from ros_adds.streams.pose_buffer import SampleSink
-from ros_adds.streams.timeline import NEVER
+from ros_adds.timing import NEVER, SECOND
 
 _BLOCK = 48  # samples over which one period is measured
 _LARGEST_BUNCH = 2000

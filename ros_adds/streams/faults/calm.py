@@ -9,9 +9,10 @@ from itertools import chain
 
 import numpy as np
 
-from ros_adds.geometry.pose import SECOND, Pose
+from ros_adds.geometry.pose import Pose
 from ros_adds.streams.faults.freezes import MEMORY
 from ros_adds.streams.faults.swaps import SQUARED_COSINE, SQUARED_METRES
+from ros_adds.timing import SECOND
 
 _LONGEST_GAP = SECOND // 2
 _FEWEST = 50  # samples that are worth passing by

@@ -4,9 +4,9 @@ import math
 from collections import deque
 from collections.abc import Callable
 
-from ros_adds.geometry.pose import IDENTITY, SECOND, Pose, apart, same
+from ros_adds.geometry.pose import IDENTITY, Pose, apart, same
 from ros_adds.streams.pose_buffer import SampleSink
-from ros_adds.streams.timeline import BREAK, NEVER
+from ros_adds.timing import BREAK, NEVER, SECOND
 
 _MOTION = 1e-6  # real motion or noise always steps further; a settling simulation does not
 _JUMP_TO_ZEROS, _JUMP_ON_WAKING = 0.02, 0.05

@@ -3,9 +3,9 @@
 import math
 
 from ros_adds import limits
-from ros_adds.geometry.pose import IDENTITY, SECOND, Pose, apart, compose, normalised, relative
+from ros_adds.geometry.pose import IDENTITY, Pose, apart, compose, normalised, relative
 from ros_adds.streams.pose_buffer import SampleSink
-from ros_adds.streams.timeline import NEVER
+from ros_adds.timing import NEVER, SECOND
 
 _LONGEST = 11 * SECOND // 10
 _METRES, _RADIANS = 0.1, math.radians(15)  # a jump goes this far beyond what motion explains

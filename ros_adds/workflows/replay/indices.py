@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from ros_adds.errors import InputError
 from ros_adds.evaluation.notices import Level, Notice
-from ros_adds.geometry.pose import SECOND
 from ros_adds.streams.inputs import Inputs
 from ros_adds.streams.messages import Poses
+from ros_adds.timing import SECOND
 from ros_adds.workflows.replay.parts import FILE, Part
 
 _WIDEST_STEP = 1000  # between indices; the frames are numbered anew if there is a wider one

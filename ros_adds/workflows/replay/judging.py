@@ -11,8 +11,7 @@ from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.pairing import Pairing
 from ros_adds.evaluation.rows import Row, Withdrawal
 from ros_adds.evaluation.scoring import warm_up
-from ros_adds.geometry.pose import SECOND
-from ros_adds.streams.timeline import NEVER, SEGMENT, segment_of, stamp_of
+from ros_adds.timing import NEVER, SECOND, SEGMENT, segment_of, stamp_of
 from ros_adds.workflows.replay.recording import Recording
 
 _POINTS_IN_BATCH = 3_000_000

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from ros_adds.errors import InputError
-from ros_adds.geometry.pose import SECOND
-from ros_adds.streams.timeline import stamp_of
+from ros_adds.timing import SECOND, stamp_of
 from ros_adds.workflows.replay.parts import Part
 from ros_adds.workflows.replay.spool import EstimateLane, Lane
 

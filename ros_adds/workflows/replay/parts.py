@@ -12,7 +12,7 @@ from ros_adds.formats.trajectories.sources import read_samples, read_trajectory
 from ros_adds.settings.config import Config
 from ros_adds.streams.inputs import Resolver
 from ros_adds.streams.messages import Message, Poses, Sample, Source
-from ros_adds.streams.timeline import Timeline
+from ros_adds.timing.timeline import Timeline
 from ros_adds.workflows.replay.bag_clock import BagClock
 from ros_adds.workflows.replay.spool import Lane
 

@@ -10,17 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from ros_adds.errors import InputError, listing, suggestion
-from ros_adds.evaluation.missed_frames import Margins
+from ros_adds.evaluation.missed.counter import Margins
 from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.formats.bags.bag import Bag
 from ros_adds.formats.bags.storage import Channel
 from ros_adds.formats.messages.readers import carries, fault_of, reader_for
-from ros_adds.geometry.pose import SECOND
 from ros_adds.streams.camera import DepthImages
 from ros_adds.streams.estimates import Estimate, EstimateStream
 from ros_adds.streams.inputs import Inputs
 from ros_adds.streams.messages import DepthImage, Kind
-from ros_adds.streams.timeline import Rank, Timeline
+from ros_adds.timing import SECOND
+from ros_adds.timing.timeline import Rank, Timeline
 from ros_adds.workflows.replay.bag_clock import BagClock, has_clock
 from ros_adds.workflows.replay.indices import pair_by_index
 from ros_adds.workflows.replay.needs import NeededLinks

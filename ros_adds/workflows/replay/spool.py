@@ -13,11 +13,12 @@ from operator import attrgetter
 from tempfile import TemporaryFile
 from typing import Any
 
-from ros_adds.geometry.pose import SECOND, Pose
+from ros_adds.geometry.pose import Pose
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.messages import Detection, Source
 from ros_adds.streams.pose_buffer import PoseBuffer
 from ros_adds.streams.routes import EstimateSink, Route
+from ros_adds.timing import SECOND
 
 _POSES_IN_MEMORY = 180_000  # about 70 MB
 _BLOCK_ITEMS = 5000

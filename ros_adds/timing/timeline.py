@@ -1,8 +1,4 @@
-"""Gives every message its time: the one owner of segments, wild stamps and stamps left at zero.
-
-A `time` is nanoseconds on the ground truth's clock, plus `SEGMENT` for each restart of that clock.
-So times never run back, and to all later code a restart is only a very long gap.
-"""
+"""Gives every message its time: the one owner of segments, wild stamps and stamps left at zero."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,15 +7,9 @@ from operator import sub
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ros_adds import limits
-from ros_adds.geometry.pose import SECOND
-from ros_adds.streams.clock_offset import ClockOffset
+from ros_adds.timing import FALL, NEVER, SECOND, SEGMENT
+from ros_adds.timing.clock_offset import ClockOffset
 
-_SEGMENT_BITS = 66  # longer than any clock can show
-SEGMENT = 1 << _SEGMENT_BITS
-BREAK = SEGMENT // 4  # two times that are further apart lie in different segments
-_HALF_SEGMENT = SEGMENT // 2
-NEVER = -SEGMENT
-FALL = 3 * SECOND // 4  # stamps that fall back less are only out of order
 _LEAP = 3 * SECOND // 20  # a stamp further ahead than this, and than usual, needs support
 _EARLIEST = -FALL
 _SLACK = SECOND  # by which two clocks may disagree on a duration
@@ -28,15 +18,6 @@ _STAMPS_FOR_A_FALL = 3
 _WAIT_FOR_SUPPORT = SECOND // 5
 
 Item = TypeVar("Item")
-
-
-def segment_of(time: int) -> int:
-    return (time + _HALF_SEGMENT) >> _SEGMENT_BITS
-
-
-def stamp_of(time: int) -> int:
-    """The time as the ground truth's clock showed it."""
-    return time - segment_of(time) * SEGMENT
 
 
 class Rank(IntEnum):

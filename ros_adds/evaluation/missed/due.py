@@ -5,9 +5,8 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from operator import attrgetter
 
-from ros_adds.geometry.pose import SECOND
-from ros_adds.streams.frame_rate import FrameRate
-from ros_adds.streams.timeline import NEVER
+from ros_adds.evaluation.missed.rate import FrameRate
+from ros_adds.timing import NEVER, SECOND
 
 _LONGEST_BURST = 1000  # frames
 _MEMORY = 5 * SECOND  # in which being early or late for a given rate is forgotten

@@ -1,7 +1,6 @@
 """How long ago something happened, going by how late its stream usually is."""
 
-from ros_adds.geometry.pose import SECOND
-from ros_adds.streams.timeline import BREAK, FALL, NEVER
+from ros_adds.timing import BREAK, FALL, NEVER, SECOND
 
 _DRIFT = 5000  # two clocks part by at most one in this many nanoseconds
 _BACKLOG = SECOND // 2  # of stamps that come at once

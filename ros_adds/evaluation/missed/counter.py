@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ros_adds.evaluation.field_of_view import FieldOfView
+from ros_adds.evaluation.missed.due import DueFrames
+from ros_adds.evaluation.missed.rate import FrameRate, RateLearner
+from ros_adds.evaluation.missed.silences import Silences
 from ros_adds.evaluation.policy import Policy
 from ros_adds.evaluation.rows import Outcome
-from ros_adds.evaluation.silences import Silences
 from ros_adds.evaluation.target import Target
-from ros_adds.geometry.pose import SECOND, nanoseconds
-from ros_adds.streams.clock_offset import ClockOffset
-from ros_adds.streams.due_frames import DueFrames
 from ros_adds.streams.estimates import Estimate
-from ros_adds.streams.frame_rate import FrameRate, RateLearner
-from ros_adds.streams.timeline import BREAK, NEVER, SEGMENT, segment_of
+from ros_adds.timing import BREAK, NEVER, SECOND, SEGMENT, nanoseconds, segment_of
+from ros_adds.timing.clock_offset import ClockOffset
 
 _LONGEST_KEEP = 600 * SECOND
 

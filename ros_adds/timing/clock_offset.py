@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ros_adds.geometry.pose import nanoseconds
 from ros_adds.settings.schema import Settings
+from ros_adds.timing import nanoseconds
 
 
 class ClockOffset(NamedTuple):

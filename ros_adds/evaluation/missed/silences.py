@@ -8,9 +8,9 @@ from ros_adds.evaluation.conditions import note_truth
 from ros_adds.evaluation.field_of_view import FieldOfView
 from ros_adds.evaluation.rows import Outcome, Row, Status, Withdrawal
 from ros_adds.evaluation.target import Target
-from ros_adds.streams.clock_offset import ClockOffset
 from ros_adds.streams.lookup import LookupFailure
-from ros_adds.streams.timeline import NEVER, segment_of, stamp_of
+from ros_adds.timing import NEVER, segment_of, stamp_of
+from ros_adds.timing.clock_offset import ClockOffset
 
 
 @dataclass(slots=True)

@@ -1,0 +1,1 @@
+"""Finds the frames that an estimator owed and did not send."""
