@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from types import ModuleType
 
-from ros_adds.libraries import library_fault
+from ros_adds.libraries import library_fault, not_loading
 
 
 class InputError(ValueError):
@@ -14,6 +16,14 @@ def raise_if_of_library(error: Exception) -> None:
     """Where any error would be blamed on a user's file, first rule out a broken library."""
     if fault := library_fault(error):
         raise InputError(fault) from error
+
+
+def load_library(module: str, library: str | None = None) -> ModuleType:
+    """Import a library, or a `module` of ours that needs one."""
+    try:
+        return import_module(module)
+    except Exception as error:  # one that is too old, or built for another numpy, fails in any way
+        raise InputError(not_loading(library or module, error)) from error
 
 
 def listing(names: Iterable[str]) -> str:

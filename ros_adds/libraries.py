@@ -47,5 +47,9 @@ def library_fault(error: BaseException, suspect: str | None = None) -> str | Non
     name = next((each for each in imported if each not in ("ros_adds", "__main__")), suspect)
     if name is None:
         return None
+    return not_loading(name, error)
+
+
+def not_loading(name: str, error: BaseException) -> str:
     cause = " ".join(f"{type(error).__name__}: {error}".split())
     return f"The Python library {name} does not load ({cause:.200}). {_REMEDY}"

@@ -20,13 +20,7 @@ from ros_adds.geometry.matrices import Floats, lengths, placed
 from ros_adds.geometry.mesh import Mesh
 from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.metrics.point_errors import Correspondences
-from ros_adds.metrics.search import (
-    Search,
-    build_search,
-    check_engine,
-    choose_engine,
-    fallback_warning,
-)
+from ros_adds.metrics.search import Search, build_search, check_engine, choose_engine, numba_fault
 from ros_adds.metrics.table import VSD_TAU
 from ros_adds.metrics.vsd import SurfaceDiscrepancy
 
@@ -66,8 +60,10 @@ class Model:
     @cached_property
     def search(self) -> str:
         """The engine in use: simd or open3d."""
-        if self._engine == "auto" and (warning := fallback_warning()):
-            self.warnings.append(warning)
+        if self._engine == "auto" and (fault := numba_fault()):
+            self.warnings.append(
+                f"The search falls back on Open3D, which is many times slower. {fault}"
+            )
         return choose_engine(self._engine)
 
     @cached_property
@@ -114,14 +110,18 @@ class Model:
 
     def relative_adds(self, T_estimate_truth: Floats, jobs: int | None = 1) -> Floats:
         """ADD-S from a stack of truths as seen from their rigid estimates, unchecked."""
+        return self.nearest_distances(T_estimate_truth, jobs)[:, 0]
+
+    def nearest_distances(self, T_estimate_truth: Floats, jobs: int | None = 1) -> Floats:
+        """Kx2, for such a stack: the mean of the nearest-point distances, and the largest."""
         search, count = self._search, len(T_estimate_truth)
         pieces = min(count, count * len(self.points) // _QUERIES_WORTH_A_THREAD)
         if pieces < 2 or jobs == 1:
-            return search.mean_distances(T_estimate_truth)
+            return search.nearest_distances(T_estimate_truth)
         threads = jobs or os.cpu_count() or 1
         with ThreadPoolExecutor(threads) as pool:
             parts = np.array_split(T_estimate_truth, min(pieces, 8 * threads))
-            return np.concatenate(list(pool.map(search.mean_distances, parts)))
+            return np.concatenate(list(pool.map(search.nearest_distances, parts)))
 
     def adds_bounds(self, truths: Floats, estimates: Floats) -> Floats:
         """The least and the most that ADD-S can be, as 2 x truths x estimates, without a search.
@@ -347,7 +347,7 @@ def _seen_from(estimates: Floats, truths: Floats) -> Floats:
 def _adds_as_given(truth: Floats, estimate: Floats, points: Floats, engine: str) -> float:
     """For any matrices, with a tree over the points as the estimate places them."""
     search = build_search(engine, placed(estimate, points), placed(truth, points), once=True)
-    return float(search.mean_distances(_IDENTITY[None])[0])
+    return float(search.nearest_distances(_IDENTITY[None])[0, 0])
 
 
 def checked_points(points: ArrayLike) -> Floats:

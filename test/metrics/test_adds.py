@@ -1,13 +1,16 @@
 """ADD-S, against brute force."""
 
+import os
+import shutil
 import subprocess
 import sys
-from pathlib import Path
+import threading
 
 import numpy as np
 import pytest
 
 from rig.geometry import blob, brute_adds, random_pose, transform
+from rig.results import ROOT
 from rig.shapes import SHAPES
 from ros_adds import InputError, Model, compute_add_s
 
@@ -46,6 +49,18 @@ def test_agrees_with_brute_force_within_a_micrometre(engine, shape):
         assert model.adds(truth, estimate) == pytest.approx(
             brute_adds(truth, estimate, points), abs=1e-6
         )
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("count", [1, 15, 16, 17, 700])
+def test_the_largest_nearest_distance_agrees_with_brute_force(engine, count):
+    rng, points = np.random.default_rng(count), blob(700)[:count]
+    moves = np.array([random_pose(rng, size, min(size, 2)) for size in (0, 1e-3, 0.1, 1, 100)])
+    moved = points @ moves[:, :3, :3].swapaxes(1, 2) + moves[:, None, :3, 3]
+    nearest = np.linalg.norm(moved[:, :, None] - points, axis=3).min(axis=2)
+    expected = np.column_stack([nearest.mean(axis=1), nearest.max(axis=1)])
+    found = Model(points, search=engine).nearest_distances(moves)
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-6)
 
 
 @pytest.mark.parametrize("count", [2, 15, 16, 17, 31, 32, 33, 127, 128, 129, 513, 2049])
@@ -93,8 +108,8 @@ def test_bad_input_is_refused(truth, points, cause):
         compute_add_s(truth, np.eye(4), points)
 
 
-def run_python(code):
-    return subprocess.check_output([sys.executable, "-c", code], text=True).split()
+def run_python(code, **options):
+    return subprocess.check_output([sys.executable, "-c", code], text=True, **options).split()
 
 
 def test_scoring_needs_neither_ros_nor_numba():
@@ -105,31 +120,50 @@ print(model.search, model.adds(numpy.eye(4), moved))"""
     assert run_python(code) == ["open3d", "2.0"]
 
 
-def search_with_cache_in(folder):
-    """The error of a pose that is 0.5 off, and whether numba was loaded for it."""
-    return run_python(f"""import sys, pathlib, numpy, ros_adds
-from ros_adds.metrics.search import machine_code
-machine_code._FOLDERS[:] = [pathlib.Path({str(folder)!r})]
+def search_in(folder):
+    """With that copy of the package: the error of a pose 0.5 off, and whether it was compiled."""
+    code = """import numpy, ros_adds
+from ros_adds.metrics.search.kernel import fill_distances
 moved = numpy.eye(4); moved[0, 3] = 0.5
-print(ros_adds.Model([[0, 0, 0]], search="simd").adds(numpy.eye(4), moved), "numba" in sys.modules)
-""")
+print(ros_adds.Model([[0, 0, 0]], search="simd").adds(numpy.eye(4), moved))
+print("compiled" if fill_distances.stats.cache_misses else "cached")"""
+    nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), "/dev/null/cache")
+    return run_python(code, cwd=folder, env={**os.environ, **nowhere})
 
 
 class TestTheKernel:
-    def test_it_works_with_nowhere_to_cache(self):
-        assert search_with_cache_in("/dev/null/cache") == ["0.5", "True"]
+    @pytest.fixture
+    def cache(self, tmp_path):
+        """The cache folder of a copy of the package in `tmp_path`."""
+        ignored = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(ROOT / "ros_adds", tmp_path / "ros_adds", ignore=ignored)
+        return tmp_path / "ros_adds/metrics/search/__pycache__"
 
-    def test_a_spoilt_cache_is_made_anew_and_then_needs_no_numba(self, tmp_path):
-        from ros_adds.metrics.search import machine_code
+    def test_it_works_with_nowhere_to_cache(self, tmp_path, cache):
+        cache.touch()
+        assert search_in(tmp_path) == ["0.5", "compiled"]
 
-        machine_code.kernels()
-        for folder in filter(Path.is_dir, machine_code._FOLDERS):
-            for file in folder.glob("search-*.o"):
-                (tmp_path / file.name).write_bytes(file.read_bytes()[:-100])
-        outcomes = [search_with_cache_in(tmp_path) for _ in range(2)]
-        assert outcomes == [["0.5", "True"], ["0.5", "False"]]
+    def test_it_is_compiled_once_unless_the_cache_is_damaged(self, tmp_path, cache):
+        outcomes = [search_in(tmp_path), search_in(tmp_path)]
+        for file in cache.glob("*.nbc"):
+            file.write_bytes(file.read_bytes()[:-100])
+        outcomes.append(search_in(tmp_path))
+        assert outcomes == [["0.5", "compiled"], ["0.5", "cached"], ["0.5", "compiled"]]
 
-    def test_it_is_vector_code(self):
-        from ros_adds.metrics.search.kernel import as_llvm
-
-        assert "<16 x float>" in as_llvm("float32")
+    def test_other_threads_run_while_it_searches(self):
+        model, moved = Model(blob(20_000), search="simd"), transform((0.1, 0, 0))[None]
+        model.nearest_distances(moved)
+        go = threading.Event()
+        other = threading.Thread(target=go.wait)
+        other.start()
+        interval = sys.getswitchinterval()
+        sys.setswitchinterval(1000)  # so that the interpreter's lock is only ever given up freely
+        try:
+            go.set()
+            for _ in range(5000):
+                model.nearest_distances(moved)
+                if has_run := other not in threading.enumerate():
+                    break
+        finally:
+            sys.setswitchinterval(interval)
+        assert has_run

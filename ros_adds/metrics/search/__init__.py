@@ -3,14 +3,16 @@
 from functools import cache
 from typing import Protocol
 
-from ros_adds.errors import InputError
+from ros_adds.errors import InputError, load_library
 from ros_adds.geometry.matrices import Floats
-from ros_adds.libraries import library_fault
 
 
 class Search(Protocol):
-    def mean_distances(self, transforms: Floats) -> Floats:
-        """For each of K transforms, the mean distance from a moved query to its nearest target."""
+    def nearest_distances(self, transforms: Floats) -> Floats:
+        """Kx2: by transform, the mean and the largest distance from a moved query to a target.
+
+        Each query is measured to its nearest target.
+        """
 
 
 def check_engine(name: str) -> None:
@@ -24,20 +26,13 @@ def choose_engine(name: str) -> str:
     return name if name != "auto" else "open3d" if numba_fault() else "simd"
 
 
-def fallback_warning() -> str | None:
-    if fault := numba_fault():
-        return f"The search falls back on Open3D, which is many times slower. {fault}"
-    return None
-
-
 @cache
 def numba_fault() -> str | None:
+    """Why the search 'simd' cannot run, if it cannot."""
     try:
-        from ros_adds.metrics.search.machine_code import kernels
-
-        kernels()
-    except Exception as error:  # one that is too old, or built for another numpy, fails in any way
-        return library_fault(error, "numba")
+        load_library("ros_adds.metrics.search.kernel", "numba")
+    except InputError as error:
+        return str(error)
     return None
 
 

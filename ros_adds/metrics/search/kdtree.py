@@ -14,9 +14,11 @@ class Open3dSearch:
         self._tree = core.nns.NearestNeighborSearch(core.Tensor(targets))
         self._tree.knn_index()
 
-    def mean_distances(self, transforms: Floats) -> Floats:
-        return np.array([self._mean_distance(transform) for transform in transforms])
-
-    def _mean_distance(self, transform: Floats) -> float:
-        _, squared = self._tree.knn_search(self._as_tensor(placed(transform, self._queries)), 1)
-        return float(np.sqrt(squared.numpy()).mean())
+    def nearest_distances(self, transforms: Floats) -> Floats:
+        found = np.empty((len(transforms), 2))
+        for k, transform in enumerate(transforms):
+            moved = self._as_tensor(placed(transform, self._queries))
+            _, squared = self._tree.knn_search(moved, 1)
+            distances = np.sqrt(squared.numpy())
+            found[k] = distances.mean(), distances.max()
+        return found

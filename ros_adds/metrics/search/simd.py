@@ -1,18 +1,15 @@
 """Lays a model out for the vector kernel."""
 
-from array import array
 from collections.abc import Callable
-from ctypes import c_void_p
 from functools import cache, partial
 
 import numpy as np
 
 from ros_adds.geometry.boxes import enclose, kd_order, padded
 from ros_adds.geometry.matrices import Floats, lengths
-from ros_adds.metrics.search.machine_code import kernels
-from ros_adds.metrics.search.sizes import FANOUT, LEAF, WIDTH
+from ros_adds.metrics.search.kernel import FANOUT, LEAF, WIDTH, fill_distances
 
-# Up to this distance from the model's centre, float32 keeps the mean within 1e-6 of a unit.
+# Up to this distance from the model's centre, float32 keeps a distance within 1e-6 of a unit.
 _SINGLE_PRECISION_REACH = 2.0
 
 
@@ -32,23 +29,18 @@ class SimdSearch:
 
         @cache
         def kernel(precision: str) -> Callable[..., int]:
-            parts = [np.array(part, precision, order="C") for part in (targets, boxes, packets)]
-            parts.append(parts[-1] if are_same else np.array(twins, precision, order="C"))
-            # Unlike a bare address, such a pointer keeps its array alive.
-            *tree, middles = (each.ctypes.data_as(c_void_p) for each in (*parts, centres))
-            return partial(kernels()[precision], *tree, first_leaf, len(order), middles)
+            parts = [part.astype(precision).ravel() for part in (targets, boxes, packets)]
+            parts.append(parts[-1] if are_same else twins.astype(precision).ravel())
+            return partial(fill_distances, *parts, first_leaf, len(order), centres)
 
         self._kernel = kernel
 
-    def mean_distances(self, transforms: Floats) -> Floats:
-        means, matrices = (
-            array("d", [-1.0]) * len(transforms),
-            np.asarray(transforms, float).tobytes(),
-        )
-        shared = len(transforms), matrices, means.buffer_info()[0]
-        if self._reach < 0 or self._kernel("float32")(self._reach, *shared):
-            self._kernel("float64")(np.inf, *shared)
-        return np.asarray(means)
+    def nearest_distances(self, transforms: Floats) -> Floats:
+        matrices = np.array(transforms, float, order="C")
+        found = np.full((len(matrices), 2), -1.0)
+        if self._reach < 0 or self._kernel("float32")(self._reach, matrices, found):
+            self._kernel("float64")(np.inf, matrices, found)
+        return found
 
 
 def _box_tree(points: Floats) -> tuple[Floats, int]:
