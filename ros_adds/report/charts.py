@@ -122,11 +122,6 @@ def chart(
     return " ".join(svg[svg.index("<svg") :].split())
 
 
-def warm_up() -> None:
-    for wide in (False, True):
-        chart([Line(np.ones(2), np.ones(2), _GAP)], "x", "y", x_range=(0, 1), wide=wide)
-
-
 @cache
 def _axes(wide: bool) -> Any:
     """Used again for each chart, since making axes and their ticks takes longer than drawing."""

@@ -23,7 +23,7 @@ from ros_adds.formats.settings_files import (
     flattened,
     read_own_settings,
 )
-from ros_adds.report import ReportWriter
+from ros_adds.report import write_report
 from ros_adds.settings.config import Config, layered
 from ros_adds.workflows import evaluate as workflow
 
@@ -47,9 +47,9 @@ class Results:
         return f"<Results of {', '.join(self.summary['objects'])}: recall {recall}>"
 
     def _repr_html_(self) -> str:
-        with TemporaryDirectory() as scratch, ReportWriter(in_background=False) as report:
+        with TemporaryDirectory() as scratch:
             page = Path(scratch, REPORT)
-            report.write(self.folder.name, self.folder, self._run.table, page)
+            write_report(self.folder.name, self.folder, self._run.table, page)
             escaped = html.escape(page.read_text(encoding="utf-8"))
         return (
             f'<iframe sandbox srcdoc="{escaped}" style="width:100%;height:800px;border:0"></iframe>'

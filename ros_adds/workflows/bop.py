@@ -20,7 +20,7 @@ from ros_adds.formats.results.summary import Json, drawing, envelope, facts
 from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import IDENTITY
 from ros_adds.metrics.model import Model
-from ros_adds.report import ReportWriter
+from ros_adds.report import write_report
 from ros_adds.report.overlay import Sighting, for_page
 from ros_adds.streams.camera import View
 from ros_adds.workflows.pictures import Wanted
@@ -36,7 +36,7 @@ def evaluate_bop(
             f"No estimate is for a target of {dataset.folder}. Is it the right dataset?"
         )
     columns = Columns(BOP_METRICS, BOP_IDENTITY)
-    with ReportWriter(in_background=True) as report, ResultFolder(out, columns) as results:
+    with ResultFolder(out, columns) as results:
         models = {k: dataset.model(k) for k in sorted({key[2] for key in dataset.targets})}
         scores = {
             k: ObjectScore(str(k), model, vsd_tolerance, dataset.takes_adds(k, model))
@@ -69,7 +69,7 @@ def evaluate_bop(
             | {"pictures": list(_pictures(dataset, s.model, pictured[k]))}
             for k, s in scores.items()
         }
-        results.finish(summary, drawn, report.write)
+        results.finish(summary, drawn, write_report)
     return summary
 
 

@@ -18,7 +18,7 @@ from ros_adds.formats.results.folder import ResultFolder
 from ros_adds.formats.results.frames import FrameTable
 from ros_adds.formats.results.summary import Json, drawings, summarise
 from ros_adds.formats.trajectories.sources import settle_still_objects
-from ros_adds.report import ReportWriter
+from ros_adds.report import write_report
 from ros_adds.report.overlay import MOST_PICTURES, Sighting
 from ros_adds.settings.config import Config
 from ros_adds.workflows.pictures import Spread, Wanted, overlays
@@ -46,37 +46,36 @@ def evaluate(
     with_page: bool = True,
     loaded_models: dict[object, Model] | None = None,
 ) -> Evaluation:
-    with ReportWriter(in_background=with_page and jobs != 1) as report:
-        models = load_models(config, loaded_models)
-        settle_still_objects(config)
-        columns = Columns(config.metrics)
-        with ExitStack() as opened:
-            results = opened.enter_context(ResultFolder(out, columns))
-            read = opened.enter_context(open_bags(bags))
-            evaluator = Evaluator(config, models, Policy.recording(config), resolver(read, config))
-            recording = opened.enter_context(Recording(read, evaluator.inputs, progress))
-            spreads = defaultdict[str, Spread](Spread)
-            for rows in judge(recording, evaluator, *span, jobs):
-                results.add(list(map(columns.cells, rows)))
-                for row in rows:
-                    if row.camera is not None:
-                        spreads[row.name].add(row)
-            notices = [*recording.notices(), *diagnose(evaluator), *diagnose_errors(evaluator)]
-            damage, drawn = recording.damage, drawings(evaluator)
-            for name, picture in overlays(read, list(_to_picture(evaluator, spreads)), notices):
-                drawn[name].setdefault("pictures", []).append(picture)
-            summary = summarise(evaluator, damage, notices)
-            summary |= {
-                "inputs": [str(bag.absolute()) for bag in bags],
-                "origins_ns": recording.origins(),
-            }
-            summary["span_s"] = [limit if abs(limit) < 1e10 else None for limit in span]
-            _require_verdict(summary)
-            for name, own in summary["objects"].items():
-                if history := results.table.frames_of(name).history():
-                    own["findings"] = [f._asdict() for f in findings(history, own["threshold_m"])]
-            progress("Drawing the report", None)
-            results.finish(summary, drawn, report.write if with_page else lambda *_: None)
+    models = load_models(config, loaded_models)
+    settle_still_objects(config)
+    columns = Columns(config.metrics)
+    with ExitStack() as opened:
+        results = opened.enter_context(ResultFolder(out, columns))
+        read = opened.enter_context(open_bags(bags))
+        evaluator = Evaluator(config, models, Policy.recording(config), resolver(read, config))
+        recording = opened.enter_context(Recording(read, evaluator.inputs, progress))
+        spreads = defaultdict[str, Spread](Spread)
+        for rows in judge(recording, evaluator, *span, jobs):
+            results.add(list(map(columns.cells, rows)))
+            for row in rows:
+                if row.camera is not None:
+                    spreads[row.name].add(row)
+        notices = [*recording.notices(), *diagnose(evaluator), *diagnose_errors(evaluator)]
+        damage, drawn = recording.damage, drawings(evaluator)
+        for name, picture in overlays(read, list(_to_picture(evaluator, spreads)), notices):
+            drawn[name].setdefault("pictures", []).append(picture)
+        summary = summarise(evaluator, damage, notices)
+        summary |= {
+            "inputs": [str(bag.absolute()) for bag in bags],
+            "origins_ns": recording.origins(),
+        }
+        summary["span_s"] = [limit if abs(limit) < 1e10 else None for limit in span]
+        _require_verdict(summary)
+        for name, own in summary["objects"].items():
+            if history := results.table.frames_of(name).history():
+                own["findings"] = [f._asdict() for f in findings(history, own["threshold_m"])]
+        progress("Drawing the report", None)
+        results.finish(summary, drawn, write_report if with_page else lambda *_: None)
     return Evaluation(summary, results.table, notes_of(models.values()))
 
 

@@ -10,8 +10,6 @@ from rig.bags import write_mcap
 from rig.geometry import pose_at, stamps, write_trajectory
 from rig.messages import healthy
 from rig.results import COMMAND, ROOT, Results, contents, run
-from ros_adds import InputError
-from ros_adds.report import ReportWriter
 
 NAMES = ["frames.csv", "summary.json", "drawing.json", "report.html"]
 
@@ -80,11 +78,14 @@ class TestAFailedDrawing:
     @pytest.fixture
     def outcome(self, command, monkeypatch):
         def fail(*_):
-            raise InputError("The report could not be written: matplotlib does not load.")
+            raise RuntimeError("no font")
 
         run(*command)
-        monkeypatch.setattr(ReportWriter, "write", fail)
+        monkeypatch.setattr("ros_adds.report.page.write_page", fail)
         return run(*command, "--threshold-m", 7)
+
+    def test_the_status_is_2(self, outcome):
+        assert outcome.status == 2
 
     def test_the_scores_are_kept(self, outcome, command):
         assert Results(command[-1]).summary["config"]["threshold_m"] == 7
