@@ -1,6 +1,7 @@
 """Charts as inline SVG. Users' text never enters one: titles and legends are in the page."""
 
 import io
+import threading
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ RUN_COLOURS = (
     "#0f9fb0",
 )
 _MISSED, _GAP, _THRESHOLD = "#d0342c", "#d5d9de", "#222222"
+_DRAWING = threading.Lock()  # all charts share their axes
 _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "ros_adds",
@@ -88,7 +90,9 @@ def chart(
     wide: bool = False,
 ) -> str:
     """`level` and `upright` are thresholds; `missed` and `gaps` are times to mark."""
-    with matplotlib.rc_context(_STYLE):
+    with _DRAWING, matplotlib.rc_context():
+        matplotlib.rc_file_defaults()  # a notebook's style is not the page's
+        matplotlib.rcParams.update(_STYLE)
         axes = _axes(wide)
         for artist in (*axes.lines, *axes.patches, *axes.collections):
             artist.remove()

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 
+import matplotlib
 import numpy as np
 import pytest
 from mcap.reader import make_reader
@@ -27,6 +28,7 @@ from rig.geometry import (
 )
 from rig.page import Page
 from rig.results import ROOT, run
+from ros_adds.report.charts import _axes
 from ros_adds.report.overlay import ESTIMATED_COLOUR, TRUE_COLOUR, _distorted
 from ros_adds.streams.messages import Lens
 from ros_adds.workflows.info import Survey
@@ -130,6 +132,11 @@ class TestARecordingWithPictures:
 
     def test_the_export_does_not_replace_a_bag(self, results, folder):
         assert run("export", results.folder, "--out", folder / "a.mcap").status == 2
+
+    def test_a_notebooks_style_does_not_reach_the_page(self, results):
+        _axes.cache_clear()
+        with matplotlib.rc_context({"axes.labelcolor": "#123456"}):
+            assert "#123456" not in results._repr_html_()
 
     def test_a_notebook_shows_the_page(self, results):
         assert "Pose accuracy" in ros_adds.load_results(results.folder)._repr_html_()
