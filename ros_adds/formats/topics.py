@@ -1,12 +1,112 @@
-"""What the node's topics and an exported file have in common."""
+"""The output topics, described once for the node and for an exported file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from ros_adds.errors import InputError
+from ros_adds.metrics.table import METRICS
+from ros_adds.streams.messages import Detection
 from ros_adds.timing import SECOND
 
 MARKER_PERIOD = SECOND // 15  # nanoseconds
+_NUMBER, _POSE = "std_msgs/msg/Float64", "geometry_msgs/msg/PoseStamped"
+_MARKER, _POINTS = "visualization_msgs/msg/Marker", 8  # and the number of that kind of marker
+_GREY = (0.7, 0.7, 0.7)
+
+Fields = dict[str, Any]  # of a message; a list holds messages that are built already
+Build = Callable[[str, Fields], object]  # makes a message of the named type
+Subject = TypeVar("Subject")
+
+
+class ScoredFrame(NamedTuple):
+    stamp: int
+    frame_id: str
+    truth: Sequence[float]
+    estimate: Sequence[float]
+    errors: Mapping[str, float]  # by column of frames.csv
+    threshold: float  # of the deciding metric
+
+
+class Rolling(NamedTuple):
+    """The figures of a rolling window."""
+
+    recall: float
+    auc: float
+
+
+@dataclass(frozen=True)
+class Topic(Generic[Subject]):
+    name: str
+    type_name: str
+    fields: Callable[[Subject], Fields | None]  # None if there is nothing to send
+
+
+def _error_fields(frame: ScoredFrame) -> Fields:
+    errors = frame.errors
+    vector = {"x": errors["adds_m"], "y": errors["translation_m"], "z": errors["rotation_deg"]}
+    return {"header": header(frame.stamp, frame.frame_id), "vector": vector}
+
+
+ROLLING = (
+    Topic[Rolling]("recall", _NUMBER, lambda window: {"data": window.recall}),
+    Topic[Rolling]("auc", _NUMBER, lambda window: {"data": window.auc}),
+)
+ERROR = Topic("error", "geometry_msgs/msg/Vector3Stamped", _error_fields)
+TRUE_POSE = Topic[ScoredFrame]("truth", _POSE, lambda f: stamped(f.stamp, f.frame_id, f.truth))
+ESTIMATED_POSE = Topic[ScoredFrame](
+    "estimate", _POSE, lambda f: stamped(f.stamp, f.frame_id, f.estimate)
+)
+VERIFIED_POSE = Topic[Detection](
+    "verified_pose", _POSE, lambda d: stamped(d.stamp, d.frame, d.pose)
+)
+
+
+def number_topics(metrics: Iterable[str]) -> list[Topic[ScoredFrame]]:
+    """Each metric's error, and the threshold."""
+
+    def of_metric(metric: str) -> Topic[ScoredFrame]:
+        column = METRICS[metric].column
+        return Topic(
+            metric, _NUMBER, lambda f: {"data": f.errors[column]} if column in f.errors else None
+        )
+
+    threshold = Topic[ScoredFrame]("threshold", _NUMBER, lambda f: {"data": f.threshold})
+    return [*map(of_metric, dict.fromkeys(metrics)), threshold]
+
+
+def marker_topic(
+    name: str, metric: str, diameter: float, points: Sequence[Sequence[float]], build: Build
+) -> Topic[ScoredFrame]:
+    """The model at both poses: the truth in grey, the estimate in the colour of its error."""
+    size = max(diameter / 70, 0.001)
+
+    @cache
+    def cloud() -> list[object]:
+        return [build("geometry_msgs/msg/Point", _named("xyz", point)) for point in points]
+
+    def marker(
+        frame: ScoredFrame, side: str, pose: Sequence[float], colour: Sequence[float]
+    ) -> object:
+        fields = {
+            **stamped(frame.stamp, frame.frame_id, pose),
+            "ns": f"{name}/{side}",
+            "type": _POINTS,
+            "points": cloud(),
+            "scale": {"x": size, "y": size},
+            "color": _named("rgba", (*colour, 1.0)),
+            "lifetime": {"sec": 1},
+        }
+        return build(_MARKER, fields)
+
+    def both(frame: ScoredFrame) -> Fields:
+        colour = _estimate_colour(frame.errors[METRICS[metric].column] / frame.threshold)
+        truth = marker(frame, "ground_truth", frame.truth, _GREY)
+        return {"markers": [truth, marker(frame, "estimate", frame.estimate, colour)]}
+
+    return Topic("markers", f"{_MARKER}Array", both)
 
 
 def topic_prefixes(names: Iterable[str]) -> dict[str, str]:
@@ -29,6 +129,22 @@ def time_fields(stamp: int) -> dict[str, int]:
     return {"sec": min(max(seconds, -(2**31)), 2**31 - 1), "nanosec": nanoseconds}
 
 
-def estimate_colour(share_of_threshold: float) -> tuple[float, float, float]:
+def header(stamp: int, frame_id: str) -> Fields:
+    return {"stamp": time_fields(stamp), "frame_id": frame_id}
+
+
+def pose_fields(pose: Sequence[float]) -> Fields:
+    return {"position": _named("xyz", pose[:3]), "orientation": _named("xyzw", pose[3:])}
+
+
+def stamped(stamp: int, frame_id: str, pose: Sequence[float]) -> Fields:
+    return {"header": header(stamp, frame_id), "pose": pose_fields(pose)}
+
+
+def _named(letters: str, values: Sequence[float]) -> Fields:
+    return dict(zip(letters, values, strict=True))
+
+
+def _estimate_colour(share_of_threshold: float) -> tuple[float, float, float]:
     """From green to yellow, and red once it is wrong."""
     return (share_of_threshold, 0.8, 0.0) if share_of_threshold < 1 else (1.0, 0.0, 0.0)

@@ -1,39 +1,53 @@
 """The node's output topics. Nothing is built for a topic that nobody subscribes to."""
 
 import time
-from typing import Any
+from typing import Any, Generic
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from geometry_msgs.msg import PoseStamped, Vector3Stamped
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from std_msgs.msg import Bool, Float64
-from visualization_msgs.msg import MarkerArray
+from std_msgs.msg import Bool
 
 from ros_adds.evaluation.rows import JUDGED, Row, Status
 from ros_adds.evaluation.target import Target
 from ros_adds.formats.results.columns import Columns
-from ros_adds.formats.topics import MARKER_PERIOD, topic_prefixes
+from ros_adds.formats.results.summary import drawn_points
+from ros_adds.formats.topics import (
+    ERROR,
+    MARKER_PERIOD,
+    ROLLING,
+    TRUE_POSE,
+    VERIFIED_POSE,
+    Rolling,
+    ScoredFrame,
+    Subject,
+    Topic,
+    marker_topic,
+    number_topics,
+    topic_prefixes,
+)
 from ros_adds.live.gate_log import GateLog
 from ros_adds.live.monitor import Monitor
-from ros_adds.metrics.table import METRICS
-from ros_adds.ros.conversions import pose_stamped, stamp_message, status, status_array
-from ros_adds.ros.markers import Markers
+from ros_adds.ros.conversions import built, empty_message, filled, status, status_array
 
 _QUEUE = 2000
 _POSE_QUEUE = 10  # what a broken link held back would be stale when it came
 
 
-class NumberTopic:
-    def __init__(self, node: Any, topic: str) -> None:
-        self._publisher = node.create_publisher(Float64, topic, _QUEUE)
-        self._message = Float64()
+class Outlet(Generic[Subject]):
+    """Publishes one topic, filling the same message each time."""
 
-    def publish(self, value: float) -> None:
-        """Through rclpy's handle, since its wrapper takes as long again."""
-        if self._publisher.handle.get_subscription_count():
-            self._message.data = value
-            self._publisher.handle.publish(self._message)
+    def __init__(self, node: Any, prefix: str, topic: Topic[Subject], queue: int = _QUEUE) -> None:
+        self._fields, self._message = topic.fields, empty_message(topic.type_name)
+        publisher = node.create_publisher(type(self._message), f"{prefix}/{topic.name}", queue)
+        self._handle = publisher.handle  # rclpy's wrapper takes as long again
+
+    def is_wanted(self) -> bool:
+        return bool(self._handle.get_subscription_count())
+
+    def publish(self, subject: Subject) -> None:
+        if self.is_wanted() and (fields := self._fields(subject)):
+            self._handle.publish(filled(self._message, fields))
 
 
 class GateTopic:
@@ -52,33 +66,26 @@ class GateTopic:
 
 class ObjectTopics:
     def __init__(self, node: Any, prefix: str, target: Target) -> None:
-        names = dict.fromkeys(("adds", *target.settings.metrics))
-        self.errors = {
-            METRICS[name].column: NumberTopic(node, f"{prefix}/{name}") for name in names
-        }
-        self.threshold = NumberTopic(node, f"{prefix}/threshold")
-        self.recall, self.auc = (
-            NumberTopic(node, f"{prefix}/{name}") for name in ("recall", "auc")
-        )
-        self.verified = node.create_publisher(PoseStamped, f"{prefix}/verified_pose", _POSE_QUEUE)
-        self.truth = node.create_publisher(PoseStamped, f"{prefix}/truth", _QUEUE)
-        self.error = node.create_publisher(Vector3Stamped, f"{prefix}/error", _QUEUE)
+        metrics, model = target.settings.metrics, target.model
+        self.numbers = [Outlet(node, prefix, topic) for topic in number_topics(("adds", *metrics))]
+        self.rolling = [Outlet(node, prefix, topic) for topic in ROLLING]
+        self.verified = Outlet(node, prefix, VERIFIED_POSE, _POSE_QUEUE)
+        self.stamped = [Outlet(node, prefix, topic) for topic in (TRUE_POSE, ERROR)]
         self.gate = GateTopic(node, f"{prefix}/ok")
         self.frame = node.create_publisher(DiagnosticArray, f"{prefix}/frame", _QUEUE)
-        self.marker_topic = node.create_publisher(MarkerArray, f"{prefix}/markers", 1)
-        self.markers = Markers(target)
-        self.marked = 0
+        markers = marker_topic(target.name, metrics[0], model.diameter, drawn_points(model), built)
+        self._markers = Outlet(node, prefix, markers, 1)
+        self._marked = 0
 
-    def publish_stamped(self, row: Row) -> None:
-        """A scored row's ground truth and errors, at its stamp."""
-        if self.truth.handle.get_subscription_count():
-            self.truth.publish(pose_stamped(row.stamp, row.frame, row.truth))
-        if self.error.handle.get_subscription_count():
-            message, errors = Vector3Stamped(), row.errors
-            message.header.frame_id, message.header.stamp = row.frame, stamp_message(row.stamp)
-            message.vector.x, message.vector.y = errors["adds_m"], errors["translation_m"]
-            message.vector.z = errors["rotation_deg"]
-            self.error.publish(message)
+    def publish_markers(self, frame: ScoredFrame) -> None:
+        if (steady := time.monotonic_ns()) - self._marked > MARKER_PERIOD:
+            self._marked = steady
+            self._markers.publish(frame)
+
+
+def _publish(outlets: list[Outlet[Subject]], subject: Subject) -> None:
+    for outlet in outlets:
+        outlet.publish(subject)
 
 
 class Publishers:
@@ -93,46 +100,31 @@ class Publishers:
         }
         self._gates = [topics.gate for topics in self._objects.values()]
         if self._several:
-            self._recall, self._auc = NumberTopic(node, "~/recall"), NumberTopic(node, "~/auc")
+            self._pooled = [Outlet(node, "~", topic) for topic in ROLLING]
             self._gates.append(GateTopic(node, "~/ok"))
 
     def publish_errors(self, row: Row) -> None:
-        if row.status == Status.SCORED:
-            topics = self._objects[row.name]
-            for column, topic in topics.errors.items():
-                if column in row.errors:
-                    topic.publish(row.errors[column])
-            topics.threshold.publish(self._targets[row.name].threshold)
+        if scored := self._scored(row):
+            _publish(self._objects[row.name].numbers, scored)
 
     def publish(self, row: Row, now: int) -> None:
         """All that follows from a counted row. `now` is nanoseconds on the gate's clock."""
         topics, gate = self._objects[row.name], self._monitor.gates[row.name]
-        if (sent := row.detection) and row.status == Status.SCORED:
-            if topics.verified.handle.get_subscription_count() and gate.verifies(row, now):
-                topics.verified.publish(pose_stamped(sent.stamp, sent.frame, sent.pose))
-            topics.publish_stamped(row)
+        scored = self._scored(row)
+        if scored and row.detection:
+            if topics.verified.is_wanted() and gate.verifies(row, now):
+                topics.verified.publish(row.detection)
+            _publish(topics.stamped, scored)
         if row.status in JUDGED and len(gate.window):
-            topics.recall.publish(gate.window.recall)
-            topics.auc.publish(gate.window.auc)
+            _publish(topics.rolling, Rolling(gate.window.recall, gate.window.auc))
             if self._several:
-                recall, auc = self._monitor.pooled()
-                self._recall.publish(recall)
-                self._auc.publish(auc)
+                _publish(self._pooled, Rolling(*self._monitor.pooled()))
             self._set_gate(row.name, now, repeat=False)
             self._set_overall_gate(repeat=False)
         if topics.frame.handle.get_subscription_count():
-            values = dict(zip(self._columns.names, self._columns.cells(row), strict=True))
-            values |= {"object": row.name, "ok": int(topics.gate.ok)}
-            level = DiagnosticStatus.OK if row.correct else DiagnosticStatus.WARN
-            entry = status(level, row.name, row.status.value, values.items())
-            topics.frame.publish(status_array(row.stamp, [entry]))
-        if (
-            row.status == Status.SCORED
-            and (steady := time.monotonic_ns()) - topics.marked > MARKER_PERIOD
-        ):
-            topics.marked = steady
-            if topics.marker_topic.handle.get_subscription_count():
-                topics.marker_topic.publish(topics.markers.of(row))
+            topics.frame.publish(self._frame_message(row, ok=topics.gate.ok))
+        if scored:
+            topics.publish_markers(scored)
 
     def update_gates(self, now: int, *, repeat: bool = False) -> None:
         for name in self._objects:
@@ -149,6 +141,18 @@ class Publishers:
         deadline = time.monotonic() + 1
         for gate in self._gates:
             gate.publisher.wait_for_all_acked(Duration(seconds=max(deadline - time.monotonic(), 0)))
+
+    def _scored(self, row: Row) -> ScoredFrame | None:
+        if row.status != Status.SCORED:
+            return None
+        threshold = self._targets[row.name].threshold
+        return ScoredFrame(row.stamp, row.frame, row.truth, row.estimate, row.errors, threshold)
+
+    def _frame_message(self, row: Row, *, ok: bool) -> Any:
+        values = dict(zip(self._columns.names, self._columns.cells(row), strict=True))
+        values |= {"object": row.name, "ok": int(ok)}
+        level = DiagnosticStatus.OK if row.correct else DiagnosticStatus.WARN
+        return status_array(row.stamp, [status(level, row.name, row.status.value, values.items())])
 
     def _set_gate(self, name: str, now: int, *, repeat: bool) -> None:
         reason = self._monitor.gates[name].closed_reason(now)

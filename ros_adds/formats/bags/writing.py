@@ -8,8 +8,9 @@ from mcap.writer import Writer
 
 from ros_adds.errors import InputError
 from ros_adds.formats.messages.structure import known_types
-from ros_adds.formats.messages.writing import Fields, serialised
+from ros_adds.formats.messages.writing import serialised
 from ros_adds.formats.results.ownership import SCRATCH
+from ros_adds.formats.topics import Fields
 
 _LIBRARY = "ros_adds"
 

@@ -6,10 +6,7 @@ import numpy as np
 from rosbags.interfaces import Nodetype
 
 from ros_adds.formats.messages.structure import known_types
-from ros_adds.formats.topics import time_fields
-from ros_adds.geometry.pose import Pose
-
-Fields = dict[str, Any]
+from ros_adds.formats.topics import Fields
 
 
 def built(type_name: str, fields: Fields) -> Any:
@@ -29,14 +26,3 @@ def built(type_name: str, fields: Fields) -> Any:
 
 def serialised(type_name: str, fields: Fields) -> bytes:
     return bytes(known_types().serialize_cdr(built(type_name, fields), type_name))
-
-
-def header(stamp: int, frame: str) -> Fields:
-    return {"stamp": time_fields(stamp), "frame_id": frame}
-
-
-def pose_fields(pose: Pose | list[float]) -> Fields:
-    return {
-        "position": dict(zip("xyz", pose[:3], strict=True)),
-        "orientation": dict(zip("xyzw", pose[3:], strict=True)),
-    }

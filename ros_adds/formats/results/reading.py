@@ -13,7 +13,8 @@ from ros_adds.formats.results.frames import Frames, FrameTable, spoilt
 from ros_adds.formats.results.ownership import DRAWING, FRAMES, SUMMARY
 from ros_adds.formats.results.summary import FORMAT_VERSION, Json
 from ros_adds.metrics.table import METRICS
-from ros_adds.timing import SECOND
+from ros_adds.timing import SECOND, nanoseconds
+from ros_adds.timing.clock_offset import ClockOffset
 
 
 class Run:
@@ -37,13 +38,19 @@ class Run:
         self.frames = {name: self.table.frames_of(name, by_stamp=is_live) for name in names}
         try:
             for name, frames in self.frames.items() if self.is_timed else ():
-                self._place_in_time(frames, self.settings(name)["time_offset"])
-        except (LookupError, TypeError, OverflowError) as error:
+                self._place_in_time(frames, self.clock_offset(name))
+        except (LookupError, TypeError, ValueError, OverflowError) as error:
             raise spoilt(folder / SUMMARY, error) from error
 
     def settings(self, name: str) -> Json:
         config = self.summary["config"]
         return dict(config[name] if config.get("objects") else config)
+
+    def clock_offset(self, name: str) -> ClockOffset:
+        settings = self.settings(name)
+        reference = nanoseconds(settings.get("time_reference", 0.0))
+        drift = settings.get("time_drift", 0.0)
+        return ClockOffset(nanoseconds(settings["time_offset"]), drift, reference)
 
     def criterion(self, name: str) -> Json:
         """What makes a frame of the object correct. Only runs that agree in it can be compared."""
@@ -62,20 +69,19 @@ class Run:
         metric = figures["metric"]
         return self.frames[name].series(METRICS[metric].column, figures["thresholds"][metric])
 
-    def _place_in_time(self, frames: Frames, time_offset: float) -> None:
+    def _place_in_time(self, frames: Frames, offset: ClockOffset) -> None:
         origins: list[Any] = self.summary.get("origins_ns", [])
         judged, elapsed = frames.having(*JUDGED), 0.0
         for segment in np.unique(frames.columns["segment"]).astype(int):
             own = frames.columns["segment"] == segment
-            anchors = (
-                frames.stamps[own & judged] if (own & judged).any() else frames.stamps[own][:1]
-            )
+            times = np.array(list(map(offset.to_truth, frames.stamps[own].tolist())), object)
+            anchors = times[judged[own]] if judged[own].any() else times[:1]
             if origins:
-                origin = origins[min(segment, len(origins) - 1)] - round(time_offset * SECOND)
+                origin = origins[min(segment, len(origins) - 1)]
             else:  # the node knows no start of a bag, so segments follow one another
-                origin = int(anchors.min()) - round(elapsed * SECOND)
-            frames.seconds[own] = (frames.stamps[own] - origin) / SECOND
-            elapsed = (int(anchors.max()) - origin) / SECOND
+                origin = anchors.min() - round(elapsed * SECOND)
+            frames.seconds[own] = (times - origin) / SECOND
+            elapsed = (anchors.max() - origin) / SECOND
         if judged.any():  # a wild stamp must not stretch the axis
             first, last = frames.seconds[judged].min(), frames.seconds[judged].max()
             margin = max(last - first, 60)

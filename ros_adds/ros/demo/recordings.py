@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ros_adds.errors import InputError
 from ros_adds.formats.bags.writing import Outgoing, write_mcap
-from ros_adds.formats.messages.writing import header, pose_fields
+from ros_adds.formats.topics import header, pose_fields
 from ros_adds.geometry.pose import IDENTITY, Pose, compose, normalised, relative
 from ros_adds.ros.demo import scenario
 from ros_adds.timing import SECOND, nanoseconds
