@@ -1,21 +1,20 @@
-"""The one exception that users are meant to see."""
+"""The one exception that users are meant to see, and the parts of its texts."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
 
-from ros_adds.libraries import library_fault, not_loading
+from ros_adds.libraries import ENVIRONMENT
+
+LIBRARY_REMEDY = (
+    f"In a ROS workspace, make {ENVIRONMENT} as docs/installation.md shows. Otherwise run "
+    "`pip install --upgrade` on ros_adds in a virtual environment."
+)
 
 
 class InputError(ValueError):
     """Bad input or settings. The text names the cause and the remedy."""
-
-
-def raise_if_of_library(error: Exception) -> None:
-    """Where any error would be blamed on a user's file, first rule out a broken library."""
-    if fault := library_fault(error):
-        raise InputError(fault) from error
 
 
 def load_library(module: str, library: str | None = None) -> ModuleType:
@@ -23,7 +22,10 @@ def load_library(module: str, library: str | None = None) -> ModuleType:
     try:
         return import_module(module)
     except Exception as error:  # one that is too old, or built for another numpy, fails in any way
-        raise InputError(not_loading(library or module, error)) from error
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        raise InputError(
+            f"The Python library {library or module} does not load ({cause:.200}). {LIBRARY_REMEDY}"
+        ) from error
 
 
 def listing(names: Iterable[str]) -> str:

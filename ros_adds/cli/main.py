@@ -3,20 +3,18 @@
 import argparse
 import gc
 import os
+import signal
 import sys
-from collections.abc import Sequence
-from contextlib import nullcontext
+import threading
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 
 from ros_adds import __version__
 from ros_adds.cli.flags import Parser
-from ros_adds.cli.signals import unwinding_on_signals
-from ros_adds.errors import InputError
-from ros_adds.libraries import (
-    ALLOCATIONS_BETWEEN_COLLECTIONS,
-    enter_workspace_environment,
-    library_fault,
-)
+from ros_adds.errors import LIBRARY_REMEDY, InputError
+from ros_adds.libraries import ALLOCATIONS_BETWEEN_COLLECTIONS, enter_workspace_environment
 
 COMMANDS = {
     "demo": "run the node beside a simulated estimator and mocap",
@@ -30,6 +28,7 @@ COMMANDS = {
     "calibrate": "find the clocks' offset and the unknown transforms",
     "bop": "score result files on a BOP dataset",
 }
+_STOPS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -42,17 +41,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _run(list(sys.argv[1:] if arguments is None else arguments))
     except InputError as error:
         cause = str(error)
+    except ImportError as error:
+        cause = f"A Python library does not load ({error}). {LIBRARY_REMEDY}"
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         advice = "Check the path, its permissions and free space."
-        cause = library_fault(error) or f"{where}{error.strerror or error}. {advice}"
+        cause = f"{where}{error.strerror or error}. {advice}"
     except MemoryError:
         cause = "Out of memory. Use a smaller model or a shorter recording."
     except KeyboardInterrupt:
         return 130
-    except Exception as error:
-        if not (cause := library_fault(error) or ""):
+    except Exception:  # a library that was built for another numpy fails in any way
+        if arguments is not None:
             raise
+        traceback.print_exc()
+        cause = f"If the error above is in an import, that library is broken. {LIBRARY_REMEDY}"
     from ros_adds.cli.output import say
 
     say(f"ros-adds: error: {cause}", stream=sys.stderr)
@@ -70,5 +73,26 @@ def _run(arguments: list[str]) -> int:
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="see COMMAND --help")
     name = parser.parse_args(arguments[:1] or ["--help"]).command
     own = Parser(prog=f"ros-adds {name}", description=f"{COMMANDS[name].capitalize()}.")
-    with nullcontext() if name == "monitor" else unwinding_on_signals():  # it ends in its own way
+    # The node handles signals itself.
+    with nullcontext() if name == "monitor" else _unwinding_on_signals():
         return int(import_module(f"ros_adds.cli.{name}").run(own, arguments[1:]))
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """The first signal raises SystemExit, so scratch files are removed. Later ones are ignored."""
+    is_main = threading.current_thread() is threading.main_thread()
+    # One that is ignored, as SIGHUP is under nohup, stays so.
+    stops = [each for each in _STOPS if is_main and signal.getsignal(each) != signal.SIG_IGN]
+
+    def stop(number: int, _frame: object) -> None:
+        for each in stops:
+            signal.signal(each, signal.SIG_IGN)
+        raise SystemExit(128 + number)
+
+    before = {each: signal.signal(each, stop) for each in stops}
+    try:
+        yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)

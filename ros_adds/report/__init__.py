@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from ros_adds.errors import InputError
+from ros_adds.errors import InputError, load_library
 from ros_adds.formats.results.frames import FrameTable
 from ros_adds.formats.results.reading import Run
-from ros_adds.libraries import library_fault
 
 
 def write_report(label: str, folder: Path, table: FrameTable, page: Path) -> None:
     """Every failure is an `InputError`, so that the caller can still keep the scores."""
     try:
+        load_library("matplotlib")
         from ros_adds.report.page import write_page  # matplotlib is slow to load
 
         write_page([Run(label, folder, table)], page)
     except Exception as error:
-        cause = library_fault(error) or str(error) or repr(error)
+        cause = str(error) or repr(error)
         raise InputError(f"The report could not be written: {cause.rstrip('.')}.") from error

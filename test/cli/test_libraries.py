@@ -13,9 +13,9 @@ from ros_adds import InputError, Model
 from ros_adds.libraries import ENVIRONMENT, workspace_python
 
 
-def with_broken(library, folder, *arguments):
+def with_broken(library, folder, *arguments, error="AttributeError"):
     """As after an upgrade of numpy beneath it."""
-    (folder / f"{library}.py").write_text("raise AttributeError('numpy has no attribute float')")
+    (folder / f"{library}.py").write_text(f"raise {error}('numpy has no attribute float')")
     path = os.pathsep.join([str(folder), os.environ.get("PYTHONPATH", "")])
     return subprocess.run(
         [*COMMAND, *map(str, arguments)],
@@ -31,6 +31,14 @@ def test_the_library_is_blamed_and_not_the_users_mesh(tmp_path):
     outcome = with_broken("trimesh", tmp_path, "info", "a.obj")
     assert outcome.returncode == 2
     assert "library trimesh does not load" in outcome.stderr
+
+
+@pytest.mark.parametrize("error", ["ImportError", "AttributeError"])
+def test_any_library_gives_its_own_error_and_the_remedy(tmp_path, model_file, error):
+    outcome = with_broken("transforms3d", tmp_path, "info", model_file, error=error)
+    assert outcome.returncode == 2
+    assert "numpy has no attribute float" in outcome.stderr
+    assert "pip install --upgrade" in outcome.stderr.splitlines()[-1]
 
 
 def test_without_numba_the_search_falls_back_and_says_so(tmp_path, model_file):

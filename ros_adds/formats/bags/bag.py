@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ros_adds.errors import InputError, raise_if_of_library
+from ros_adds.errors import InputError
 from ros_adds.formats.bags import mcap, ros1, sqlite
 from ros_adds.formats.bags.storage import Channel, Storage, absolute, decompress, zstd
 from ros_adds.formats.messages.readers import reader_for
@@ -83,7 +83,6 @@ class Bag(ExitStack):
                     except InputError as error:
                         raise InputError(f"{channel.topic} in {self.path}: {error}") from error
                     except Exception as error:  # one bad message spoils no other
-                        raise_if_of_library(error)
                         self.damage[channel.topic] = (
                             f"Messages on {channel.topic} in {file} are not valid "
                             f"{channel.type_name} ({error!s:.100})."

@@ -3,15 +3,14 @@
 import logging
 import re
 import warnings
-from importlib import import_module
 from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ros_adds import limits
-from ros_adds.errors import InputError, raise_if_of_library
+from ros_adds.errors import InputError, load_library
 from ros_adds.formats.tables import Table, split_unit, unit_of
 from ros_adds.geometry.matrices import Floats, placed
 from ros_adds.geometry.mesh import Mesh
@@ -52,10 +51,9 @@ def read_mesh(path: Path) -> tuple[Mesh, float | None]:
         if suffix == ".pcd":  # an organised cloud marks its holes with NaN
             vertices = vertices[~np.isnan(vertices).any(axis=1)]
         mesh = Mesh.welded(vertices, faces)
-    except InputError:
+    except (InputError, ImportError):
         raise
     except Exception as error:  # each format's parser fails in its own way
-        raise_if_of_library(error)
         raise InputError(f"The model {path} cannot be read: {error}. Export it again.") from error
     return Mesh(checked_points(mesh.vertices), mesh.faces), unit
 
@@ -82,7 +80,7 @@ def _declared_counts(path: Path, suffix: str) -> tuple[int, int]:
     return vertices, faces
 
 
-def _read_xyz(path: Path) -> tuple[Floats, Any, float | None]:
+def _read_xyz(path: Path) -> tuple[Floats, NDArray[np.intp], float | None]:
     table = Table(path, "three numbers: x y z")
     parts = [np.empty((0, 3))]
     columns, unit = [0, 1, 2], ""
@@ -100,17 +98,16 @@ def _read_xyz(path: Path) -> tuple[Floats, Any, float | None]:
     return np.concatenate(parts), _NO_FACES, UNITS.get(unit)
 
 
-def _read_pcd(path: Path) -> tuple[Floats, Any, None]:
+def _read_pcd(path: Path) -> tuple[Floats, NDArray[np.intp], None]:
     cloud = load_open3d("A PCD file").io.read_point_cloud(str(path), format="pcd")
     return np.array(cloud.points), _NO_FACES, None
 
 
-def _read_scene(path: Path) -> tuple[Floats, Any, float | None]:
-    import trimesh
-
+def _read_scene(path: Path) -> tuple[Floats, NDArray[np.intp], float | None]:
+    trimesh = load_library("trimesh")
     suffix = path.suffix.lower()
     for library in _LIBRARIES.get(suffix, ()):  # trimesh would only call the format unsupported
-        import_module(library)
+        load_library(library)
     logging.getLogger("trimesh").setLevel(logging.CRITICAL)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -147,10 +144,10 @@ def _with_absolute_indices(path: Path) -> BytesIO:
     lines, vertices = content.splitlines(), 0
     for number, line in enumerate(lines):
         kind, *corners = line.partition(b"#")[0].split() or [b""]
-        vertices += kind == b"v"
-        if kind == b"f":
+        if kind == b"v":
+            vertices += 1
+        elif kind == b"f":
             indices = (int(corner.partition(b"/")[0]) for corner in corners)
-            lines[number] = b"f " + b" ".join(
-                b"%d" % (k + (k < 0) * (vertices + 1)) for k in indices
-            )
+            absolute = (k + vertices + 1 if k < 0 else k for k in indices)
+            lines[number] = b"f " + b" ".join(b"%d" % k for k in absolute)
     return BytesIO(b"\n".join(lines))

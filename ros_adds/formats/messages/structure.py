@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ros_adds import limits
-from ros_adds.errors import InputError
+from ros_adds.errors import InputError, load_library
 
 if TYPE_CHECKING:
     from rosbags.typesys.store import Typestore
@@ -59,11 +59,10 @@ class Structure(NamedTuple):
 def from_definition(name: str, text: str) -> Structure:
     """The concatenated .msg or IDL files that a bag keeps for a type."""
     if idls := re.split(r"={80}\r?\nIDL: .*\n", text)[1:]:
-        from rosbags.typesys import get_types_from_idl
-
+        typesys = load_library("rosbags.typesys")
         parsed: dict[str, Any] = {}
         for idl in idls:
-            parsed.update(get_types_from_idl(re.sub(r"(?m)^\s*#.*", "", idl)))
+            parsed.update(typesys.get_types_from_idl(re.sub(r"(?m)^\s*#.*", "", idl)))
         return _from_rosbags(name, parsed)
     first, *others = re.split(r"={80}\r?\nMSG: *(\S+)", text)
     texts = dict(zip(map(_short, [name, *others[::2]]), [first, *others[1::2]], strict=True))
@@ -89,11 +88,12 @@ def message_class(name: str) -> Any:
 
 @cache
 def known_types() -> "Typestore":
-    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-
-    store, types = get_typestore(Stores.ROS2_HUMBLE), {}
+    typesys = load_library("rosbags.typesys")
+    store: Typestore = typesys.get_typestore(typesys.Stores.ROS2_HUMBLE)
+    types = {}
     for path in _DEFINITIONS.glob("*/msg/*.msg"):
-        types.update(get_types_from_msg(path.read_text(), f"{path.parts[-3]}/msg/{path.stem}"))
+        name = f"{path.parts[-3]}/msg/{path.stem}"
+        types.update(typesys.get_types_from_msg(path.read_text(), name))
     store.register(types)
     return store
 
