@@ -10,7 +10,7 @@ from scipy.ndimage import maximum_filter1d, median_filter
 from ros_adds.calibration.trajectory import Trajectory
 from ros_adds.geometry.matrices import Floats, angle_between, lengths
 
-_BASELINE = 0.3  # seconds over which a speed is taken, so that noise does not drown it
+_BASELINE = 0.3  # seconds over which a speed is taken, to average out noise
 _GRID = 0.02
 _LEAST_OVERLAP = 0.3
 _PEAKS = 3

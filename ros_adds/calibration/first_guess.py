@@ -44,7 +44,7 @@ def _camera_from_positions(bodies: Floats, seen: Floats, point: Floats | None) -
     columns = [
         turns,
         np.broadcast_to(np.eye(3), (count, 3, 3)),
-        -bodies[:, :3, :3] * (point is None),
+        -bodies[:, :3, :3] if point is None else np.zeros((count, 3, 3)),
     ]
     goal = bodies[:, :3, 3] + (0 if point is None else bodies[:, :3, :3] @ point)
     u, _, v = np.linalg.svd(_robustly(np.concatenate(columns, 2), goal)[:9].reshape(3, 3))

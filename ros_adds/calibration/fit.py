@@ -9,7 +9,6 @@ from scipy.spatial.transform import Rotation
 
 from ros_adds.calibration.problem import Problem, Solution, Tracked
 from ros_adds.calibration.trajectory import Trajectory
-from ros_adds.calibration.uncertainty import deviations
 from ros_adds.geometry.matrices import Floats, inverse
 
 # The parameters: seconds, ratios, and then metres and radians for each transform.
@@ -26,6 +25,9 @@ _TIME_STEP = 0.01  # of the derivative: over a shorter one, the mocap's noise pa
 _LEAST_NOISE = 1e-6
 _INLIER = 25.0  # squared deviations over six components; Gaussian noise passes 3 times in 10,000
 _FEWEST = 10
+_STRETCHES = (6, 15)  # of the jackknife: long ones see slow errors, and short ones are steadier
+_MARGIN = 1.15  # since so few stretches give only a rough value
+_LEFT_OUT = 0.9  # of a stretch, since one may hold all the motion
 
 
 class Fit(NamedTuple):
@@ -40,7 +42,7 @@ class Fit(NamedTuple):
 
     @classmethod
     def start(cls, problem: Problem, offered: Trajectory, solution: Solution) -> "Fit":
-        return cls(problem, offered, solution, offered.part([]), np.full(_SIZE, np.inf))
+        return cls(problem, offered, solution, offered.part(slice(0)), np.full(_SIZE, np.inf))
 
 
 def refine(fits: Sequence[Fit], shared: Collection[str], rounds: int) -> list[Fit]:
@@ -70,7 +72,7 @@ def refine(fits: Sequence[Fit], shared: Collection[str], rounds: int) -> list[Fi
         ]
     times = np.concatenate([fit.inliers.times.repeat(6) for fit in fits])
     spread = objective.steps(
-        deviations(objective.jacobian(values), objective.residuals(values), times)
+        _deviations(objective.jacobian(values), objective.residuals(values), times)
     )
     return [fit._replace(deviations=own) for fit, own in zip(fits, spread, strict=True)]
 
@@ -148,9 +150,10 @@ class _Objective:
         self.size = len(common)
         self._columns: list[dict[int, int]] = []  # for each term, by the parameter's place
         for term in terms:
-            own = list(PLACES["object_offset"]) * ("object_offset" in term.problem.free)
+            own = list(PLACES["object_offset"]) if "object_offset" in term.problem.free else []
             own = own[:5] if term.problem.symmetry.continuous else own  # no turn about its axis
-            own += list(PLACES["scale"]) * term.has_scale
+            if term.has_scale:
+                own += PLACES["scale"]
             columns = [*range(len(common)), *range(self.size, self.size + len(own))]
             self._columns.append(dict(zip(common + own, columns, strict=True)))
             self.size += len(own)
@@ -180,3 +183,19 @@ def _motion(step: Floats) -> Floats:
     if step.any():
         motion[:3, 3], motion[:3, :3] = step[:3], Rotation.from_rotvec(step[3:]).as_matrix()
     return motion
+
+
+def _deviations(jacobian: Floats, residuals: Floats, times: Floats) -> Floats:
+    """A jackknife over stretches of the rows' times, and at least the textbook value."""
+    sizes = np.linalg.norm(jacobian, axis=0) + 1e-9
+    scaled = jacobian / sizes
+    information = scaled.T @ scaled + 1e-13 * np.eye(len(sizes))  # the undetermined comes out huge
+    variances = [np.abs(np.diag(np.linalg.inv(information)))]
+    for count in _STRETCHES:
+        changes = [
+            np.linalg.solve(information - _LEFT_OUT * own.T @ own, own.T @ residuals[rows])
+            for rows in np.array_split(np.argsort(times, kind="stable"), count)
+            for own in [scaled[rows]]
+        ]
+        variances.append(_MARGIN**2 * (count - 1) * np.var(changes, axis=0))
+    return np.asarray(np.sqrt(np.max(variances, axis=0)) / sizes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -46,13 +47,22 @@ class Calibration:
     mount: Fit | None = None  # with the camera's mount in TF free, if that could be tested
 
 
+class LabCalibration(NamedTuple):
+    """The result for all cameras of one recording."""
+
+    cameras: list[Calibration]
+    failures: dict[str, str]  # why an object is not among them
+    damage: list[str]
+    is_check: bool  # all values were given, and were found anew
+
+
 def calibrate(problems: Sequence[Problem], *, may_drift: bool) -> Calibration:
     """The problems share their origins of time, and all but `object_offset`."""
     found = Calibration()
     lead = _lead(problems, found.failures)
     if lead is None:
         return found
-    found.failures.clear()  # what was too little by itself may do with the camera known
+    found.failures.clear()  # an object that failed alone may succeed once the camera is known
     found.shared = shared_unknowns(lead.problem)
     for problem in problems:
         try:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +26,7 @@ class Trajectory:
     def __len__(self) -> int:
         return len(self.times)
 
-    def part(self, which: Any) -> "Trajectory":
+    def part(self, which: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Trajectory":
         return Trajectory(self.origin, self.times[which], self.poses[which])
 
     def thinned(self, most: int) -> "Trajectory":
@@ -52,7 +51,7 @@ class Track:
     def of(cls, stamps: Sequence[int], numbers: Sequence[float]) -> "Track":
         """`numbers` holds seven for each stamp."""
         distinct, first = np.unique(np.asarray(stamps, np.int64), return_index=True)
-        # A wild stamp lies hours from the rest.
+        # A corrupt stamp lies hours from the rest.
         edges = [0, *np.flatnonzero(np.diff(distinct) > 3600 * SECOND) + 1, len(first)]
         longest = int(np.diff(edges).argmax())
         kept = slice(edges[longest], edges[longest + 1])

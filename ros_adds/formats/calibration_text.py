@@ -8,9 +8,8 @@ import numpy as np
 from transforms3d.euler import mat2euler
 
 from ros_adds.calibration.fit import PLACES, Fit
-from ros_adds.calibration.lab import LabCalibration
 from ros_adds.calibration.problem import Solution
-from ros_adds.calibration.solve import Calibration
+from ros_adds.calibration.solve import Calibration, LabCalibration
 from ros_adds.geometry.matrices import Floats, lengths, pose_of
 from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.metrics.model import Model

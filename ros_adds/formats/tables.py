@@ -92,7 +92,7 @@ def with_point(cell: str) -> str:
     return re.sub(r",(?<=\d,)(?=\d)", ".", cell) if "," in cell else cell
 
 
-class Block(NamedTuple):
+class TableRows(NamedTuple):
     """Some rows of a table, by column."""
 
     line_numbers: Sequence[int]
@@ -118,7 +118,7 @@ class Table:
         if not self.first:
             raise InputError(f"{path} holds no rows of {expected}.")
 
-    def blocks(self, numeric: Sequence[int], optional: Sequence[int] = ()) -> Iterator[Block]:
+    def blocks(self, numeric: Sequence[int], optional: Sequence[int] = ()) -> Iterator[TableRows]:
         """The `numeric` columns hold numbers. So do the `optional` ones, or all are blank: NaN."""
         wanted = [*numeric, *optional]
         for first, lines in chain(self._sampled, self._blocks):
@@ -137,7 +137,8 @@ class Table:
 
     def _first_rows(self) -> Iterator[list[str]]:
         for first, lines in self._blocks:
-            self._sampled += [(first, lines)] * bool(self.width)
+            if self.width:
+                self._sampled.append((first, lines))
             for index, (line, cells) in enumerate(
                 zip(lines, _plain_rows(lines) or repeat([]), strict=False)
             ):
@@ -201,11 +202,13 @@ class Table:
         return self.width > 0
 
 
-def _block(line_numbers: Sequence[int], rows: list[list[str]], wanted: list[int]) -> Block | None:
+def _block(
+    line_numbers: Sequence[int], rows: list[list[str]], wanted: list[int]
+) -> TableRows | None:
     """None if a cell that should be a number is not."""
     cells: list[Sequence[str]] = list(zip(*rows, strict=True))
     try:
-        return Block(line_numbers, cells, {k: list(map(float, cells[k])) for k in wanted})
+        return TableRows(line_numbers, cells, {k: list(map(float, cells[k])) for k in wanted})
     except ValueError:
         return None
 

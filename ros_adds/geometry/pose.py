@@ -4,7 +4,8 @@ Single poses are plain Python, which is many times faster than numpy at this siz
 """
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 Pose = tuple[float, float, float, float, float, float, float]
 
@@ -17,7 +18,7 @@ def is_usable(pose: Pose) -> bool:
     return x * x + y * y + z * z < 1e18 and 0.01 < qx * qx + qy * qy + qz * qz + qw * qw < 100
 
 
-def normalised(pose: Any) -> Pose:
+def normalised(pose: Iterable[float]) -> Pose:
     x, y, z, qx, qy, qz, qw = pose
     norm = math.sqrt(qx * qx + qy * qy + qz * qz + qw * qw)
     return x, y, z, qx / norm, qy / norm, qz / norm, qw / norm

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ros_adds.calibration.fit import Fit
-from ros_adds.calibration.lab import LabCalibration
+from ros_adds.calibration.solve import LabCalibration
 from ros_adds.formats.calibration_text import Entry, as_written, findings, validation
 from ros_adds.formats.files import write_whole
 from ros_adds.formats.results.summary import Json

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ros_adds.calibration.lab import LabCalibration
 from ros_adds.calibration.problem import Problem
-from ros_adds.calibration.solve import Calibration, calibrate, recheck
+from ros_adds.calibration.solve import Calibration, LabCalibration, calibrate, recheck
 from ros_adds.errors import InputError
 from ros_adds.evaluation.rows import Row, Status
 from ros_adds.formats.calibration_text import as_written

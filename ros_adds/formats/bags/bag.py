@@ -82,7 +82,7 @@ class Bag(ExitStack):
                         message = known[1](data)
                     except InputError as error:
                         raise InputError(f"{channel.topic} in {self.path}: {error}") from error
-                    except Exception as error:  # one bad message spoils no other
+                    except Exception as error:  # the other messages are still read
                         self.damage[channel.topic] = (
                             f"Messages on {channel.topic} in {file} are not valid "
                             f"{channel.type_name} ({error!s:.100})."

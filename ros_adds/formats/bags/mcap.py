@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 from pathlib import Path
 from struct import Struct, iter_unpack, unpack_from
-from typing import Any
 
 from ros_adds.formats.bags.storage import (
+    Bytes,
     Channel,
     DamageError,
     MappedFile,
@@ -58,7 +58,7 @@ class McapFile(MappedFile):
         for number in self._counts.keys() & self._channels.keys():
             self.promised[self._channels[number].topic] += self._counts[number]
 
-    def _walk(self, data: Any, at: int, end: int) -> Iterator[list[Record]]:
+    def _walk(self, data: Bytes, at: int, end: int) -> Iterator[list[Record]]:
         size = min(end, len(data))
         while at + 9 <= size:
             opcode, length = _RECORD(data, at)
@@ -78,7 +78,7 @@ class McapFile(MappedFile):
         if at != end or end > size:
             raise DamageError(_CUT)
 
-    def _messages(self, data: Any, at: int, end: int) -> tuple[list[Record], int]:
+    def _messages(self, data: Bytes, at: int, end: int) -> tuple[list[Record], int]:
         """The wanted ones of the messages that follow each other from `at`, and where they end."""
         channels, topics, found = self._channels, self._topics, []
         _, _, number, last = _MESSAGE_HEAD(data, at)
@@ -136,6 +136,6 @@ class McapFile(MappedFile):
             )
 
 
-def _text(data: Any, at: int) -> tuple[str, int]:
+def _text(data: Bytes, at: int) -> tuple[str, int]:
     end = at + 4 + unpack_from("<I", data, at)[0]
     return data[at + 4 : end].decode(errors="replace"), end

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from struct import Struct, iter_unpack
-from typing import Any
 
 from ros_adds.formats.bags.storage import (
+    Bytes,
     Channel,
     DamageError,
     MappedFile,
@@ -58,7 +58,7 @@ class Ros1File(MappedFile):
         is_padding = at < index < min(len(self.data), at + _MOST_PADDING)
         return index if is_padding and not self.data[at:index].strip(b"\0") else at
 
-    def _walk(self, data: Any, at: int, topics: Collection[str]) -> Iterator[Record]:
+    def _walk(self, data: Bytes, at: int, topics: Collection[str]) -> Iterator[Record]:
         while at < len(data):
             if data is self.data and data[at : at + 4] == bytes(4):
                 at = self._past_padding(at)
@@ -99,7 +99,7 @@ class Ros1File(MappedFile):
                         self.promised[self._channels[connection].topic] += count
 
 
-def _fields(data: Any, at: int) -> tuple[dict[bytes, bytes], int]:
+def _fields(data: Bytes, at: int) -> tuple[dict[bytes, bytes], int]:
     """The name=value fields of the header at `at`, and where it ends."""
     if at + 4 > len(data) or (end := at + 4 + _LENGTH(data, at)[0]) > len(data):
         raise DamageError("it is cut off")

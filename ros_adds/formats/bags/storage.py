@@ -26,6 +26,8 @@ _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
 }
 _RESIDENT_BYTES = 32 << 20
 
+Bytes = bytes | mmap.mmap  # a decompressed chunk, or the file itself
+
 
 class DamageError(Exception):
     """The file cannot be read past this point."""

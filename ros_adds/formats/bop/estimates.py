@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ros_adds.errors import InputError
 from ros_adds.formats.tables import cells_of, lines_of
@@ -17,7 +17,7 @@ Key = tuple[int, int, int]  # scene, image, object
 _COLUMNS = ["sceneid", "imid", "objid", "score", "r", "t"]
 
 
-def bop_pose(rotation: Any, millimetres: Any) -> Floats:
+def bop_pose(rotation: ArrayLike, millimetres: ArrayLike) -> Floats:
     """The matrix as given: published scores depend on its not being made orthonormal."""
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = np.reshape(rotation, (3, 3)), np.reshape(millimetres, 3) / 1000

@@ -1,7 +1,7 @@
 """Writes a function that takes the wanted values straight from a message's bytes.
 
-Building a message object costs ten to thirty times as much. The function's text holds only numbers
-and names of our own, never anything that a definition says.
+It is 3 to 5 times as fast as rosbags, which builds a message object. The function's text holds only
+numbers and names of our own, never anything that a definition says.
 """
 
 from collections.abc import Callable, Sequence

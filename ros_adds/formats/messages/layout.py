@@ -92,9 +92,10 @@ def label_in(chain: _Chain) -> tuple[Path | None, Path | None]:
     ]
     fields = [(path, f) for path, inner in places for f in inner.fields if isinstance(f.type, str)]
     is_transform = chain[-1][1].field("translation") is not None
+    patterns = ["child_frame_id", *_NAMES] if is_transform else _NAMES
     names = (
         (*path, field.name)
-        for pattern in ["child_frame_id"] * is_transform + _NAMES
+        for pattern in patterns
         for path, field in fields
         if re.fullmatch(pattern, field.name) and CODES.get(str(field.type)) not in ("f", "d")
     )

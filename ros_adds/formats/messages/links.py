@@ -85,13 +85,15 @@ class LinkReader:
     def _places(self, data: bytes, order: str) -> Iterator[tuple[int, list[tuple[int, int]], int]]:
         """Of each link's stamp, its two names and its pose. CDR aligns from the fifth byte."""
         is_aligned = not self._is_ros1
-        at = 4 + 4 * is_aligned
+        at = 8 if is_aligned else 4
         while True:
             stamp, names = at + (4 if self._is_ros1 else 0), []  # ROS 1 has a sequence number
             at = stamp + _STAMP_BYTES
             for _ in ("parent", "child"):
-                at += -at % 4 * is_aligned
+                if is_aligned:
+                    at += -at % 4
                 names.append((at, at := at + 4 + unpack_from(f"{order}I", data, at)[0]))
-            at += (4 - at) % 8 * is_aligned
+            if is_aligned:
+                at += (4 - at) % 8
             yield stamp, names, at
             at += _POSE_BYTES

@@ -77,7 +77,9 @@ def _detections(time: Time, frame: str, entries: list[Any]) -> Poses:
         stamp = stamp or nanoseconds_of(own_time)
         has_box = box is not None and box not in _DEFAULTS
         best: dict[str, Detection] = {}
-        for pose, label, confidence in results or [(box, "", 0.0)] * has_box:
+        if has_box and not results:
+            results = [(box, "", 0.0)]
+        for pose, label, confidence in results or ():
             name, score = name_of(label), score_of(confidence)
             if name not in best or score > best[name].score:
                 given = pose
@@ -119,8 +121,13 @@ def _camera_info(structure: Structure, is_ros1: bool) -> Callable[[bytes], Camer
     """Estimators work on the rectified image. The matrices know nothing of binning and cropping."""
 
     def build(
-        time: Time, frame: str, matrices: Any, model: str, d: Sequence[float], *axes: Any
-    ) -> Any:
+        time: Time,
+        frame: str,
+        matrices: tuple[Sequence[float], Sequence[float]],
+        model: str,
+        d: Sequence[float],
+        *axes: tuple[int, int, int, int],
+    ) -> CameraInfo:
         k, p = matrices
         raw = list(k)
         rectified = [*p[0:3], *p[4:7], *p[8:11]] if p[0] > 0 and p[5] > 0 else list(k)
@@ -147,7 +154,9 @@ def _camera_info(structure: Structure, is_ros1: bool) -> Callable[[bytes], Camer
 
 
 def _depth(structure: Structure, is_ros1: bool) -> Callable[[bytes], DepthImage]:
-    def build(time: Time, encoding: str, is_big: int, shape: Any, step: int, data: Any) -> Any:
+    def build(
+        time: Time, encoding: str, is_big: int, shape: tuple[int, int], step: int, data: bytes
+    ) -> DepthImage:
         if encoding not in _DEPTH_TYPES:
             raise InputError(f"depth must be 16UC1 or 32FC1, not {encoding!r:.40}.")
         dtype = np.dtype((">" if is_big else "<") + _DEPTH_TYPES[encoding])

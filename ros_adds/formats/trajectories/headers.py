@@ -44,7 +44,7 @@ class Time(NamedTuple):
     fraction_tick: int = 1  # nanoseconds
 
 
-class Columns(NamedTuple):
+class ColumnRoles(NamedTuple):
     times: list[Time]  # the best first
     frame_number: int | None
     body: PoseColumns
@@ -55,7 +55,7 @@ class Columns(NamedTuple):
     may_be_degrees: bool  # it has angles without a unit
 
 
-def understand(header: Sequence[str]) -> Columns:
+def understand(header: Sequence[str]) -> ColumnRoles:
     """A ValueError says what is unclear."""
     names, units = map(list, zip(*map(split_unit, header), strict=True))
     roles: dict[str, list[int]] = {}
@@ -69,9 +69,9 @@ def understand(header: Sequence[str]) -> Columns:
     if kind is None or not roles.keys() >= set("xyz"):
         unknown = ", ".join(header[column] for column in unused if header[column])
         lacking = "whole rotation" if roles.keys() >= set("xyz") else "position"
-        raise ValueError(
-            f"it names no {lacking}" + f"; not understood: {unknown:.300}" * bool(unknown)
-        )
+        if unknown:
+            raise ValueError(f"it names no {lacking}; not understood: {unknown:.300}")
+        raise ValueError(f"it names no {lacking}")
     if twice := next((roles[r] for r in (*"xyz", *kind) if len(roles[r]) > 1), None):
         raise ValueError(f"{' and '.join(header[k] for k in twice[:2])} mean the same")
     columns = [roles[role][0] for role in (*"xyz", *kind)]
@@ -84,7 +84,7 @@ def understand(header: Sequence[str]) -> Columns:
         if "deg" in angle_units and re.fullmatch("r_?x", names[columns[3]]):
             raise ValueError("rx in degrees may be an Euler angle (roll) or a vector's (rvec_x)")
         rotation = rotations.euler("sxyz", angle) if is_euler else rotations.rotation_vector(angle)
-    return Columns(
+    return ColumnRoles(
         _times(roles, units),
         roles.get("index", [None])[0],
         PoseColumns(columns, rotation, unit),
@@ -150,7 +150,9 @@ def _times(roles: dict[str, list[int]], units: list[str]) -> list[Time]:
     times = []
     for column in columns:
         is_split = units[column] == "s" and column + 1 in columns and units[column + 1] == "ns"
-        beside = [k for k in (column + 1, column - 1) if k in fractions] or [column + 1] * is_split
+        beside = [k for k in (column + 1, column - 1) if k in fractions]
+        if is_split and not beside:
+            beside = [column + 1]
         tick = 1000 if beside and beside[0] in micro else 1
         if not (units[column] == "ns" and column - 1 in columns and units[column - 1] == "s"):
             times.append(

@@ -89,7 +89,11 @@ def _by_name(names: Sequence[str], poses: Sequence[Pose]) -> Iterator[Poses]:
     ticks = (
         tick for tick in (1, 10**3, 10**6, 10**9) if 10**18 <= values[0][0] * tick < 3 * 10**18
     )
-    tick = next(ticks, 0) or (1 if values[0][0] >= 10**9 else 10**9 * ("." in numbers[0]))
+    tick = next(ticks, 0)
+    if not tick and values[0][0] >= 10**9:
+        tick = 1
+    elif not tick and "." in numbers[0]:
+        tick = 10**9
     for value, pose in values:
         stamp = round(value * tick)
         yield Poses(stamp, [Detection("", "", stamp, pose)], index=None if tick else str(value))

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from ros_adds.errors import InputError
-from ros_adds.formats.tables import Block, Table, cells_of, is_number, split_unit
+from ros_adds.formats.tables import Table, TableRows, cells_of, is_number, split_unit
 from ros_adds.formats.trajectories.headers import (
     TIME_UNITS,
-    Columns,
+    ColumnRoles,
     Time,
     is_column_name,
     understand,
@@ -46,7 +46,7 @@ def read_table(
     keys = [key for key in (time.column, time.fraction) if key is not None] if time else []
     is_named, unit, counter = name is not None, columns.body.unit, map(str, count())
 
-    def messages(block: Block) -> Iterator[Poses]:
+    def messages(block: TableRows) -> Iterator[Poses]:
         stamps = _stamps(table, block, time, tick) if time else [0] * len(block.line_numbers)
         names = repeat("") if name is None else [cell.lstrip("/") for cell in block.cells[name]]
         indices: Iterable[str | None] = repeat(None) if time else counter
@@ -58,7 +58,7 @@ def read_table(
             Poses, stamps, ([each] for each in found), repeat(is_named), repeat(unit), indices
         )
 
-    def blocks() -> Iterator[Block]:
+    def blocks() -> Iterator[TableRows]:
         yield from table.blocks(keys, columns.body.columns)
         if table.cut_off:
             damage.append(f"{table.path} ends in the middle of line {table.line_number}.")
@@ -73,7 +73,7 @@ def read_table(
     return chain.from_iterable(map(messages, blocks()))
 
 
-def _poses(table: Table, block: Block, columns: Columns) -> list[Pose]:
+def _poses(table: Table, block: TableRows, columns: ColumnRoles) -> list[Pose]:
     body = columns.body
     numbers = [block.numbers[column] for column in body.columns]
     poses: list[Any] = list(zip(*numbers, strict=True))
@@ -95,7 +95,7 @@ def _score(cell: str) -> float:
     return max(-math.inf, float(cell)) if is_number(cell) else 0.0
 
 
-def _columns(table: Table, given: Sequence[str] | None) -> Columns:
+def _columns(table: Table, given: Sequence[str] | None) -> ColumnRoles:
     try:
         if given and len(given) > table.width:
             raise ValueError(f"the setting names {len(given)}")
@@ -138,7 +138,7 @@ def _with_units(given: Sequence[str], table: Table) -> list[str]:
     ]
 
 
-def _counter(table: Table, columns: Columns) -> int | None:
+def _counter(table: Table, columns: ColumnRoles) -> int | None:
     """A column of rising whole numbers, such as pandas writes, numbers the frames."""
     for column in sorted(columns.unused + columns.names):
         values = [row[column] for row in table.first]
@@ -166,12 +166,12 @@ def _unnamed(table: Table) -> list[str]:
     return _UNNAMED[table.width]
 
 
-def _may_hide_a_time(table: Table, columns: Columns, given: Sequence[str] | None) -> bool:
+def _may_hide_a_time(table: Table, columns: ColumnRoles, given: Sequence[str] | None) -> bool:
     named = [k for k in columns.unused if table.header and not given and table.header[k]]
     return any(is_number(table.first[0][k]) for k in named)
 
 
-def _name_column(table: Table, columns: Columns) -> int | None:
+def _name_column(table: Table, columns: ColumnRoles) -> int | None:
     """One that is named so and is no row number, or any other by which the positions cluster."""
     rows = table.first
     for column in columns.names:
@@ -186,7 +186,7 @@ def _name_column(table: Table, columns: Columns) -> int | None:
     return next((k for k in columns.names if len({row[k] for row in rows}) == 1), None)
 
 
-def _usual_step(rows: list[list[str]], columns: Columns, name: int | None) -> float:
+def _usual_step(rows: list[list[str]], columns: ColumnRoles, name: int | None) -> float:
     last: dict[str, list[float]] = {}
     steps = []
     for row in rows:
@@ -216,7 +216,7 @@ def _is_shuffled(table: Table, time: Time) -> bool:
     return sum(later < earlier for earlier, later in pairwise(stamps)) > len(stamps) / 4
 
 
-def _stamps(table: Table, block: Block, time: Time, tick: int) -> list[int]:
+def _stamps(table: Table, block: TableRows, time: Time, tick: int) -> list[int]:
     """From the text, since a float resolves only 238 ns of a Unix time."""
     texts = block.cells[time.column]
     fractions = [] if time.fraction is None else block.numbers[time.fraction]
