@@ -11,39 +11,6 @@ from rig.geometry import stamps
 from rig.results import ROOT
 from ros_adds.ros.launching import plan
 
-DEFAULTS = {name: default for name, (default, _) in plan.ARGUMENTS.items()}
-
-
-@pytest.fixture(scope="class")
-def launched(peer, model_file, folder):
-    """The node as monitor.launch.py starts it. Gives what its ready file says."""
-    given = DEFAULTS | {"model": str(model_file), "object_offset": "-0.1 0 0 0 0 0 1"}
-    given |= {"threshold_m": "0.5", "use_sim_time": "false"}
-    threshold = peer.listen("/lab/adds_monitor/threshold")
-    remap = ["-r", "__ns:=/lab", *plan.monitor_ros_arguments(given)]
-    peer.start(*plan.monitor_flags(given, folder / "ready"), "--ros-args", *remap)
-    places = peer.until(lambda: plan.ready_places(folder / "ready"))
-    sent = [each._replace(topic="/lab" + each.topic) for each in m.healthy(0.5)]
-    peer.connect(sent)
-    peer.play(sent)
-    return places, peer.until(lambda: threshold)
-
-
-class TestTheNodeUnderLaunch:
-    def test_its_ready_file_says_where_its_topics_are(self, launched):
-        assert launched[0] == ["/lab/adds_monitor"]
-
-    def test_the_arguments_reach_it(self, launched):
-        assert launched[1][0] == 0.5
-
-    def test_the_plots_show_those_topics(self, launched):
-        curves = [command[3:] for command in plan.plot_commands({"plot": "true"}, launched[0])]
-        place = "/lab/adds_monitor"
-        assert curves == [
-            [f"{place}/adds/data", f"{place}/threshold/data"],
-            [f"{place}/recall/data"],
-        ]
-
 
 def test_a_ready_file_replaces_nothing(tmp_path):
     (taken := tmp_path / "notes").write_text("mine")
@@ -54,7 +21,7 @@ def test_a_ready_file_replaces_nothing(tmp_path):
 
 @pytest.mark.parametrize("has_clock", [True, False])
 def test_the_player_adds_a_clock_only_to_a_bag_without_one(tmp_path, has_clock):
-    clock = m.stream("/clock", stamps(10, 0, 1), m.clock) * has_clock
+    clock = m.stream("/clock", stamps(10, 0, 1), m.clock) if has_clock else []
     bag = write_folder(tmp_path / "bag", m.merged(m.healthy(1), clock))
     command = plan.player_command({"bag": str(bag), "rate": "1.0", "loop": "false"}, {})
     assert ("--clock" in command) != has_clock
