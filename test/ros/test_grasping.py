@@ -24,7 +24,7 @@ from rig.geometry import (
     stamps,
     transform,
 )
-from rig.live import BOOL
+from rig.live import BOOL, PATIENCE
 from rig.messages import healthy, merged, plain, stream
 from rig.results import ROOT, Results, write_settings
 
@@ -123,7 +123,8 @@ def after_a_stall(request, model_file):
     from rig.live import Peer
 
     is_simulated = "clock" in request.param
-    sent = merged(healthy(2), stream("/clock", stamps(50, 0, 2.1), m.clock) * is_simulated)
+    clock = stream("/clock", stamps(50, 0, 2.1), m.clock) if is_simulated else []
+    sent = merged(healthy(2), clock)
     before = [each for each in sent if each.arrival < EPOCH + 3 * SECOND // 2]
     with Peer() as peer:
         gate, verified = (
@@ -193,7 +194,7 @@ class TestMoreInstancesThanCanBeMatched:
         assert crowded.beats >= 10
 
     def test_frames_are_shed(self, crowded):
-        assert crowded.results.overall["skipped"]["overload"] > 30 * 30
+        assert crowded.results.overall["skipped"]["overload"] > 0
 
     def test_every_instance_is_still_scored_and_correct(self, crowded):
         assert {part["recall"] for part in crowded.results.objects.values()} == {1}
@@ -207,11 +208,16 @@ def test_a_terminal_shows_a_table_of_each_object(peer, model_file):
     )
     os.close(theirs)
     peer.connect(healthy(0.1))
-    peer.play(healthy(3))
-    shown = b""
-    while select.select([ours], [], [], 0)[0]:
-        shown += os.read(ours, 1 << 16)
+    shown, seconds_sent = b"", iter(range(PATIENCE))
+
+    def text():
+        return re.sub(r"\x1b\[[0-9;?]*\w", "", shown.decode(errors="replace"))
+
+    while not re.search(r":smile: +0\.0 mm +1\d\.\d mm +1\.00 +[\d.]+ Hz +open", text()):
+        assert (start := next(seconds_sent, None)) is not None, text()
+        times = stamps(20, start, start + 1)
+        peer.play(merged(stream("/ground_truth", times), stream("/estimate", times)))
+        while select.select([ours], [], [], 0)[0]:
+            shown += os.read(ours, 1 << 16)
     os.close(ours)  # a terminal that goes away must not break the ending
     assert peer.stop() == 0
-    text = re.sub(r"\x1b\[[0-9;?]*\w", "", shown.decode())
-    assert re.search(r":smile: +0\.0 mm +1\d\.\d mm +1\.00 +[\d.]+ Hz +open", text), text

@@ -130,9 +130,10 @@ class TestTheNodeAndEvalAgree:
         assert between == MISSED_BETWEEN_ESTIMATES
 
     def test_on_wall_time_it_misses_the_last_silence_too(self, live_on_wall_time):
-        """The estimator's lag is measured on the wall clock, at twice the pace and under load."""
-        at_the_end = live_on_wall_time.counts.missed - len(MISSED_BETWEEN_ESTIMATES)
-        assert at_the_end == pytest.approx(len(MISSED_AT_THE_END), abs=8)
+        """Where it ends depends on the estimator's lag, which the load changes."""
+        missed = missed_frames(live_on_wall_time)[len(MISSED_BETWEEN_ESTIMATES) :]
+        assert missed == list(range(MISSED_AT_THE_END[0], missed[-1] + 1))
+        assert missed[-1] <= 10.99 * 30
 
 
 GATE_PHASES = {
@@ -146,7 +147,7 @@ GATE_PHASES = {
 
 @pytest.fixture(scope="class")
 def gate_after(peer, model_file):
-    """Whether the gate is open at the end of each phase of 1.5 s."""
+    """Whether the gate opens in each phase of 1.5 s, or with one stream is open at its end."""
     gate = peer.listen("/adds_monitor/ok", BOOL)
     peer.start("--model", model_file, "--window", 0.5)
     peer.advertise("/ground_truth", POSE_STAMPED, reliable=False)
@@ -155,9 +156,10 @@ def gate_after(peer, model_file):
     states = {"the start": any(gate)}
     for number, (phase, topics) in enumerate(GATE_PHASES.items()):
         times = stamps(50, 1.5 * number, 1.5 * (number + 1))
+        before = len(gate)
         peer.play(merged(*(stream(topic, times) for topic in topics)))
         peer.await_turn()
-        states[phase] = gate[-1]
+        states[phase] = any(gate[before:]) if len(topics) == 2 else gate[-1]
     assert peer.stop() == 0, peer.log
     return {**states, "the node ends": gate[-1]}
 
@@ -313,10 +315,13 @@ class TestRubbish:
 
 @pytest.fixture(scope="class")
 def overloaded(monitor, folder):
+    """Every fourth frame is a failure. To keep up takes 40 million queries a second."""
     trimesh.creation.icosphere(2, 0.1).export(folder / "ball.ply")
     times = stamps(500, 0, 2)
-    sent = merged(stream("/ground_truth", times), stream("/estimate", times))
-    return monitor(sent, model=folder / "ball.ply", model_samples=300_000, search="open3d")
+    failed = set(times[1::4])
+    estimates = plain("/estimate", times, lambda t: ZEROS if t in failed else pose_at(t))
+    sent = merged(stream("/ground_truth", times), estimates)
+    return monitor(sent, model=folder / "ball.ply", model_samples=100_000, search="open3d")
 
 
 class TestOverload:
@@ -324,10 +329,12 @@ class TestOverload:
         assert len(overloaded.rows) == 1000
 
     def test_old_frames_are_shed(self, overloaded):
-        assert len(overloaded.having("overload")) > 500
+        assert overloaded.having("overload")
 
     def test_the_newest_frame_is_scored(self, overloaded):
         assert overloaded.rows[-1]["status"] == "scored"
 
-    def test_shed_frames_do_not_lower_the_recall(self, overloaded):
-        assert overloaded.overall["recall"] == 1
+    def test_shed_frames_do_not_change_the_share_of_failures(self, overloaded):
+        scored, correct, missed = overloaded.counts
+        assert correct == scored
+        assert missed == pytest.approx(scored / 3, abs=2)

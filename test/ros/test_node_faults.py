@@ -1,14 +1,16 @@
-"""The node under signals and failing storage."""
+"""The node under signals, failing storage and more messages than it can read."""
 
 import os
 import resource
 import signal
+import sys
 from types import SimpleNamespace
 
 import pytest
 
+from rig.geometry import stamps
 from rig.live import DIAGNOSTICS, texts
-from rig.messages import healthy
+from rig.messages import healthy, merged, stream
 from rig.results import Results, run
 
 BETWEEN_SIGNALS = 0.005  # seconds, as from a key that is held down
@@ -61,8 +63,12 @@ class TestManySigintsBesideAnEarlierRecord:
 
 @pytest.fixture(scope="class")
 def killed(peer, model_file, folder):
-    started(peer, model_file, folder)
-    peer.play(healthy(3))
+    """A second after its last frame."""
+    adds = started(peer, model_file, folder)
+    peer.play(healthy(1))
+    peer.until(lambda: len(adds) == 20)
+    peer.pause(1)
+    peer.await_turn()
     peer.stop(signal.SIGKILL)
     peer.close()  # Fast DDS may crash in closing, if a killed neighbour has been gone for a while
     return Results(folder)
@@ -70,7 +76,7 @@ def killed(peer, model_file, folder):
 
 class TestAKilledNode:
     def test_it_loses_at_most_its_last_second(self, killed):
-        assert len(killed.rows) >= 2 * 20
+        assert len(killed.rows) == 20
 
     def test_its_record_is_marked_incomplete(self, killed):
         assert not killed.summary["complete"]
@@ -123,3 +129,33 @@ class TestAnUnwritableFolderAndAClosedPipe:
 
     def test_the_status_is_0(self, nowhere_to_write):
         assert nowhere_to_write.status == 0
+
+
+# The node looks at the clock for each message, so on any computer it then reads under 500 a second.
+SLOWED = """import runpy, time
+read = time.monotonic_ns
+time.monotonic_ns = lambda: time.sleep(0.002) or read()
+runpy.run_module("ros_adds", run_name="__main__")"""
+FLOOD = stamps(500, 0, 4)
+
+
+@pytest.fixture(scope="class")
+def flooded(peer, model_file, folder):
+    """A perfect estimator. Its last frames come after a drop, so a gap lies before them."""
+    adds = started(peer, model_file, folder, command=(sys.executable, "-c", SLOWED, "monitor"))
+    sent = merged(stream("/ground_truth", FLOOD), stream("/estimate", FLOOD))
+    peer.play(sent[:-40])
+    peer.until(lambda: "some are dropped" in peer.log and adds)
+    peer.settle()
+    peer.play(sent[-40:])
+    peer.settle()
+    assert peer.stop() == 0, peer.log
+    return Results(folder)
+
+
+class TestMoreMessagesThanCanBeRead:
+    def test_some_estimates_are_dropped_unread(self, flooded):
+        assert 0 < len(flooded.rows) < len(FLOOD)
+
+    def test_none_of_them_counts_as_missed(self, flooded):
+        assert flooded.counts.missed == 0
