@@ -30,7 +30,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
     )
     options = parser.parse_intermixed_args(arguments)
     from ros_adds.formats.bop.dataset import Dataset
-    from ros_adds.formats.results.summary import share
+    from ros_adds.report.wording import share
     from ros_adds.workflows.bop import evaluate_bop
 
     dataset = Dataset(options.dataset, options.split, options.targets)

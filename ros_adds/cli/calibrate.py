@@ -19,9 +19,10 @@ def run(parser: Parser, arguments: list[str]) -> int:
     options, in_files, in_flags = parse_with_settings(parser, arguments)
     config = Config(layered(in_files, in_flags), needs_model=False)
     check_span(span := (options.start, options.end))
-    from ros_adds.formats import calibration_file, calibration_text
+    from ros_adds.formats import calibration_file
     from ros_adds.formats.meshes.models import load_models
     from ros_adds.formats.results.ownership import check_page
+    from ros_adds.report import calibration_text
     from ros_adds.workflows.calibrate import calibrate_lab, calibrated_pictures
 
     calibration_file.check_replaceable(options.out)

@@ -25,7 +25,7 @@ def say(*lines: str, stream: TextIO | None = None) -> None:
 
 
 def say_summary(summary: dict[str, Any]) -> None:
-    from ros_adds.formats.results.summary import in_words
+    from ros_adds.report.wording import in_words
 
     say(*in_words(summary))
     say_notices(summary)

@@ -3,14 +3,20 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from ros_adds.calibration.problem import TRANSFORMS
 from ros_adds.errors import InputError
-from ros_adds.formats.calibration_text import Entry
 from ros_adds.formats.files import write_whole
 
 _WRITTEN = ("time_offset", "time_drift", "time_reference", "camera_pose", *TRANSFORMS)
 _TITLE = "# Written by ros-adds calibrate. Pass it with --config or --params-file."
+
+
+class Entry(NamedTuple):
+    key: str  # SETTING or NAME.SETTING
+    value: str  # as YAML
+    remark: str  # how well it is known
 
 
 def check_replaceable(path: Path) -> None:

@@ -7,10 +7,11 @@ import numpy as np
 
 from ros_adds.calibration.fit import Fit
 from ros_adds.calibration.solve import LabCalibration
-from ros_adds.formats.calibration_text import Entry, as_written, findings, validation
+from ros_adds.formats.calibration_file import Entry
 from ros_adds.formats.files import write_whole
 from ros_adds.formats.results.summary import Json
 from ros_adds.geometry.matrices import Floats, lengths
+from ros_adds.report.calibration_text import as_written, findings, validation
 from ros_adds.report.charts import RUN_COLOURS, Line, chart, thinned
 from ros_adds.report.page import template
 from ros_adds.report.plots import Plot

@@ -18,12 +18,12 @@ from ros_adds.evaluation.findings.patterns import (
 from ros_adds.evaluation.totals import FLIP_DEGREES
 from ros_adds.formats.files import write_whole
 from ros_adds.formats.results.reading import Run
-from ros_adds.formats.results.summary import metric_names, millimetres, share
 from ros_adds.report.causes import cause_plots, viewpoints
 from ros_adds.report.charts import RUN_COLOURS
 from ros_adds.report.details import sketch, worst_stretches
 from ros_adds.report.overlay import MOST_PICTURES
 from ros_adds.report.plots import Trace, plots
+from ros_adds.report.wording import metric_names, millimetres, share
 from ros_adds.settings.schema import RULES
 
 _DETAILED_OBJECTS = 12  # keeps the page under 3 MB; the table lists every object

@@ -10,12 +10,13 @@ from matplotlib.figure import Figure
 from ros_adds.formats.files import write_whole
 from ros_adds.formats.results.ownership import REPORT
 from ros_adds.formats.results.reading import Run
-from ros_adds.formats.results.study_tables import CURVES, RECORDINGS, sentences, table_rows
+from ros_adds.formats.results.study_tables import CURVES, RECORDINGS, table_rows
 from ros_adds.formats.results.summary import Json
 from ros_adds.geometry.matrices import Floats
 from ros_adds.metrics.table import AUC_RANGE
 from ros_adds.report.charts import RUN_COLOURS, Line, chart
 from ros_adds.report.page import template
+from ros_adds.report.wording import sentences
 
 Methods = Mapping[str, Mapping[str, Run]]  # each one's runs, by recording
 _STEPS = np.linspace(0, AUC_RANGE, 101)

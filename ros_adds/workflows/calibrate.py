@@ -9,11 +9,11 @@ from ros_adds.calibration.problem import Problem
 from ros_adds.calibration.solve import Calibration, LabCalibration, calibrate, recheck
 from ros_adds.errors import InputError
 from ros_adds.evaluation.rows import Row, Status
-from ros_adds.formats.calibration_text import as_written
 from ros_adds.formats.results.summary import Json
 from ros_adds.formats.trajectories.sources import settle_still_objects
 from ros_adds.geometry.matrices import pose_of
 from ros_adds.metrics.model import Model
+from ros_adds.report.calibration_text import as_written
 from ros_adds.report.overlay import MOST_PICTURES, Sighting
 from ros_adds.settings.config import Config
 from ros_adds.streams.camera import View

@@ -1,4 +1,4 @@
-"""A study's figures as sentences, as CSV and as LaTeX."""
+"""A study's figures as CSV and as LaTeX."""
 
 import re
 from collections.abc import Iterator
@@ -36,41 +36,6 @@ def check_study_folder(out: Path) -> None:
     check_start(out / _TEX, _TEX_TITLE)
     for name in (CURVES, RECORDINGS):
         check_start(out / name, "/Creator (ros-adds)", anywhere=True)
-
-
-def sentences(study: Json) -> Iterator[str]:
-    """One for each comparison of recall."""
-    is_single = all(len(each["objects"]) < 2 for each in study["methods"].values())
-    for each in study["comparisons"]:
-        if each["figure"] != "recall" or (is_single and each["object"] is None):
-            continue
-        where = _where(each)
-        a, b, (value, low, high) = (
-            each["a"],
-            each["b"],
-            (each[k] for k in ("difference", "low", "high")),
-        )
-        if value < 0:
-            a, b, value, low, high = b, a, -value, -high, -low
-        verdict = f"{b} beats {a}" if each["clear"] else f"{b} and {a} cannot be told apart"
-        left_out = f" Only one of them has {', '.join(each['left_out']):.300}, which is left out."
-        listed = ", ".join(each["differences"])
-        yield (
-            f"{where}, {verdict}: the recall of {b} is higher by {value:.3f} ({low:+.3f} to "
-            f"{high:+.3f})."
-            + left_out * bool(each["left_out"])
-            + f" They were scored with different {listed}." * bool(listed)
-        )
-    for each in study["not_compared"]:
-        if not (is_single and each["object"] is None):
-            yield (
-                f"{_where(each)}, {each['a']} and {each['b']} are not compared, because they "
-                f"differ in the {', '.join(each['differences'])}. Judge both by the same rule."
-            )
-
-
-def _where(comparison: Json) -> str:
-    return f"On {comparison['object'] or 'the mean over objects'}"
 
 
 def table_rows(study: Json) -> Iterator[tuple[str, str, Json]]:

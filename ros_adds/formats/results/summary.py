@@ -1,4 +1,4 @@
-"""The content of summary.json and drawing.json, and the summary in words."""
+"""The content of summary.json and drawing.json."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from ros_adds import __version__
 from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.notices import Notice
 from ros_adds.evaluation.rows import Row
-from ros_adds.evaluation.totals import FLIP_DEGREES, Totals
+from ros_adds.evaluation.totals import Totals
 from ros_adds.formats.settings_files import with_absolute_paths
 from ros_adds.metrics.model import Model
 from ros_adds.metrics.table import METRICS
@@ -92,65 +92,3 @@ def drawing(model: Model, totals: Totals) -> Json:
 
 def drawings(evaluator: Evaluator) -> Json:
     return {name: drawing(t.model, evaluator.totals[name]) for name, t in evaluator.targets.items()}
-
-
-def share(value: float | None) -> str:
-    return "none" if value is None else f"{value:.4f}"
-
-
-def millimetres(metres: float | None) -> str:
-    return "none" if metres is None else f"{metres * 1000:.1f} mm"
-
-
-def metric_names(metrics: Iterable[str]) -> str:
-    return " or ".join(sorted({METRICS[metric].label.title for metric in metrics}))
-
-
-def _counting(part: Json) -> str:
-    if not part.get("rate_hz"):
-        return ""
-    origin = "as given" if part["rate_from"] == "given" else "going by the stamps"
-    return f"; missed frames were counted at {part['rate_hz']:.4g} Hz, {origin}"
-
-
-def in_words(summary: Json) -> list[str]:
-    """The summary as lines for a terminal or a log."""
-    parts = dict(summary["objects"])
-    if len(parts) > 1:
-        parts["all objects"] = summary["overall"]
-    lines = []
-    for name, part in parts.items():
-        adds = part["adds_m"]
-        metrics = {
-            each["metric"] for each in ([part] if "metric" in part else summary["objects"].values())
-        }
-        lines += [f"{name}: {each['text']}" for each in part.get("findings", [])]
-        lines += [
-            f"{name}: recall {share(part['recall'])} ({part['correct']} correct of "
-            f"{part['scored']} scored and {part['missed']} missed) by {metric_names(metrics)}, "
-            f"AUC {share(part['auc'])} of ADD-S, coverage {share(part['coverage'])}",
-            *[
-                f"  at 95%, recall lies between {low:.2f} and {high:.2f}"
-                for low, high in filter(None, [part["recall_interval"]])
-            ],
-            f"  precision {share(part['precision'])} of the scored frames{_counting(part)}",
-            f"  ADD-S mean {millimetres(adds['mean'])}, median {millimetres(adds['median'])}, "
-            f"p95 {millimetres(adds['p95'])}, max {millimetres(adds['max'])}"
-            + (f"; threshold {millimetres(part['threshold_m'])}" if "threshold_m" in part else ""),
-            f"  recall at 2 cm of ADD-S {share(part['recall_2cm'])}, at 5 cm and 5° "
-            f"{share(part['recall_5cm_5deg'])}",
-        ]
-        for title, by_metric in (("recall", part["recalls"]), ("AUC", part["aucs"])):
-            if len(by_metric) > 1:
-                listed = ", ".join(f"{m} {share(value)}" for m, value in by_metric.items())
-                lines.append(f"  {title} by metric: {listed}")
-        if part["hidden_flips"]:
-            lines.append(
-                f"  hidden flips: {part['hidden_flips']} (frames that pass ADD-S yet are turned "
-                f"wrongly by over {FLIP_DEGREES:.0f}°)"
-            )
-        if left_out := [f"{count} {status}" for status, count in part["skipped"].items() if count]:
-            lines.append(f"  left out: {', '.join(left_out)}")
-        if (part.get("initial_silence_s") or 0) >= 1:
-            lines.append(f"  the first estimate came {part['initial_silence_s']:.1f} s late")
-    return lines

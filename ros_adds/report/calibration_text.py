@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from transforms3d.euler import mat2euler
@@ -10,6 +9,7 @@ from transforms3d.euler import mat2euler
 from ros_adds.calibration.fit import PLACES, Fit
 from ros_adds.calibration.problem import Solution
 from ros_adds.calibration.solve import Calibration, LabCalibration
+from ros_adds.formats.calibration_file import Entry
 from ros_adds.geometry.matrices import Floats, lengths, pose_of
 from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.metrics.model import Model
@@ -18,12 +18,6 @@ from ros_adds.streams.messages import Source
 from ros_adds.timing import SECOND
 
 _HELD = "held fixed, as given"
-
-
-class Entry(NamedTuple):
-    key: str  # SETTING or NAME.SETTING
-    value: str  # as YAML
-    remark: str  # how well it is known
 
 
 def entries(lab: LabCalibration, config: Config) -> Iterator[Entry]:
