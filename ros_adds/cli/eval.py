@@ -79,7 +79,7 @@ def _as_in_summary(
     files: list[Path], span: tuple[float, float]
 ) -> tuple[list[Path], tuple[float, float]]:
     """With nothing else to score, an earlier summary.json brings its bags, --start and --end."""
-    from ros_adds.formats.json_files import json_file
+    from ros_adds.formats.files import json_file
 
     for file in (each for each in reversed(files) if each.suffix == ".json"):
         with json_file(file, "the summary of a result folder") as summary:

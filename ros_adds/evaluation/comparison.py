@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from ros_adds.evaluation.series import Series
+from ros_adds.evaluation.findings.history import Series
 from ros_adds.geometry.matrices import Floats
 
 _ENOUGH_FOR_BOOTSTRAP = 8

@@ -1,7 +1,13 @@
-"""Writes a file whole or not at all."""
+"""Writes a file whole or not at all, and reads JSON whose shape is expected."""
 
+import json
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from ros_adds.errors import InputError
 
 
 def write_whole(path: Path, text: str) -> None:
@@ -11,3 +17,28 @@ def write_whole(path: Path, text: str) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: Mapping[str, object], indent: int | None = None) -> None:
+    write_whole(path, json.dumps(content, indent=indent) + "\n")
+
+
+@contextmanager
+def json_file(path: Path, what: str) -> Iterator[Any]:
+    """The file's content. Take it apart inside the block, so that a wrong shape is reported."""
+    try:
+        yield json.loads(path.read_bytes())
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {path} ({what}): {error.strerror}.") from error
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        OverflowError,
+    ) as error:
+        detail = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(f"{path} is not {what}: {detail}.") from error

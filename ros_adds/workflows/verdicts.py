@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ros_adds.errors import InputError, listing
-from ros_adds.evaluation.series import Series
+from ros_adds.evaluation.findings.history import Series
 from ros_adds.formats.results.reading import Run
 from ros_adds.formats.results.summary import Json
 

@@ -17,7 +17,7 @@ from rig.live import PATIENCE
 from rig.messages import OTHER
 from rig.results import COMMAND, run
 from ros_adds.evaluation.comparison import difference
-from ros_adds.evaluation.series import Series
+from ros_adds.evaluation.findings.history import Series
 
 # Correct frames, the interval of recall, and AUC, as stated beside the data.
 PUBLISHED = {

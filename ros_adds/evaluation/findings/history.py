@@ -1,6 +1,7 @@
 """One object's judged frames as columns, in stretches that have little to do with each other."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,13 @@ TRUTH, ESTIMATE = (
 )
 _STRETCH = (2.5, 5.0)  # seconds, at least and usually
 _STRETCHES = (24, 80)  # wanted, and at most
+
+
+class Series(NamedTuple):
+    """The frames of one recording, as far as a comparison needs them."""
+
+    times: Floats  # only their order matters
+    values: Floats  # from 0 to 1: whether each is correct, or its share of the AUC
 
 
 class History:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ros_adds.errors import InputError
-from ros_adds.formats.json_files import json_file
+from ros_adds.formats.files import json_file
 from ros_adds.geometry.symmetry import Symmetry
 
 WHAT = "a BOP models_info.json"

@@ -1,7 +1,6 @@
 """Writes result folders: frames.csv, summary.json, drawing.json and report.html."""
 
 import filecmp
-import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ros_adds.errors import InputError
-from ros_adds.formats.files import write_whole
+from ros_adds.formats.files import write_json
 from ros_adds.formats.results.columns import Columns, csv_bytes
 from ros_adds.formats.results.frames import FrameTable
 from ros_adds.formats.results.ownership import (
@@ -32,10 +31,6 @@ class PageError(InputError):
     def __init__(self, text: str, summary: Json) -> None:
         super().__init__(text)
         self.summary = summary
-
-
-def write_json(path: Path, content: Json, indent: int | None = None) -> None:
-    write_whole(path, json.dumps(content, indent=indent) + "\n")
 
 
 class ResultFolder(ExitStack):

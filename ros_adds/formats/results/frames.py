@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ros_adds.errors import InputError
-from ros_adds.evaluation.findings.history import History
+from ros_adds.evaluation.findings.history import History, Series
 from ros_adds.evaluation.rows import JUDGED, Status
-from ros_adds.evaluation.series import Series
 from ros_adds.formats.results.columns import BOP_IDENTITY, from_text
 from ros_adds.geometry.matrices import Floats
 from ros_adds.metrics.table import AUC_RANGE

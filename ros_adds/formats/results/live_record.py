@@ -8,8 +8,8 @@ from pathlib import Path
 from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.evaluation.rows import Outcome
+from ros_adds.formats.files import write_json
 from ros_adds.formats.results.columns import Columns
-from ros_adds.formats.results.folder import write_json
 from ros_adds.formats.results.frames_file import FramesFile
 from ros_adds.formats.results.ownership import DRAWING, FRAMES, SUMMARY
 from ros_adds.formats.results.summary import drawings, summarise

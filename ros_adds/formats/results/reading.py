@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ros_adds.errors import InputError
+from ros_adds.evaluation.findings.history import Series
 from ros_adds.evaluation.rows import JUDGED
-from ros_adds.evaluation.series import Series
-from ros_adds.formats.json_files import json_file
+from ros_adds.formats.files import json_file
 from ros_adds.formats.results.frames import Frames, FrameTable, spoilt
 from ros_adds.formats.results.ownership import DRAWING, FRAMES, SUMMARY
 from ros_adds.formats.results.summary import FORMAT_VERSION, Json

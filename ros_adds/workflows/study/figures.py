@@ -7,9 +7,8 @@ from statistics import median
 import numpy as np
 
 from ros_adds.evaluation.comparison import Cells, difference, differing, figure
-from ros_adds.evaluation.findings.history import History
+from ros_adds.evaluation.findings.history import History, Series
 from ros_adds.evaluation.findings.patterns import findings
-from ros_adds.evaluation.series import Series
 from ros_adds.formats.results.reading import Run
 from ros_adds.formats.results.summary import Json
 from ros_adds.metrics.table import METRICS

@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
-from ros_adds.formats.results.folder import write_json
+from ros_adds.formats.files import write_json
 from ros_adds.formats.results.reading import Run
 from ros_adds.formats.results.study_tables import STUDY, check_study_folder, write_tables
 from ros_adds.formats.results.summary import Json
