@@ -50,6 +50,15 @@ def test_without_numba_the_search_falls_back_and_says_so(tmp_path, model_file):
     assert "falls back on Open3D" in outcome.stdout + outcome.stderr
 
 
+def test_without_matplotlib_the_scores_are_printed_and_the_library_is_named(tmp_path, model_file):
+    for name in ("a.txt", "b.txt"):
+        write_trajectory(tmp_path / name, [(t, pose_at(t)) for t in stamps(10, 0, 2)])
+    given = ["--model", model_file, "--estimate", "a.txt", "--ground-truth", "b.txt"]
+    outcome = with_broken("matplotlib", tmp_path, "eval", *given, "--out", "r")
+    assert (outcome.returncode, "recall 1.0000" in outcome.stdout) == (2, True)
+    assert "library matplotlib does not load" in outcome.stderr
+
+
 def test_what_needs_open3d_says_so_where_it_is_missing(monkeypatch, model_file):
     monkeypatch.setitem(sys.modules, "open3d", None)
     with pytest.raises(InputError, match=r"search 'open3d' needs Open3D.*Python 3.10 to 3.14"):
