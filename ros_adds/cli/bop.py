@@ -1,11 +1,12 @@
 """ros-adds bop"""
 
 from pathlib import Path
+from typing import Literal
 
 from ros_adds.cli.flags import Parser, number
 from ros_adds.cli.output import progress_bar, say, say_notices
 
-_COLUMNS = {
+_COLUMNS: dict[str, Literal["ar", "ar_mssd", "ar_mspd", "ar_vsd", "recall", "auc"]] = {
     "AR": "ar",
     "AR-MSSD": "ar_mssd",
     "AR-MSPD": "ar_mspd",
@@ -39,7 +40,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
     with progress_bar() as progress:
         summary = evaluate_bop(dataset, options.files, options.out, tolerance, progress)
     say("object targets correct" + "".join(f"{title:>10}" for title in _COLUMNS))
-    for name, part in {**summary["objects"], "all": summary["overall"]}.items():
+    for name, part in [*summary["objects"].items(), ("all", summary["overall"])]:
         shares = "".join(f"{share(part[key]):>10}" for key in _COLUMNS.values())
         say(f"{name:6} {part['scored'] + part['missed']:7} {part['correct']:7}{shares}")
     say_notices(summary)

@@ -42,7 +42,8 @@ def run(parser: Parser, arguments: list[str]) -> int:
         say(f"{key}: {value}", f"  {remark}")
     for camera in lab.cameras:
         for fit in camera.fits:
-            say(*[f"{fit.problem.name}:"] * config.several)
+            if config.several:
+                say(f"{fit.problem.name}:")
             say(*calibration_text.validation(camera, fit, models.get(fit.problem.name)))
     say(*calibration_text.findings(lab), *(f"damaged input: {text}" for text in lab.damage))
     say(f"Wrote {options.out}.")

@@ -4,12 +4,15 @@ import math
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ros_adds.cli.flags import Parser, add_span, check_span, number, parse_with_settings
 from ros_adds.cli.output import progress_bar, say, say_summary, scores_said_without_page
 from ros_adds.errors import InputError
 from ros_adds.settings.config import Config, layered
+
+if TYPE_CHECKING:
+    from ros_adds.formats.results.schema import Summary
 
 
 def run(parser: Parser, arguments: list[str]) -> int:
@@ -68,8 +71,10 @@ def run(parser: Parser, arguments: list[str]) -> int:
     found = [_shortfall(summary, options), *(each.shortfall(summary) for each in requirements)]
     if options.baseline:
         is_worse, text = against_baseline(baseline, Run("", options.out, table))
-        found.append(text if is_worse else None)
-        say(*[f"The {text}"] * (not is_worse))
+        if is_worse:
+            found.append(text)
+        else:
+            say(f"The {text}")
     shortfalls = list(filter(None, found))
     say(*(f"FAILED: {text}" for text in shortfalls), stream=sys.stderr)
     return 3 if not summary["complete"] else 1 if shortfalls else 0
@@ -92,13 +97,13 @@ def _as_in_summary(
     return [], span
 
 
-def _shortfall(summary: dict[str, Any], options: Namespace) -> str | None:
+def _shortfall(summary: "Summary", options: Namespace) -> str | None:
     if options.fail_under is None and not (options.require or options.baseline):
         return None
-    overall = summary["overall"]
-    if overall["recall"] < (options.fail_under or 0):
-        return f"recall {overall['recall']:.4f} is below {options.fail_under}."
-    if overall["coverage"] < options.min_coverage:
-        return f"coverage {overall['coverage']:.4f} is below {options.min_coverage}."
+    recall, coverage = summary["overall"]["recall"] or 0, summary["overall"]["coverage"] or 0
+    if recall < (options.fail_under or 0):
+        return f"recall {recall:.4f} is below {options.fail_under}."
+    if coverage < options.min_coverage:
+        return f"coverage {coverage:.4f} is below {options.min_coverage}."
     errors = [notice["text"] for notice in summary["notices"] if notice["level"] == "error"]
     return errors[0] if errors else None

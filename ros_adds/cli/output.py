@@ -5,7 +5,10 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, TextIO
+
+if TYPE_CHECKING:  # it loads numpy, which --help need not wait for
+    from ros_adds.formats.results.schema import Summary
 
 
 def printable(text: str) -> str:
@@ -24,14 +27,14 @@ def say(*lines: str, stream: TextIO | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def say_summary(summary: dict[str, Any]) -> None:
+def say_summary(summary: "Summary") -> None:
     from ros_adds.report.wording import in_words
 
     say(*in_words(summary))
     say_notices(summary)
 
 
-def say_notices(summary: dict[str, Any]) -> None:
+def say_notices(summary: "Summary") -> None:
     say(*(f"{notice['level']}: {notice['text']}" for notice in summary["notices"]))
     say(*(f"damaged input: {text}" for text in summary["damage"]))
 

@@ -19,7 +19,9 @@ def run(parser: Parser, arguments: list[str]) -> int:
 
     with progress_bar() as progress:
         content, kept = study(options.file, options.out, options.jobs, options.scheduler, progress)
-    say(*[f"{kept} runs were up to date."] * bool(kept), *sentences(content))
+    if kept:
+        say(f"{kept} runs were up to date.")
+    say(*sentences(content))
     say(*(f"warning: {text}" for text in content["warnings"]))
     failures = (
         "FAILED: {method} on {recording}: {error}".format(**each) for each in content["failed"]

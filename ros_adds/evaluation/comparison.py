@@ -5,7 +5,7 @@ Frames of one recording resemble each other, so whole recordings are resampled.
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +41,7 @@ def difference(a: Cells, b: Cells) -> Figure | None:
     return Figure(value, max(low, -1.0), min(high, 1.0))
 
 
-def differing(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[str]:
+def differing(a: Mapping[str, object], b: Mapping[str, object]) -> list[str]:
     """In words, each value in which the two differ."""
     return [f"{key} ({a[key]} and {b[key]})" for key in a if a[key] != b[key]]
 
@@ -77,14 +77,14 @@ def _with_interval(sums: Floats) -> Figure:
     count, whole = len(sums), sums.sum(axis=0)
     shares = whole[..., 1] / whole[..., 0]
 
-    def statistic(chosen: NDArray[Any], axis: int = -1) -> Floats:
+    def statistic(chosen: NDArray[np.int_], axis: int = -1) -> Floats:
         rows = chosen.reshape(-1, chosen.shape[-1])
         places = (rows + count * np.arange(len(rows))[:, None]).ravel()
         weights = np.bincount(places, minlength=count * len(rows)).reshape(*chosen.shape[:-1], -1)
         total = np.tensordot(weights, sums, 1)
         own = np.where(total[..., 0] > 0, total[..., 1] / np.maximum(total[..., 0], 1), shares)
         means = own.mean(axis=-1)
-        return np.asarray(means[..., -1] - means[..., 0] * (means.shape[-1] > 1))
+        return np.asarray(means[..., 1] - means[..., 0] if means.shape[-1] > 1 else means[..., 0])
 
     everything = np.arange(count)
     value = float(statistic(everything))

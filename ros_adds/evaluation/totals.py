@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TypedDict, cast
 
 from ros_adds.evaluation.intervals import Outcomes, interval
 from ros_adds.evaluation.rows import JUDGED, SKIPPED, Row, Status
@@ -12,6 +12,42 @@ from ros_adds.metrics.table import METRICS
 
 FLIP_DEGREES = 30.0
 _EXAMPLES_PER_OCTAVE = 16
+
+
+Statistics = dict[str, float | None]  # mean, median, p95 and max
+
+
+class _AverageRecalls(TypedDict, total=False):
+    """Only `bop` adds these."""
+
+    ar_mssd: float
+    ar_mspd: float
+    ar_vsd: float | None
+    ar: float | None
+
+
+class Figures(_AverageRecalls):
+    """Each further metric adds its `Statistics`, under the name of its column."""
+
+    scored: int
+    missed: int
+    correct: int
+    skipped: dict[str, int]
+    coverage: float | None
+    recall: float | None
+    recall_interval: list[float] | None
+    precision: float | None
+    auc: float | None
+    auc_posecnn: float | None
+    recall_2cm: float | None
+    recall_5cm_5deg: float | None
+    hidden_flips: int
+    recalls: dict[str, float | None]
+    aucs: dict[str, float | None]
+    adds_m: Statistics
+    translation_m: Statistics
+    rotation_deg: Statistics
+    latency_s: Statistics
 
 
 class Totals:
@@ -79,15 +115,14 @@ class Totals:
         examples = self._examples.values()
         return min(examples, key=lambda row: abs(row.errors["adds_m"] - median), default=None)
 
-    def figures(self, metrics: Sequence[str]) -> dict[str, Any]:
+    def figures(self, metrics: Sequence[str]) -> Figures:
         counts, adds = self.counts, self.columns["adds_m"]
         missed = counts[Status.MISSED]
         judged = counts[Status.SCORED] + missed
         rows = judged + sum(counts[status] for status in SKIPPED)
         rows -= counts["surplus"] + counts[Status.OUT_OF_VIEW]
         further = {metric: METRICS[metric].column for metric in ("adds", *metrics)}
-        listed = ["adds_m", "translation_m", "rotation_deg", "latency_s", *further.values()]
-        return {
+        figures: Figures = {
             "scored": counts[Status.SCORED],
             "missed": missed,
             "correct": counts["correct"],
@@ -106,8 +141,13 @@ class Totals:
             "hidden_flips": counts["hidden_flips"],
             "recalls": {metric: self._recall(column) for metric, column in further.items()},
             "aucs": {metric: self._auc(c) for metric, c in further.items() if c.endswith("_m")},
-            **{column: self.columns[column].statistics() for column in dict.fromkeys(listed)},
+            "adds_m": adds.statistics(),
+            "translation_m": self.columns["translation_m"].statistics(),
+            "rotation_deg": self.columns["rotation_deg"].statistics(),
+            "latency_s": self.columns["latency_s"].statistics(),
         }
+        others = {c: self.columns[c].statistics() for c in further.values() if c not in figures}
+        return cast(Figures, {**figures, **others})
 
     def _auc(self, column: str) -> float | None:
         if self.counts[Status.SCORED] and not self.columns[column].count:

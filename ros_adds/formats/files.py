@@ -1,4 +1,4 @@
-"""Writes a file whole or not at all, and reads JSON whose shape is expected."""
+"""Writes a file whole or not at all, and reads one with a clear error where it is wrong."""
 
 import json
 import os
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ros_adds import limits
 from ros_adds.errors import InputError
 
 
@@ -21,6 +22,18 @@ def write_whole(path: Path, text: str) -> None:
 
 def write_json(path: Path, content: Mapping[str, object], indent: int | None = None) -> None:
     write_whole(path, json.dumps(content, indent=indent) + "\n")
+
+
+def read_small(path: Path, what: str) -> bytes:
+    """A file that a person wrote, and that is therefore short."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(limits.SETTINGS_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read the {what} {path}: {error.strerror}.") from error
+    if len(content) > limits.SETTINGS_BYTES:
+        raise InputError(f"{path} is over {limits.SETTINGS_BYTES:,} bytes. Is it a {what}?")
+    return content
 
 
 @contextmanager

@@ -13,6 +13,8 @@ import yaml
 
 from ros_adds import limits
 from ros_adds.errors import InputError
+from ros_adds.formats.files import read_small
+from ros_adds.formats.results.migrations import working_folder
 from ros_adds.formats.trajectories.paths import file_source
 from ros_adds.settings import values
 from ros_adds.settings.config import rule_of
@@ -47,14 +49,7 @@ def read_settings(path: Path, node: str | None = None) -> dict[str, Any]:
 
     A summary.json serves too, to repeat its run.
     """
-    try:
-        with path.open("rb") as file:
-            content = file.read(limits.SETTINGS_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read the settings file {path}: {error.strerror}.") from error
-    if len(content) > limits.SETTINGS_BYTES:
-        raise InputError(f"{path} is over {limits.SETTINGS_BYTES:,} bytes. Is it a settings file?")
-    document = parse_yaml(content, path) or {}
+    document = parse_yaml(read_small(path, "settings file"), path) or {}
     if is_summary := isinstance(document, dict) and "format_version" in document:
         document = {"/**": {_SECTION: document.get("config", {})}}
     sections = list(_sections(document, "", path))
@@ -64,7 +59,7 @@ def read_settings(path: Path, node: str | None = None) -> dict[str, Any]:
     # `ros2 launch` writes the parameters of a launch file to a temporary file.
     folder = Path.cwd() if path.name.startswith("launch_params_") else path.absolute().parent
     if is_summary:
-        folder = _working_folder(settings, folder)
+        folder = working_folder(settings, folder)
     for key in settings:
         if not is_ros_parameter(key):
             try:
@@ -87,14 +82,6 @@ def with_absolute_paths(settings: Mapping[str, Any]) -> dict[str, Any]:
         else anchored(key, value, Path.cwd())
         for key, value in settings.items()
     }
-
-
-def _working_folder(settings: dict[str, Any], results: Path) -> Path:
-    """Release 0.1.0 kept paths as typed, relative to a folder that is mostly above its results."""
-    candidates = [*results.parents, Path.cwd()]
-    texts = [value for value in settings.values() if isinstance(value, str) and value[:1] != "/"]
-    files = [text for text in texts if len(text) < 250 and "\0" not in text]
-    return max(candidates, key=lambda folder: sum((folder / file).is_file() for file in files))
 
 
 def anchored(key: str, value: Any, folder: Path) -> Any:

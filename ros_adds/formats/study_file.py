@@ -3,6 +3,7 @@
 import glob
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import yaml
 
 from ros_adds import limits
 from ros_adds.errors import InputError, suggestion
+from ros_adds.formats.files import read_small
 from ros_adds.formats.meshes.models import locate
 from ros_adds.formats.settings_files import (
     anchored,
@@ -28,13 +30,13 @@ class Job(NamedTuple):
     method: str
     recording: str
     bags: list[Path]
-    given: dict[str, Any]  # settings, with absolute paths
+    config: Config  # with absolute paths
     span: tuple[float, float]
 
     def files(self) -> list[Path]:
         """All that it reads."""
         files = list(self.bags)
-        for each in Config(self.given).objects.values():
+        for each in self.config.objects.values():
             sources = filter(
                 None, map(file_source, (each.estimate, each.ground_truth, each.camera_pose or ""))
             )
@@ -44,9 +46,7 @@ class Job(NamedTuple):
 
 
 def read_study(path: Path) -> list[Job]:
-    if path.stat().st_size > limits.SETTINGS_BYTES:
-        raise InputError(f"{path} is over {limits.SETTINGS_BYTES:,} bytes. Is it a study?")
-    content = path.read_bytes()
+    content = read_small(path, "study")
     study, folder = _mapping(parse_yaml(content, path), str(path)), path.absolute().parent
     _check_keys(yaml.compose(content, yaml.BaseLoader), path)
     for key in study.keys() - set(_SECTIONS):
@@ -85,7 +85,7 @@ def _check_distinct(jobs: list[Job], path: Path) -> None:
     """One recording that counts several times would make the intervals too narrow."""
     seen: dict[object, str] = {}
     for job in jobs:
-        objects = Config(job.given).objects
+        objects = job.config.objects
         inputs = job.method, *job.bags, *((n, s.estimate) for n, s in objects.items()), job.span
         if (other := seen.setdefault(inputs, job.recording)) != job.recording:
             raise InputError(
@@ -101,13 +101,15 @@ def _check_distinct(jobs: list[Job], path: Path) -> None:
                 )
 
 
-def _mapping(given: Any, what: str) -> dict[str, Any]:
-    if not isinstance(given or {}, dict):
+def _mapping(given: object, what: str) -> dict[str, Any]:
+    if not given:
+        return {}
+    if not isinstance(given, dict):
         raise InputError(f"{what} must be a mapping of names to values.")
-    return dict(given or {})
+    return dict(given)
 
 
-def _recordings(given: Any, folder: Path) -> Any:
+def _recordings(given: object, folder: Path) -> object:
     if isinstance(given, str) and given:
         bags = [Path(each) for each in sorted(glob.glob(given, root_dir=folder))]  # noqa: PTH207
         names = [bag.name if (folder / bag).is_dir() else bag.stem for bag in bags]
@@ -123,7 +125,7 @@ def _recordings(given: Any, folder: Path) -> Any:
     return {name: {} for name in given}
 
 
-def _named(given: Any, what: str) -> dict[str, dict[str, Any]]:
+def _named(given: object, what: str) -> dict[str, dict[str, Any]]:
     named = {name: _mapping(own, f"{what}: {name}") for name, own in _mapping(given, what).items()}
     if not named:
         raise InputError(f"The study has no `{what}`. Name at least one.")
@@ -168,18 +170,22 @@ def _job(method: str, recording: str, parts: list[dict[str, Any]], folder: Path)
     except ValueError as error:
         raise InputError(f"start and end {error}.") from None
     bags = [folder / bag for bag in _listed(own.get("bags", []))]
-    job = Job(
-        method, recording, bags, {k: anchored(k, v, folder) for k, v in given.items()}, (start, end)
-    )
     if start >= end:
         raise InputError("end must lie after start.")
+    config = Config({key: anchored(key, value, folder) for key, value in given.items()})
+    for name, each in config.objects.items():
+        if "add" not in each.metrics:  # ADD(-S) needs it, and it costs little beside ADD-S
+            config.objects[name] = replace(each, metrics=(*each.metrics, "add"))
+    job = Job(method, recording, bags, config, (start, end))
     if missing := [str(file) for file in job.files() if not file.exists()]:
         raise InputError(f"{missing[0]} does not exist.")
     return job
 
 
-def _listed(value: Any) -> list[str]:
-    listed = value if isinstance(value, list) else [value] * bool(value)
+def _listed(value: object) -> list[str]:
+    if not value:
+        return []
+    listed: list[Any] = value if isinstance(value, list) else [value]
     if not all(isinstance(each, str) for each in listed):
         raise InputError(f"{value!r:.100} must be a path, or a list of paths.")
     return listed

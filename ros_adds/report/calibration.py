@@ -9,7 +9,7 @@ from ros_adds.calibration.fit import Fit
 from ros_adds.calibration.solve import LabCalibration
 from ros_adds.formats.calibration_file import Entry
 from ros_adds.formats.files import write_whole
-from ros_adds.formats.results.summary import Json
+from ros_adds.formats.results.schema import Shown
 from ros_adds.geometry.matrices import Floats, lengths
 from ros_adds.report.calibration_text import as_written, findings, validation
 from ros_adds.report.charts import RUN_COLOURS, Line, chart, thinned
@@ -22,7 +22,7 @@ _STEP = 0.02  # seconds either way, over which a speed is taken
 
 
 def write_page(
-    path: Path, lab: LabCalibration, entries: Sequence[Entry], pictures: Sequence[tuple[str, Json]]
+    path: Path, lab: LabCalibration, entries: Sequence[Entry], pictures: Sequence[tuple[str, Shown]]
 ) -> None:
     sections = [
         {

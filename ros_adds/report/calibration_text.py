@@ -29,7 +29,8 @@ def entries(lab: LabCalibration, config: Config) -> Iterator[Entry]:
                 yield entry._replace(key=owner + entry.key)
         for fit in camera.fits:
             entry = _transform(fit, "object_offset", lab.is_check)
-            yield entry._replace(key=f"{fit.problem.name}." * config.several + entry.key)
+            owner = f"{fit.problem.name}." if config.several else ""
+            yield entry._replace(key=owner + entry.key)
 
 
 def findings(lab: LabCalibration) -> Iterator[str]:

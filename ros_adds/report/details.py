@@ -6,8 +6,8 @@ import numpy as np
 
 from ros_adds.evaluation.rows import JUDGED, Status
 from ros_adds.formats.results.frames import Frames
-from ros_adds.formats.results.summary import Json
 from ros_adds.geometry.matrices import matrix, placed
+from ros_adds.geometry.pose import Pose
 
 _STRETCHES = 5
 _BRIDGED_FRAMES = 2
@@ -49,10 +49,8 @@ class Sketch(NamedTuple):
     millimetres: float  # and in the world's
 
 
-def sketch(points: list[list[float]], frame: Json) -> Sketch:
-    clouds = np.array(
-        [placed(matrix(frame[side]), np.array(points)) for side in ("truth", "estimate")]
-    )
+def sketch(points: list[list[float]], *poses: Pose) -> Sketch:
+    clouds = np.array([placed(matrix(pose), np.array(points)) for pose in poses])
     low, high = clouds.min(axis=(0, 1)), clouds.max(axis=(0, 1))
     size = max(np.max(high - low), 1e-9)
     dots = np.rint(200 + 350 * (clouds - (low + high) / 2) / size).astype(int)

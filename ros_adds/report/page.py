@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template, UndefinedError
 
@@ -18,6 +17,7 @@ from ros_adds.evaluation.findings.patterns import (
 from ros_adds.evaluation.totals import FLIP_DEGREES
 from ros_adds.formats.files import write_whole
 from ros_adds.formats.results.reading import Run
+from ros_adds.formats.results.schema import ObjectFigures
 from ros_adds.report.causes import cause_plots, viewpoints
 from ros_adds.report.charts import RUN_COLOURS
 from ros_adds.report.details import sketch, worst_stretches
@@ -45,8 +45,7 @@ def template(name: str) -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"share": share, "mm": millimetres}
-    environment.filters |= {"precision": _precision, "counting_rate": _counting_rate}
+    environment.filters |= {"share": share, "mm": millimetres, "counting_rate": _counting_rate}
     environment.globals |= {"sketch": sketch, "worst_stretches": worst_stretches}
     environment.filters |= {"metric_names": metric_names, "brief": _brief}
     environment.globals |= {"viewpoints": viewpoints, "wrong_turns": wrong_turns, "jitter": jitter}
@@ -113,10 +112,10 @@ def _findings(run: Run) -> list[str]:
     for name, own in sorted(
         run.summary["objects"].items(), key=lambda item: item[1]["recall"] or 0
     ):
-        found = [each["text"] for each in own.get("findings", [])]
-        if run.summary.get("live") and (history := run.frames[name].history()):
+        found = [each["text"] for each in own["findings"]]
+        if run.is_live and (history := run.frames[name].history()):
             found = [each.text for each in findings(history, own["threshold_m"])]
-        texts += [f"{name}: " * (len(run.frames) > 1) + text for text in found]
+        texts += [f"{name}: {text}" if len(run.frames) > 1 else text for text in found]
     return texts[:MOST_FINDINGS]
 
 
@@ -125,19 +124,14 @@ def _brief(source: str) -> str:
     return source.rpartition("/")[2] if "." in source else source
 
 
-def _precision(figures: dict[str, Any]) -> float | None:
-    """Folders of release 0.1.0 do not state it."""
-    return figures["correct"] / figures["scored"] if figures["scored"] else None
-
-
-def _counting_rate(figures: dict[str, Any]) -> str:
-    if not figures.get("rate_hz"):
-        return "on request" if figures.get("rate_from") == "given" else "none"
+def _counting_rate(figures: ObjectFigures) -> str:
+    if not figures["rate_hz"]:
+        return "on request" if figures["rate_from"] == "given" else "none"
     return f"{figures['rate_hz']:.4g} Hz" + (" (given)" if figures["rate_from"] == "given" else "")
 
 
 def _settings_table(runs: list[Run]) -> dict[str, list[str]]:
-    flat: list[dict[str, Any]] = [{} for _ in runs]
+    flat: list[dict[str, object]] = [{} for _ in runs]
     for own, run in zip(flat, runs, strict=True):
         for key, value in run.summary["config"].items():
             own |= (
@@ -145,14 +139,13 @@ def _settings_table(runs: list[Run]) -> dict[str, list[str]]:
                 if isinstance(value, dict)
                 else {key: value}
             )
-        own |= {
-            key: run.summary[key] for key in ("inputs", "span_s", "version") if key in run.summary
-        }
+        stored: Mapping[str, object] = run.summary
+        own |= {key: stored[key] for key in ("inputs", "span_s", "version") if key in stored}
     keys = dict.fromkeys(key for own in flat for key in own)
     return {key: [_shown(own.get(key)) for own in flat] for key in keys}
 
 
-def _shown(value: Any) -> str:
+def _shown(value: object) -> str:
     if isinstance(value, list):
         return " ".join(map(_shown, value))
     return (

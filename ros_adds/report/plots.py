@@ -8,7 +8,7 @@ import numpy as np
 from ros_adds.evaluation.rows import JUDGED, Status
 from ros_adds.formats.results.frames import Frames
 from ros_adds.formats.results.reading import Run
-from ros_adds.formats.results.summary import Json
+from ros_adds.formats.results.schema import ObjectFigures
 from ros_adds.geometry.matrices import Floats
 from ros_adds.live.window import RollingWindow
 from ros_adds.metrics.table import AUC_RANGE, METRICS, Label
@@ -34,8 +34,8 @@ class Trace(NamedTuple):
         return self.run.frames[self.name]
 
     @property
-    def figures(self) -> Json:
-        return dict(self.run.summary["objects"][self.name])
+    def figures(self) -> ObjectFigures:
+        return self.run.summary["objects"][self.name]
 
 
 class Plot(NamedTuple):
@@ -122,4 +122,5 @@ def _recall_by_threshold(traces: list[Trace]) -> Plot:
     svg = chart(
         lines, "ADD-S threshold (mm)", "recall", x_range=x_range, is_share=True, upright=upright
     )
-    return Plot("Recall against threshold" + f", ADD-S AUC {areas}" * (len(traces) < 4), svg)
+    title = "Recall against threshold"
+    return Plot(f"{title}, ADD-S AUC {areas}" if len(traces) < 4 else title, svg)

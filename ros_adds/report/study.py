@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from ros_adds.formats.files import write_whole
 from ros_adds.formats.results.ownership import REPORT
 from ros_adds.formats.results.reading import Run
+from ros_adds.formats.results.schema import Study
 from ros_adds.formats.results.study_tables import CURVES, RECORDINGS, table_rows
-from ros_adds.formats.results.summary import Json
 from ros_adds.geometry.matrices import Floats
 from ros_adds.metrics.table import AUC_RANGE
 from ros_adds.report.charts import RUN_COLOURS, Line, chart
@@ -24,7 +24,7 @@ _AXIS = "ADD-S threshold (mm)"
 _METADATA = {"Creator": "ros-adds", "CreationDate": None}
 
 
-def write_page(out: Path, study: Json, methods: Methods) -> None:
+def write_page(out: Path, study: Study, methods: Methods) -> None:
     colours, x_range = _colours(methods), (0, 1000 * AUC_RANGE)
     curves = {
         name: chart(
@@ -61,10 +61,8 @@ def write_figures(out: Path, methods: Methods) -> None:
             lines = []
             for place, (method, recalls) in enumerate(own.items()):
                 lines += left.plot(1000 * _STEPS, recalls, color=colours[method])
-                each = [
-                    run.summary["objects"].get(name, {}).get("recall")
-                    for run in methods[method].values()
-                ]
+                objects = [run.summary["objects"] for run in methods[method].values()]
+                each = [figures[name]["recall"] for figures in objects if name in figures]
                 right.plot(
                     [place] * len(each),
                     np.array(each, float),

@@ -18,7 +18,8 @@ from ros_adds.evaluation.scoring import warm_up
 from ros_adds.formats.meshes.models import load_models, notes_of
 from ros_adds.formats.results.columns import Columns
 from ros_adds.formats.results.live_record import LiveRecord
-from ros_adds.formats.results.summary import Json, summarise
+from ros_adds.formats.results.schema import Summary
+from ros_adds.formats.results.summary import summarise
 from ros_adds.formats.trajectories.sources import settle_still_objects
 from ros_adds.live.board import Board
 from ros_adds.live.monitor import Monitor
@@ -75,7 +76,7 @@ class MonitorNode:
         self.places = [node.resolve_topic_name(each) for each in self._publishers.prefixes.values()]
         self._log.info(f"Publishing under {', '.join(self.places)}")
 
-    def run(self, should_stop: Callable[[], bool]) -> Json:
+    def run(self, should_stop: Callable[[], bool]) -> Summary:
         """Monitor until told to stop, then give the summary."""
         next_tick = 0
         try:

@@ -18,7 +18,7 @@ from ros_adds.errors import InputError
 from ros_adds.formats.results.frames import FrameTable
 from ros_adds.formats.results.ownership import REPORT
 from ros_adds.formats.results.reading import Run
-from ros_adds.formats.results.summary import Json
+from ros_adds.formats.results.schema import Summary
 from ros_adds.formats.settings_files import (
     flattened,
     read_own_settings,
@@ -36,7 +36,7 @@ class Results:
     def __init__(self, folder: Path, table: FrameTable | None = None) -> None:
         self.folder = folder.absolute()
         self._run = Run(folder.name, folder, table)
-        self.summary: Json = self._run.summary
+        self.summary: Summary = self._run.summary
 
     @cached_property
     def frames(self) -> dict[str, NDArray[Any]]:

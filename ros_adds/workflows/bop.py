@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from PIL import Image
@@ -11,12 +12,13 @@ from ros_adds.errors import InputError
 from ros_adds.evaluation.bop import BOP_METRICS, ObjectScore, average_recalls
 from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.evaluation.rows import Row, Status
-from ros_adds.evaluation.totals import Totals
+from ros_adds.evaluation.totals import Figures, Totals
 from ros_adds.formats.bop.dataset import Dataset
 from ros_adds.formats.bop.estimates import Key, read_estimates
 from ros_adds.formats.results.columns import BOP_IDENTITY, Columns
 from ros_adds.formats.results.folder import ResultFolder
-from ros_adds.formats.results.summary import Json, drawing, envelope, facts
+from ros_adds.formats.results.schema import Shown, Summary
+from ros_adds.formats.results.summary import drawing, envelope, facts
 from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import IDENTITY
 from ros_adds.metrics.model import Model
@@ -29,7 +31,7 @@ from ros_adds.workflows.replay.recording import Progress
 
 def evaluate_bop(
     dataset: Dataset, files: Sequence[Path], out: Path, vsd_tolerance: float, progress: Progress
-) -> Json:
+) -> Summary:
     estimates = read_estimates(files)
     if not estimates.keys() & dataset.targets.keys():
         raise InputError(
@@ -58,22 +60,22 @@ def evaluate_bop(
             "results": list(map(str, files)),
             "vsd_tolerance": vsd_tolerance,
         }
-        summary = envelope(config, notices=_notices(dataset, estimates, tally))
-        summary["overall"] = _figures(Totals.pooled([s.totals for s in scores.values()]), tally)
-        summary["objects"] = {
-            s.name: facts(s.model, s.metric, s.thresholds) | _figures(s.totals, s.tally)
-            for s in scores.values()
+        summary: Summary = {
+            **envelope(config, notices=_notices(dataset, estimates, tally)),
+            "overall": _figures(Totals.pooled([s.totals for s in scores.values()]), tally),
+            "objects": {
+                s.name: {**facts(s.model, s.metric, s.thresholds), **_figures(s.totals, s.tally)}
+                for s in scores.values()
+            },
         }
-        drawn = {
-            s.name: drawing(s.model, s.totals)
-            | {"pictures": list(_pictures(dataset, s.model, pictured[k]))}
-            for k, s in scores.items()
-        }
+        drawn = {s.name: drawing(s.model, s.totals) for s in scores.values()}
+        for k, s in scores.items():
+            drawn[s.name]["pictures"] = list(_pictures(dataset, s.model, pictured[k]))
         results.finish(summary, drawn, write_report)
     return summary
 
 
-def _pictures(dataset: Dataset, model: Model, rows: list[tuple[Row, Floats]]) -> Iterator[Json]:
+def _pictures(dataset: Dataset, model: Model, rows: list[tuple[Row, Floats]]) -> Iterator[Shown]:
     """Of the frames that have one."""
     rows.sort(key=lambda each: each[0].errors["adds_m"])
     chosen = (
@@ -87,12 +89,12 @@ def _pictures(dataset: Dataset, model: Model, rows: list[tuple[Row, Floats]]) ->
         yield Wanted(title, sighting, None, "").entry(jpeg)
 
 
-def _figures(totals: Totals, tally: Counter[str]) -> Json:
+def _figures(totals: Totals, tally: Counter[str]) -> Figures:
     figures = totals.figures(BOP_METRICS)
     # The other metrics are matched anew at each threshold, and their average recalls say it all.
     figures["recalls"] = {metric: figures["recalls"][metric] for metric in ("adds", "add")}
     figures["aucs"] = {metric: figures["aucs"][metric] for metric in ("adds", "add")}
-    return figures | average_recalls(tally)
+    return cast(Figures, {**figures, **average_recalls(tally)})
 
 
 def _notices(

@@ -9,7 +9,7 @@ from ros_adds.calibration.problem import Problem
 from ros_adds.calibration.solve import Calibration, LabCalibration, calibrate, recheck
 from ros_adds.errors import InputError
 from ros_adds.evaluation.rows import Row, Status
-from ros_adds.formats.results.summary import Json
+from ros_adds.formats.results.schema import Shown
 from ros_adds.formats.trajectories.sources import settle_still_objects
 from ros_adds.geometry.matrices import pose_of
 from ros_adds.metrics.model import Model
@@ -58,11 +58,14 @@ def calibrate_lab(
             may_drift = not config.was_given(group[0].name, "time_drift")
             found = calibrate([replace(p, free=free[p.name]) for p in aligned], may_drift=may_drift)
         lab.failures.update(found.failures)
-        lab.cameras.extend([found] if found.fits else [])
+        if found.fits:
+            lab.cameras.append(found)
     if not lab.cameras:
         causes = {cause: name for name, cause in lab.failures.items()}
         raise InputError(
-            " ".join(f"{name}: " * config.several + cause for cause, name in causes.items())
+            " ".join(
+                f"{name}: {cause}" if config.several else cause for cause, name in causes.items()
+            )
         )
     return lab, views
 
@@ -73,7 +76,7 @@ def calibrated_pictures(
     models: Mapping[str, Model],
     lab: LabCalibration,
     views: Mapping[str, tuple[View, str]],
-) -> list[tuple[str, Json]]:
+) -> list[tuple[str, Shown]]:
     """A few frames of each object that has a model and a camera."""
     wanted = []
     for fit in (fit for camera in lab.cameras for fit in camera.fits):

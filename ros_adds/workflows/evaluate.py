@@ -16,7 +16,8 @@ from ros_adds.formats.meshes.models import Model, load_models, notes_of
 from ros_adds.formats.results.columns import Columns
 from ros_adds.formats.results.folder import ResultFolder
 from ros_adds.formats.results.frames import FrameTable
-from ros_adds.formats.results.summary import Json, drawings, summarise
+from ros_adds.formats.results.schema import Summary
+from ros_adds.formats.results.summary import drawings, stored_findings, summarise
 from ros_adds.formats.trajectories.sources import settle_still_objects
 from ros_adds.report import write_report
 from ros_adds.report.overlay import MOST_PICTURES, Sighting
@@ -30,7 +31,7 @@ _SPREAD_PICTURES = 4
 
 
 class Evaluation(NamedTuple):
-    summary: Json
+    summary: Summary
     table: FrameTable
     notes: list[str]  # about the models
 
@@ -65,15 +66,13 @@ def evaluate(
         for name, picture in overlays(read, list(_to_picture(evaluator, spreads)), notices):
             drawn[name].setdefault("pictures", []).append(picture)
         summary = summarise(evaluator, damage, notices)
-        summary |= {
-            "inputs": [str(bag.absolute()) for bag in bags],
-            "origins_ns": recording.origins(),
-        }
+        summary["inputs"] = [str(bag.absolute()) for bag in bags]
+        summary["origins_ns"] = recording.origins()
         summary["span_s"] = [limit if abs(limit) < 1e10 else None for limit in span]
         _require_verdict(summary)
         for name, own in summary["objects"].items():
             if history := results.table.frames_of(name).history():
-                own["findings"] = [f._asdict() for f in findings(history, own["threshold_m"])]
+                own["findings"] = stored_findings(findings(history, own["threshold_m"]))
         progress("Drawing the report", None)
         results.finish(summary, drawn, write_report if with_page else lambda *_: None)
     return Evaluation(summary, results.table, notes_of(models.values()))
@@ -92,7 +91,7 @@ def _to_picture(evaluator: Evaluator, spreads: Mapping[str, Spread]) -> Iterator
                     yield Wanted(title, sighting, target.settings.image, topic)
 
 
-def _require_verdict(summary: Json) -> None:
+def _require_verdict(summary: Summary) -> None:
     """Misses alone are a verdict, unless a mistake in the set-up explains them."""
     overall = summary["overall"]
     coarse, units = (

@@ -54,10 +54,10 @@ def _messages(run: Run, name: str, place: str) -> Iterator[Outgoing]:
     deciding, threshold = METRICS[metric].column, figures["thresholds"][metric]
     window = RollingWindow(threshold, settings["window"], settings["window_frames"])
     topics = [*number_topics(figures["thresholds"]), ERROR]
-    has_poses = bool(frames.frame_ids)
+    has_poses = frames.frame_ids is not None
     if has_poses:
         topics += [TRUE_POSE, ESTIMATED_POSE]
-    points = run.drawings.get(name, {}).get("points", [])[:_MARKER_POINTS]
+    points = run.drawings[name]["points"][:_MARKER_POINTS] if name in run.drawings else []
     markers = marker_topic(name, metric, figures["diameter_m"], points, built)
     scored, offset = frames.having(Status.SCORED), run.clock_offset(name)
     latency, time, marked = 0.0, 0, -MARKER_PERIOD
@@ -71,8 +71,8 @@ def _messages(run: Run, name: str, place: str) -> Iterator[Outgoing]:
         yield from _outgoing(time, place, ROLLING, Rolling(window.recall, window.auc))
         if not scored[k]:
             continue
-        truth, estimate = ([row[c] for c in side if has_poses] for side in (TRUTH, ESTIMATE))
-        frame_id = frames.frame_ids[k] if has_poses else ""
+        truth, estimate = ([row[c] for c in side] for side in (TRUTH, ESTIMATE))
+        frame_id = frames.frame_ids[k] if frames.frame_ids else ""
         frame = ScoredFrame(stamp, frame_id, truth, estimate, row, threshold)
         yield from _outgoing(time, place, topics, frame)
         if has_poses and points and time - marked >= MARKER_PERIOD:

@@ -10,7 +10,7 @@ from ros_adds.formats.bags.bag import Bag
 from ros_adds.formats.bags.storage import absolute
 from ros_adds.formats.messages.pictures import decoded, is_rectified, picture_topic
 from ros_adds.formats.messages.readers import carries, reader_for
-from ros_adds.formats.results.summary import Json
+from ros_adds.formats.results.schema import Shown
 from ros_adds.report.overlay import Sighting, for_page
 from ros_adds.settings.schema import AUTO
 from ros_adds.streams.camera import FURTHEST_PICTURE
@@ -23,7 +23,7 @@ class Wanted(NamedTuple):
     image: str | None  # the setting
     camera_info: str
 
-    def entry(self, jpeg: str) -> Json:
+    def entry(self, jpeg: str) -> Shown:
         """As it stands in drawing.json."""
         row = self.sighting.row
         return {
@@ -58,7 +58,7 @@ class Spread:
 
 def overlays(
     bags: Sequence[Bag], wanted: Sequence[Wanted], notices: list[Notice]
-) -> Iterator[tuple[str, Json]]:
+) -> Iterator[tuple[str, Shown]]:
     """Each picture with its object's name. What keeps one from being drawn goes to `notices`."""
     topics = {t for bag in bags for t, c in bag.channels.items() if carries(c.type, {Kind.PICTURE})}
     by_topic: dict[str, list[Wanted]] = {}

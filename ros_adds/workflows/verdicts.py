@@ -1,14 +1,14 @@
 """What `eval` may require of its results."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ros_adds.errors import InputError, listing
 from ros_adds.evaluation.findings.history import Series
 from ros_adds.formats.results.reading import Run
-from ros_adds.formats.results.summary import Json
+from ros_adds.formats.results.schema import Summary
 
 _NOTICEABLE = 0.05  # of recall
 _SHARED = 0.8
@@ -28,13 +28,12 @@ class Requirement(NamedTuple):
             raise InputError(f"--require {text!r} must be like 'overall.recall>=0.9', in quotes.")
         return cls(match[1], match[2], float(match[3]))
 
-    def shortfall(self, summary: Json) -> str | None:
+    def shortfall(self, summary: Summary) -> str | None:
         """A figure that does not exist meets no requirement."""
-        value: Any = summary
+        value: object = summary
         rest = self.key + "."
         while rest:
-            parts = {str(k): v for k, v in enumerate(value)} if isinstance(value, list) else value
-            parts = parts if isinstance(parts, dict) else {}
+            parts = _parts(value)
             name = max((k for k in parts if rest.startswith(f"{k}.")), key=len, default=None)
             if name is None:
                 raise InputError(
@@ -50,6 +49,12 @@ class Requirement(NamedTuple):
             return None
         shown = "unknown" if value is None else f"{value:.6g}"
         return f"{self.key} is {shown}, and must be {self.sign} {self.limit:g}."
+
+
+def _parts(value: object) -> dict[str, object]:
+    if isinstance(value, list):
+        return {str(index): each for index, each in enumerate(value)}
+    return value if isinstance(value, dict) else {}
 
 
 def _outcomes(run: Run) -> dict[tuple[str, str], Series]:

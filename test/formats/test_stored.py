@@ -11,6 +11,8 @@ from rig.calibration import CAMERA, MODEL, TIME_OFFSET, made_up
 from rig.geometry import matrix_of, motion
 from rig.page import Page
 from rig.results import ROOT, picked, run
+from ros_adds.formats.results.reading import Run
+from ros_adds.formats.results.schema import FORMAT_VERSION
 from ros_adds.formats.settings_files import is_ros_parameter, read_settings
 from ros_adds.settings.config import Config
 
@@ -86,6 +88,21 @@ def test_the_results_open(tmp_path):
     outcome = run("report", FORMAT_1, "--out", tmp_path / "page.html")
     assert outcome.status == 0, outcome
     assert "Recall 50.0%. 10 of 20 frames" in Page(tmp_path / "page.html").text
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
+class TestAnOlderFormat:
+    @pytest.fixture
+    def runs(self, version):
+        return [Run("", FORMAT_1.with_name(f"format_{v}")) for v in (version, FORMAT_VERSION)]
+
+    def test_it_has_every_figure_of_the_present_one(self, runs):
+        old, new = ([run.summary["overall"], *run.summary["objects"].values()] for run in runs)
+        assert list(map(set, old)) == list(map(set, new))
+
+    def test_it_has_every_column_of_the_present_one(self, runs):
+        old, new = (set(frames.columns) for run in runs for frames in run.frames.values())
+        assert old == new
 
 
 @pytest.fixture(params=[None, "/adds_monitor"], ids=["for a command", "for the node"])

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from ros_adds.errors import InputError
 from ros_adds.formats.files import write_json
@@ -20,7 +19,7 @@ from ros_adds.formats.results.ownership import (
     SUMMARY,
     check_folder,
 )
-from ros_adds.formats.results.summary import Json
+from ros_adds.formats.results.schema import Drawing, Summary
 
 Draw = Callable[[str, Path, FrameTable, Path], None]  # a label, its folder and rows, and the page
 
@@ -28,7 +27,7 @@ Draw = Callable[[str, Path, FrameTable, Path], None]  # a label, its folder and 
 class PageError(InputError):
     """The scores are saved, and only their page is missing."""
 
-    def __init__(self, text: str, summary: Json) -> None:
+    def __init__(self, text: str, summary: Summary) -> None:
         super().__init__(text)
         self.summary = summary
 
@@ -48,11 +47,11 @@ class ResultFolder(ExitStack):
             self._frames.write(csv_bytes([columns.names]))
             self.push(opened.pop_all())
 
-    def add(self, rows: Sequence[Sequence[Any]]) -> None:
+    def add(self, rows: Sequence[Sequence[object]]) -> None:
         self._frames.write(csv_bytes(rows))
         self.table.add(rows)
 
-    def finish(self, summary: Json, drawings: Json, draw: Draw) -> None:
+    def finish(self, summary: Summary, drawings: dict[str, Drawing], draw: Draw) -> None:
         self._frames.close()
         write_json(self._scratch / SUMMARY, summary, indent=1)
         write_json(self._scratch / DRAWING, drawings)

@@ -33,11 +33,11 @@ class Frames:
     columns: dict[str, Floats]
     stamps: NDArray[np.int64]
     seconds: Floats  # from the start of the recording
-    frame_ids: list[str]  # empty for format 1
+    frame_ids: list[str] | None  # None if the file has no poses
 
     def history(self) -> History | None:
-        """None for format 1."""
-        if "distance_m" not in self.columns:
+        """None if the file has no poses."""
+        if self.frame_ids is None:
             return None
         judged = self.having(*JUDGED)
         columns = self.columns | {"stamp_ns": self.stamps.astype(float)}
@@ -130,7 +130,7 @@ class FrameTable:
             order = np.lexsort((stamps, numbers[:, 1]))
             stamps, numbers = stamps[order], numbers[order]
         columns = dict(zip(self._header[_STATUS:], numbers.T[_STATUS:], strict=True))
-        frame_ids = []
+        frame_ids = None
         if "frame_id" in columns:
             texts = self._texts(self._header.index("frame_id"))
             frame_ids = [texts[code] for code in columns.pop("frame_id").astype(int).tolist()]

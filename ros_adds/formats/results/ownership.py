@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from ros_adds.errors import InputError
 from ros_adds.formats.results.columns import BOP_IDENTITY, Columns
@@ -57,7 +56,7 @@ def _head(path: Path) -> str:
         return file.read(_HEAD_BYTES)
 
 
-def _json(path: Path) -> dict[str, Any]:
+def _json(path: Path) -> dict[str, object]:
     try:
         content = json.loads(path.read_bytes()) if path.stat().st_size < _LARGEST_JSON else None
     except (ValueError, RecursionError):

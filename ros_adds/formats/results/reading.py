@@ -1,7 +1,6 @@
 """Reads a result folder back."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -10,8 +9,13 @@ from ros_adds.evaluation.findings.history import Series
 from ros_adds.evaluation.rows import JUDGED
 from ros_adds.formats.files import json_file
 from ros_adds.formats.results.frames import Frames, FrameTable, spoilt
+from ros_adds.formats.results.migrations import (
+    columns_added_after,
+    fill_summary,
+    settings_added_after,
+)
 from ros_adds.formats.results.ownership import DRAWING, FRAMES, SUMMARY
-from ros_adds.formats.results.summary import FORMAT_VERSION, Json
+from ros_adds.formats.results.schema import FORMAT_VERSION, Drawing, StoredSettings, Summary
 from ros_adds.metrics.table import METRICS
 from ros_adds.timing import SECOND, nanoseconds
 from ros_adds.timing.clock_offset import ClockOffset
@@ -24,35 +28,36 @@ class Run:
         with json_file(folder / SUMMARY, "the summary of a result folder") as summary:
             if summary["format_version"] > FORMAT_VERSION:
                 raise InputError(f"{folder} was written by a newer ros_adds. Upgrade to read it.")
-            self.summary: Json = summary
+            fill_summary(summary)
+            self.summary: Summary = summary
+            self.is_live = bool(summary.get("live"))
             self.is_timed = "ar_mssd" not in summary["overall"]
             names = list(summary["objects"])
-        self.drawings: Json = {}
+        self.drawings: dict[str, Drawing] = {}
         if (folder / DRAWING).is_file():  # a node that was killed early has written none
             with json_file(folder / DRAWING, "the drawing of a result folder") as drawings:
-                self.drawings = drawings
+                self.drawings = dict(drawings)
         self.table = table or FrameTable.read(folder / FRAMES)
         if unknown := set(self.table.names) - set(names):
             raise spoilt(folder / FRAMES, KeyError(unknown.pop()))
-        is_live = bool(summary.get("live"))  # the node counts some missed frames late
-        self.frames = {name: self.table.frames_of(name, by_stamp=is_live) for name in names}
+        self.frames = {name: self._frames_of(name) for name in names}
         try:
             for name, frames in self.frames.items() if self.is_timed else ():
                 self._place_in_time(frames, self.clock_offset(name))
         except (LookupError, TypeError, ValueError, OverflowError) as error:
             raise spoilt(folder / SUMMARY, error) from error
 
-    def settings(self, name: str) -> Json:
+    def settings(self, name: str) -> StoredSettings:
         config = self.summary["config"]
-        return dict(config[name] if config.get("objects") else config)
+        own = config[name] if config.get("objects") else config
+        return {**settings_added_after(self.summary["format_version"]), **own}
 
     def clock_offset(self, name: str) -> ClockOffset:
         settings = self.settings(name)
-        reference = nanoseconds(settings.get("time_reference", 0.0))
-        drift = settings.get("time_drift", 0.0)
-        return ClockOffset(nanoseconds(settings["time_offset"]), drift, reference)
+        offset, reference = (nanoseconds(settings[k]) for k in ("time_offset", "time_reference"))
+        return ClockOffset(offset, settings["time_drift"], reference)
 
-    def criterion(self, name: str) -> Json:
+    def criterion(self, name: str) -> dict[str, object]:
         """What makes a frame of the object correct. Only runs that agree in it can be compared."""
         figures = self.summary["objects"][name]
         return {
@@ -69,8 +74,15 @@ class Run:
         metric = figures["metric"]
         return self.frames[name].series(METRICS[metric].column, figures["thresholds"][metric])
 
+    def _frames_of(self, name: str) -> Frames:
+        # The node counts some missed frames late.
+        frames = self.table.frames_of(name, by_stamp=self.is_live)
+        for column in columns_added_after(self.summary["format_version"]):
+            frames.columns.setdefault(column, np.full(len(frames.stamps), np.nan))
+        return frames
+
     def _place_in_time(self, frames: Frames, offset: ClockOffset) -> None:
-        origins: list[Any] = self.summary.get("origins_ns", [])
+        origins = self.summary.get("origins_ns", [])
         judged, elapsed = frames.having(*JUDGED), 0.0
         for segment in np.unique(frames.columns["segment"]).astype(int):
             own = frames.columns["segment"] == segment

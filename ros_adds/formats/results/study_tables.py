@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from ros_adds.formats.files import write_whole
 from ros_adds.formats.results.columns import as_text, csv_bytes
 from ros_adds.formats.results.ownership import REPORT, check_page, check_start
-from ros_adds.formats.results.summary import Json
+from ros_adds.formats.results.schema import MethodFigures, Study
 
 STUDY, CURVES, RECORDINGS = "study.json", "recall_curves.pdf", "recall_by_recording.pdf"
 _CSV, _TEX = "table.csv", "table.tex"
@@ -38,7 +37,7 @@ def check_study_folder(out: Path) -> None:
         check_start(out / name, "/Creator (ros-adds)", anywhere=True)
 
 
-def table_rows(study: Json) -> Iterator[tuple[str, str, Json]]:
+def table_rows(study: Study) -> Iterator[tuple[str, str, MethodFigures]]:
     """Object, method and figures, with the mean last if there are several objects."""
     methods = study["methods"]
     names = list(dict.fromkeys(name for own in methods.values() for name in own["objects"]))
@@ -52,39 +51,39 @@ def table_rows(study: Json) -> Iterator[tuple[str, str, Json]]:
         )
 
 
-def write_tables(out: Path, study: Json) -> None:
-    rows: list[list[Any]] = [[*_HEADER, "lacks"]]
-    lines = [_TEX_TITLE, r"\begin{tabular}{llccc}", r"\toprule"]
-    lines.append(r"Object & Method & Recall (\%) & ADD-S AUC (\%) & ADD(-S) recall (\%) \\")
+def write_tables(out: Path, study: Study) -> None:
+    write_whole(out / _CSV, csv_bytes([[*_HEADER, "lacks"], *_csv_rows(study)]).decode())
+    write_whole(out / _TEX, "".join(f"{line}\n" for line in _tex_lines(study)))
+
+
+def _csv_rows(study: Study) -> Iterator[list[object]]:
+    for name, method, own in table_rows(study):
+        about = [own.get(key) for key in _HEADER[-3:]]  # which the mean does not have
+        about.append(as_text("; ".join(own["lacks"])))
+        for kind, by_metric in (("recall", own["recalls"]), ("auc", own["aucs"])):
+            for metric, found in by_metric.items():
+                yield [as_text(method), as_text(name), kind, metric, *found.values(), *about]
+
+
+def _tex_lines(study: Study) -> Iterator[str]:
+    yield from (_TEX_TITLE, r"\begin{tabular}{llccc}", r"\toprule")
+    yield r"Object & Method & Recall (\%) & ADD-S AUC (\%) & ADD(-S) recall (\%) \\"
     last = None
     for name, method, own in table_rows(study):
-        about = [own.get(key) for key in _HEADER[-3:]] + [as_text("; ".join(own["lacks"]))]
-        for kind in ("recall", "auc"):
-            for metric, found in own[f"{kind}s"].items():
-                rows.append([as_text(method), as_text(name), kind, metric, *found.values(), *about])
-        shown = (own["recall"], own["auc"], own["recalls"]["add(-s)"])
+        title = ""
+        if name != last:
+            yield r"\midrule"
+            title, last = f"{{{_tex(name)}}}", name
+        mark = r"$^\dagger$" if own["lacks"] else ""
         cells = [
-            "{:.1f} ({:.0f}--{:.0f})".format(*(100 * x for x in each.values())) for each in shown
+            f"{100 * each['value']:.1f} ({100 * each['low']:.0f}--{100 * each['high']:.0f})"
+            for each in (own["recall"], own["auc"], own["recalls"]["add(-s)"])
         ]
-        lines += [r"\midrule"] * (name != last)
-        lines.append(
-            " & ".join(
-                [
-                    f"{{{_tex(name)}}}" * (name != last),
-                    _tex(method) + r"$^\dagger$" * bool(own["lacks"]),
-                    *cells,
-                ]
-            )
-            + r" \\"
-        )
-        last = name
-    write_whole(out / _CSV, csv_bytes(rows).decode())
-    lines.append(r"\bottomrule")
+        yield " & ".join([title, _tex(method) + mark, *cells]) + r" \\"
+    yield r"\bottomrule"
     if any(own["lacks"] for _, _, own in table_rows(study)):
-        lines.append(
-            r"\multicolumn{5}{l}{$^\dagger$ On fewer recordings or objects than the others.} \\"
-        )
-    write_whole(out / _TEX, "\n".join([*lines, r"\end{tabular}", ""]))
+        yield r"\multicolumn{5}{l}{$^\dagger$ On fewer recordings or objects than the others.} \\"
+    yield r"\end{tabular}"
 
 
 def _tex(text: str) -> str:

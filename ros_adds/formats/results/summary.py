@@ -1,37 +1,51 @@
 """The content of summary.json and drawing.json."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
 from ros_adds import __version__
 from ros_adds.evaluation.evaluator import Evaluator
+from ros_adds.evaluation.findings.dependence import Finding
 from ros_adds.evaluation.notices import Notice
 from ros_adds.evaluation.rows import Row
 from ros_adds.evaluation.totals import Totals
+from ros_adds.formats.results.schema import (
+    FORMAT_VERSION,
+    Drawing,
+    Envelope,
+    Facts,
+    ObjectFigures,
+    Shown,
+    StoredFinding,
+    StoredSettings,
+    Summary,
+)
 from ros_adds.formats.settings_files import with_absolute_paths
 from ros_adds.metrics.model import Model
 from ros_adds.metrics.table import METRICS
 from ros_adds.timing import SECOND
 
-FORMAT_VERSION = 2
-Json = dict[str, Any]
 _DRAWN_POINTS = 1200
 
 
-def envelope(config: Json, damage: Sequence[str] = (), notices: Iterable[Notice] = ()) -> Json:
+def envelope(
+    config: StoredSettings, damage: Sequence[str] = (), notices: Iterable[Notice] = ()
+) -> Envelope:
     return {
         "format_version": FORMAT_VERSION,
         "version": __version__,
         "config": config,
         "complete": not damage,
         "damage": list(damage),
-        "notices": [{**notice._asdict(), "level": notice.level.value} for notice in notices],
+        "notices": [
+            {"code": n.code, "level": n.level.value, "subject": n.subject, "text": n.text}
+            for n in notices
+        ],
     }
 
 
-def facts(model: Model, metric: str, thresholds: dict[str, float]) -> Json:
+def facts(model: Model, metric: str, thresholds: dict[str, float]) -> Facts:
     return {
         "diameter_m": model.diameter,
         "threshold_m": thresholds["adds"],
@@ -42,8 +56,12 @@ def facts(model: Model, metric: str, thresholds: dict[str, float]) -> Json:
     }
 
 
-def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Notice]) -> Json:
-    objects = {}
+def stored_findings(findings: Iterable[Finding]) -> list[StoredFinding]:
+    return [{"condition": each.condition, "text": each.text} for each in findings]
+
+
+def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Notice]) -> Summary:
+    objects: dict[str, ObjectFigures] = {}
     for aligner in evaluator.aligners:
         rate = aligner.status().rate
         silence = None if rate.initial_silence is None else rate.initial_silence / SECOND
@@ -59,9 +77,10 @@ def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Not
                 "rate_from": rate.origin,
                 **evaluator.totals[target.name].figures(metrics),
             }
+    overall = Totals.pooled(list(evaluator.totals.values())).figures(evaluator.config.metrics)
     return {
         **envelope(with_absolute_paths(evaluator.config.in_force()), damage, notices),
-        "overall": Totals.pooled(list(evaluator.totals.values())).figures(evaluator.config.metrics),
+        "overall": overall,
         "objects": {name: objects[name] for name in evaluator.targets},
     }
 
@@ -72,10 +91,10 @@ def drawn_points(model: Model) -> list[list[float]]:
     return list(model.points[chosen].round(5).tolist())
 
 
-def drawing(model: Model, totals: Totals) -> Json:
+def drawing(model: Model, totals: Totals) -> Drawing:
     """What the report needs to draw the worst and the median frame without the model's file."""
 
-    def shown(row: Row | None) -> Json | None:
+    def shown(row: Row | None) -> Shown | None:
         if row is None:
             return None
         return {
@@ -86,9 +105,9 @@ def drawing(model: Model, totals: Totals) -> Json:
             "estimate": row.estimate,
         }
 
-    frames = {"worst": shown(totals.worst), "median": shown(totals.typical())}
-    return {"points": drawn_points(model), **frames}
+    worst, median = shown(totals.worst), shown(totals.typical())
+    return {"points": drawn_points(model), "worst": worst, "median": median}
 
 
-def drawings(evaluator: Evaluator) -> Json:
+def drawings(evaluator: Evaluator) -> dict[str, Drawing]:
     return {name: drawing(t.model, evaluator.totals[name]) for name, t in evaluator.targets.items()}

@@ -10,45 +10,64 @@ from ros_adds.evaluation.comparison import Cells, difference, differing, figure
 from ros_adds.evaluation.findings.history import History, Series
 from ros_adds.evaluation.findings.patterns import findings
 from ros_adds.formats.results.reading import Run
-from ros_adds.formats.results.summary import Json
+from ros_adds.formats.results.schema import (
+    Comparison,
+    Interval,
+    Method,
+    MethodFigures,
+    MethodOnObject,
+    MethodPair,
+    NotCompared,
+    StudyFigures,
+)
+from ros_adds.formats.results.summary import stored_findings
 from ros_adds.metrics.table import METRICS
 
 Runs = Mapping[str, Run]  # of one method, by recording
 _HEADLINES = ("recall", "auc")
 
 
-def study_figures(methods: Mapping[str, Runs]) -> Json:
+def study_figures(methods: Mapping[str, Runs]) -> StudyFigures:
     cells = {method: _cells(runs) for method, runs in methods.items()}
-    comparisons, refusals = [], []
+    comparisons: list[Comparison] = []
+    refusals: list[NotCompared] = []
     for a, b in combinations(methods, 2):
         for name in [*dict.fromkeys(name for _, name in cells[a]["recall"]), None]:
             own, others = (_of_object(cells[method]["recall"], name) for method in (a, b))
-            shared, pair = [key for key in own if key in others], {"a": a, "b": b, "object": name}
+            shared = [key for key in own if key in others]
+            pair: MethodPair = {"a": a, "b": b, "object": name}
             if unlike := _differences(methods[a], methods[b], shared, Run.criterion):
-                refusals.append(pair | {"differences": unlike})
+                refusals.append({**pair, "differences": unlike})
                 continue
-            remarks = {
-                "left_out": _in_words(own.keys() ^ others.keys(), with_objects=name is None),
-                "differences": _differences(methods[a], methods[b], shared, _circumstances),
-            }
-            for kind in _HEADLINES:
-                if found := difference(*(_of_object(cells[m][kind], name) for m in (a, b))):
-                    value, low, high = found
-                    measured = {"figure": kind, "difference": value, "low": low, "high": high}
-                    comparisons.append(pair | measured | {"clear": low > 0 or high < 0} | remarks)
+            left_out = _in_words(own.keys() ^ others.keys(), with_objects=name is None)
+            differences = _differences(methods[a], methods[b], shared, _circumstances)
+            comparisons += [
+                {
+                    **pair,
+                    "figure": kind,
+                    "difference": found.value,
+                    "low": found.low,
+                    "high": found.high,
+                    "clear": found.low > 0 or found.high < 0,
+                    "left_out": left_out,
+                    "differences": differences,
+                }
+                for kind in _HEADLINES
+                if (found := difference(*(_of_object(cells[m][kind], name) for m in (a, b))))
+            ]
     everything = {key for own in cells.values() for key in own["recall"]}
     figures = {m: _of_method(methods[m], own, everything) for m, own in cells.items()}
     return {"methods": figures, "comparisons": comparisons, "not_compared": refusals}
 
 
 def _differences(
-    a: Runs, b: Runs, shared: list[tuple[str, str]], facts: Callable[[Run, str], Json]
+    a: Runs, b: Runs, shared: list[tuple[str, str]], facts: Callable[[Run, str], dict[str, object]]
 ) -> list[str]:
     pairs = ((facts(a[recording], name), facts(b[recording], name)) for recording, name in shared)
     return next(filter(None, starmap(differing, pairs)), [])
 
 
-def _circumstances(run: Run, name: str) -> Json:
+def _circumstances(run: Run, name: str) -> dict[str, object]:
     """These may differ for a good reason, but they change the figures."""
     settings = run.settings(name)
     return {"start and end": run.summary["span_s"]} | {
@@ -93,26 +112,28 @@ def _of_object(cells: Cells, name: str | None) -> Cells:
     return {key: series for key, series in cells.items() if name in (None, key[1])}
 
 
-def _of_method(runs: Runs, cells: Mapping[str, Cells], everything: Set[tuple[str, str]]) -> Json:
+def _of_method(runs: Runs, cells: Mapping[str, Cells], everything: Set[tuple[str, str]]) -> Method:
     """`everything` holds each recording and object that any method has."""
 
-    def figures(name: str | None) -> Json:
+    def figures(name: str | None) -> MethodFigures:
         lacking = {key for key in everything - cells["recall"].keys() if name in (None, key[1])}
-        found: Json = {
-            "recalls": {},
-            "aucs": {},
+        intervals = {
+            kind: _interval(own) for kind in cells if (own := _of_object(cells[kind], name))
+        }
+        found: MethodFigures = {
+            "recalls": _by_metric(intervals, "recalls "),
+            "aucs": _by_metric(intervals, "aucs "),
             "lacks": _in_words(lacking, with_objects=not name),
         }
-        for kind, all_cells in cells.items():
-            if own := _of_object(all_cells, name):
-                group, _, metric = kind.rpartition(" ")
-                (found[group] if group else found)[metric] = figure(own)._asdict()
+        if intervals:
+            found["recall"], found["auc"] = intervals["recall"], intervals["auc"]
         return found
 
-    objects = {}
+    objects: dict[str, MethodOnObject] = {}
     for name in dict.fromkeys(name for _, name in cells["recall"]):
         own = {key[0]: each for key, each in _of_object(cells["recall"], name).items()}
         parts = [runs[recording].summary["objects"][name] for recording in own]
+        history = _pooled([runs[recording] for recording in own], name)
         objects[name] = {
             "frames": sum(len(each.times) for each in own.values()),
             "correct": sum(part["correct"] for part in parts),
@@ -121,12 +142,18 @@ def _of_method(runs: Runs, cells: Mapping[str, Cells], everything: Set[tuple[str
             "rate_hz": _median([part["rate_hz"] for part in parts]),
             "latency_s": _median([part["latency_s"]["median"] for part in parts]),
             "recordings": {recording: float(each.values.mean()) for recording, each in own.items()},
-            "findings": [
-                f._asdict()
-                for f in findings(_pooled([runs[r] for r in own], name), parts[0]["threshold_m"])
-            ],
+            "findings": stored_findings(findings(history, parts[0]["threshold_m"])),
         }
     return {"objects": objects, "mean": figures(None)}
+
+
+def _interval(cells: Cells) -> Interval:
+    value, low, high = figure(cells)
+    return {"value": value, "low": low, "high": high}
+
+
+def _by_metric(intervals: Mapping[str, Interval], prefix: str) -> dict[str, Interval]:
+    return {k.removeprefix(prefix): each for k, each in intervals.items() if k.startswith(prefix)}
 
 
 def _pooled(runs: list[Run], name: str) -> History:

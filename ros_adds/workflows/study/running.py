@@ -23,7 +23,6 @@ from ros_adds.formats.results.frames import FrameTable
 from ros_adds.formats.results.ownership import FRAMES, SCRATCH, SUMMARY
 from ros_adds.formats.study_file import Job
 from ros_adds.libraries import ALLOCATIONS_BETWEEN_COLLECTIONS
-from ros_adds.settings.config import Config
 from ros_adds.workflows.evaluate import evaluate
 from ros_adds.workflows.replay.recording import Progress
 
@@ -35,7 +34,7 @@ def folder_of(job: Job, out: Path) -> Path:
     return out.absolute() / "runs" / job.method / job.recording
 
 
-class Outcome(NamedTuple):
+class FinishedRuns(NamedTuple):
     """Runs are known by their method and recording."""
 
     tables: dict[tuple[str, str], FrameTable]
@@ -50,11 +49,11 @@ def run_all(
     scheduler: str | None,
     progress: Progress,
     meanwhile: Callable[[], object],
-) -> Outcome:
+) -> FinishedRuns:
     """`meanwhile` is called once all runs are on their way."""
     marks = [_fingerprint(job) for job in jobs]
     is_done = [_is_done(folder_of(job, out), mark) for job, mark in zip(jobs, marks, strict=True)]
-    outcome, study = Outcome({}, {}, sum(is_done)), uuid.uuid4().hex
+    finished, study = FinishedRuns({}, {}, sum(is_done)), uuid.uuid4().hex
     cores = min(cores or os.cpu_count() or 1, len(jobs))
     with _executor(cores, None if all(is_done) else scheduler) as executor:
         running = {}
@@ -72,13 +71,13 @@ def run_all(
                 progress(f"{count} of {len(jobs)} runs", count / len(jobs))
                 if error := future.exception():
                     cause = error if isinstance(error, InputError | OSError) else repr(error)
-                    outcome.failures[running[future]] = f"{cause!s:.1000}"
+                    finished.failures[running[future]] = f"{cause!s:.1000}"
                 else:
-                    outcome.tables[running[future]] = future.result()
+                    finished.tables[running[future]] = future.result()
         finally:
             for future in running:
                 future.cancel()
-    return outcome
+    return finished
 
 
 @contextmanager
@@ -123,7 +122,7 @@ def _run(job: Job, folder: Path, fingerprint: str, study: str) -> FrameTable:
         shutil.rmtree(scratch, ignore_errors=True)
     done = evaluate(
         job.bags,
-        Config(job.given),
+        job.config,
         folder,
         job.span,
         1,
@@ -150,7 +149,7 @@ def _fingerprint(job: Job) -> str:
     ]
     content = [
         __version__,
-        Config(job.given).in_force(),
+        job.config.in_force(),
         job.span,
         list(map(str, files)),
         _state(*files),

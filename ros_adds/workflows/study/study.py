@@ -5,22 +5,20 @@ from pathlib import Path
 
 from ros_adds.formats.files import write_json
 from ros_adds.formats.results.reading import Run
+from ros_adds.formats.results.schema import STUDY_FORMAT_VERSION, Study
 from ros_adds.formats.results.study_tables import STUDY, check_study_folder, write_tables
-from ros_adds.formats.results.summary import Json
-from ros_adds.formats.study_file import Job, read_study
-from ros_adds.settings.config import Config
+from ros_adds.formats.study_file import read_study
 from ros_adds.workflows.replay.recording import Progress
 from ros_adds.workflows.study.running import folder_of, run_all
 
-FORMAT_VERSION = 1
 _LEAST_COVERAGE = 0.8
 
 
 def study(
     file: Path, out: Path, cores: int | None, scheduler: str | None, progress: Progress
-) -> tuple[Json, int]:
+) -> tuple[Study, int]:
     """Gives the content of study.json, and how many runs were kept from before."""
-    jobs = list(map(_with_add, read_study(file)))
+    jobs = read_study(file)
     check_study_folder(out)
     # These take a second to load, so the runs start first.
     slow_modules = ("ros_adds.report.study", "ros_adds.workflows.study.figures")
@@ -48,29 +46,19 @@ def study(
                 )
         warnings += [f"{job.method} on {job.recording}: {text}" for text in texts]
         is_whole &= summary["complete"]
-    failed = [
-        {"method": m, "recording": r, "error": error} for (m, r), error in sorted(failures.items())
-    ]
-    content = {
-        "format_version": FORMAT_VERSION,
+    content: Study = {
+        "format_version": STUDY_FORMAT_VERSION,
         "complete": is_whole,
-        "failed": failed,
+        "failed": [
+            {"method": method, "recording": recording, "error": error}
+            for (method, recording), error in sorted(failures.items())
+        ],
         "warnings": warnings,
+        **study_figures(methods),
     }
-    content |= study_figures(methods)
     out.mkdir(parents=True, exist_ok=True)
     write_json(out / STUDY, content, indent=1)
     write_tables(out, content)
     write_page(out, content, methods)
     write_figures(out, methods)
     return content, kept
-
-
-def _with_add(job: Job) -> Job:
-    """ADD(-S) needs it, and it costs little beside ADD-S."""
-    config, given = Config(job.given), dict(job.given)
-    for name, settings in config.objects.items():
-        given[f"{name}.metrics" if config.several else "metrics"] = list(
-            dict.fromkeys([*settings.metrics, "add"])
-        )
-    return job._replace(given=given)
