@@ -98,7 +98,7 @@ class Books:
 
 def simulated(hours, absent=None):
     feed, books, rows = Feed(window=1), Books(psutil.Process()), 0
-    notices = NoticeLog(feed.evaluator)
+    notices = NoticeLog(feed.monitor)
     for index, phase in enumerate(phases(round(float(hours) * 3600), 240, absent)):
         ticks = [k / 10 for k in range(10 * PHASE)]
         if phase.name == "stalled node":
@@ -107,15 +107,15 @@ def simulated(hours, absent=None):
         feed.play(events, wake_period=0.1, ticks=[phase.start + round(t * SECOND) for t in ticks])
         gate = [((now - phase.start) / SECOND, is_open) for now, is_open in feed.gate]
         verified = [
-            ((now - phase.start) / SECOND, row.stamp, row.detection.pose)
+            ((now - phase.start) / SECOND, row.frame.stamp, row.frame.detection.pose)
             for now, row in feed.verified
         ]
         books.close_phase(phase, gate, verified)
-        rows += sum(not row.silent for row in feed.rows)
+        rows += sum(not row.frame.is_silent for row in feed.rows)
         feed.forget()
         if index % 10 == 0:
             summarise(feed.evaluator, [], notices.update([], at_errors=True))
-    rows += sum(not row.silent for row in feed.finish().rows)
+    rows += sum(not row.frame.is_silent for row in feed.finish().rows)
     title = f"{hours} simulated hours" + (f", {absent} never comes" if absent else "")
     books.report(title, rows, may_open=not absent)
 

@@ -2,13 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ros_adds.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from ros_adds.errors import InputError
     from ros_adds.formats.meshes.models import Model
     from ros_adds.metrics.model import compute_add_s
     from ros_adds.workflows.api import Results, evaluate, load_results
 
-__version__ = "0.3.0"
 __all__ = ["InputError", "Model", "Results", "compute_add_s", "evaluate", "load_results"]
 
 _HOMES = {

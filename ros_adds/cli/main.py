@@ -1,6 +1,7 @@
 """The `ros-adds` command. Each subcommand's module is loaded only when it runs."""
 
 import argparse
+import atexit
 import gc
 import os
 import signal
@@ -11,10 +12,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from importlib import import_module
 
-from ros_adds import __version__
 from ros_adds.cli.flags import Parser
 from ros_adds.errors import LIBRARY_REMEDY, InputError
 from ros_adds.libraries import ALLOCATIONS_BETWEEN_COLLECTIONS, enter_workspace_environment
+from ros_adds.version import __version__
 
 COMMANDS = {
     "demo": "run the node beside a simulated estimator and mocap",
@@ -34,6 +35,7 @@ _STOPS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", 
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         enter_workspace_environment()
+        atexit.register(gc.freeze)  # a last collection of all that numba has loaded takes a second
     # Our matrices are tiny, and idle BLAS threads would spin on the robot's other cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ros_adds.evaluation.rows import Row
+from ros_adds.evaluation.rows import Frame
 from ros_adds.geometry.matrices import Floats, angle_between, inverse, lengths, matrices
 from ros_adds.settings.schema import AUTO, Settings
 from ros_adds.timing import SECOND
@@ -21,29 +21,29 @@ class BiasSample:
     """Keeps the latest pairs of consecutive frames, or pairs spread over a whole recording."""
 
     def __init__(self, *, whole_run: bool) -> None:
-        self._pairs: deque[tuple[Row, Row]] = deque(maxlen=None if whole_run else _KEPT)
-        self._previous: Row | None = None
+        self._pairs: deque[tuple[Frame, Frame]] = deque(maxlen=None if whole_run else _KEPT)
+        self._previous: Frame | None = None
         self._seen, self._least = 0, 1 if whole_run else 5
         self._stride = 1
 
-    def add(self, row: Row) -> None:
+    def add(self, frame: Frame) -> None:
         if self._seen % self._stride == 0:
-            self._pairs.append((self._previous or row, row))
+            self._pairs.append((self._previous or frame, frame))
             if len(self._pairs) > 2 * _KEPT:
                 self._pairs = deque(list(self._pairs)[::2])
                 self._stride *= 2
-        self._previous = row
+        self._previous = frame
         self._seen += 1
 
     def findings(self, threshold: float, settings: Settings) -> Iterator[tuple[str, str]]:
         """A code and a sentence for each pattern found."""
         if len(self._pairs) < self._least:
             return
-        truths = matrices(row.truth for _, row in self._pairs)
-        estimates = matrices(row.estimate for _, row in self._pairs)
+        truths = matrices(frame.sight.truth for _, frame in self._pairs)
+        estimates = matrices(frame.estimate for _, frame in self._pairs)
         if units := _units(truths, estimates, settings):
             yield "units", units
-        elif order := _quaternion_order([row for _, row in self._pairs], truths, estimates):
+        elif order := _quaternion_order([frame for _, frame in self._pairs], truths, estimates):
             yield "quaternion_order", order
         elif len(self._pairs) >= _NEEDED:
             if lag := self._lag(estimates[:, :3, 3] - truths[:, :3, 3], threshold):
@@ -52,8 +52,10 @@ class BiasSample:
                 yield "constant_offset", offset
 
     def _lag(self, errors: Floats, threshold: float) -> tuple[str, str] | None:
-        seconds = np.array([(row.stamp - before.stamp) / SECOND for before, row in self._pairs])
-        steps = np.array([np.subtract(row.truth[:3], was.truth[:3]) for was, row in self._pairs])
+        seconds = np.array([(frame.stamp - before.stamp) / SECOND for before, frame in self._pairs])
+        steps = np.array(
+            [np.subtract(frame.sight.truth[:3], was.sight.truth[:3]) for was, frame in self._pairs]
+        )
         sizes = lengths(errors)
         usable = (seconds > 0) & (seconds < 0.5) & (sizes <= np.quantile(sizes, 0.9))
         if usable.sum() < _NEEDED / 2:
@@ -62,7 +64,7 @@ class BiasSample:
         velocities -= velocities.mean(axis=0)
         errors = errors[usable] - errors[usable].mean(axis=0)
         first = self._pairs[0][1].stamp
-        times = np.array([(row.stamp - first) / SECOND for _, row in self._pairs])[usable]
+        times = np.array([(frame.stamp - first) / SECOND for _, frame in self._pairs])[usable]
         if drift := _drift(times, velocities, errors, threshold):
             return "time_drift", drift
         lag = np.sum(velocities * errors) / max(np.sum(velocities**2), 1e-12)
@@ -119,12 +121,12 @@ def _units(truths: Floats, estimates: Floats, settings: Settings) -> str | None:
     return None
 
 
-def _quaternion_order(rows: list[Row], truths: Floats, estimates: Floats) -> str | None:
+def _quaternion_order(frames: list[Frame], truths: Floats, estimates: Floats) -> str | None:
     if (angle := np.median(angle_between(estimates, truths))) < np.radians(10):
         return None
     for side, poses, others in (
-        ("ground_truth", [row.truth for row in rows], estimates),
-        ("estimate", [row.estimate for row in rows], truths),
+        ("ground_truth", [frame.sight.truth for frame in frames], estimates),
+        ("estimate", [frame.estimate for frame in frames], truths),
     ):
         reordered = matrices((x, y, z, a, b, c, w) for x, y, z, w, a, b, c in poses)
         if np.median(angle_between(reordered, others)) < min(0.2 * angle, np.radians(10)):

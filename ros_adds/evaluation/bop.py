@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ros_adds.evaluation.rows import Row, Status
+from ros_adds.evaluation.rows import Frame, Row, Sight, Status
 from ros_adds.evaluation.totals import Totals
 from ros_adds.geometry.matrices import Floats, lengths, pose_of
-from ros_adds.metrics.model import Model
-from ros_adds.metrics.table import METRICS, VSD_TAU, Needs, Pairs
+from ros_adds.metrics.model import PointModel
+from ros_adds.metrics.table import METRICS, Needs, Pairs
+from ros_adds.metrics.vsd import VSD_TAU
+from ros_adds.settings.schema import Settings
+from ros_adds.timing import SEGMENT
 
 STEPS = np.arange(1, 11) * 0.05  # of the diameter for MSSD and τ, and of the pixels for VSD
 _PIXEL_STEPS = np.arange(1, 11) * 5.0
@@ -37,11 +40,14 @@ class Case:
 class ObjectScore:
     """ADD(-S) is ADD-S for an object that `takes_adds`, and ADD for any other."""
 
-    def __init__(self, name: str, model: Model, vsd_tolerance: float, takes_adds: bool) -> None:
+    def __init__(
+        self, name: str, model: PointModel, vsd_tolerance: float, takes_adds: bool
+    ) -> None:
         self.name, self.model, self._vsd_tolerance = name, model, vsd_tolerance
         self.metric = "adds" if takes_adds else "add"
         self.threshold = _PASS * model.diameter
         self.thresholds = {"adds": self.threshold, "add": self.threshold}
+        self._metrics = [METRICS[name](model, Settings()) for name in BOP_METRICS]
         self.totals = Totals()
         # Targets, and matches at each threshold of each average recall.
         self.tally: Counter[str] = Counter()
@@ -63,7 +69,7 @@ class ObjectScore:
             tally["without_depth"] += 1
         rows = list(self._rows(case, estimates, errors))
         for row in rows:
-            self.totals.add(row, {f"{m}_m": value for m, value in self.thresholds.items()})
+            self.totals.add(row)
         return rows
 
     def _errors(self, case: Case, estimates: Floats) -> tuple[dict[str, Floats], Floats | None]:
@@ -72,13 +78,13 @@ class ObjectScore:
         truths, found = np.tile(case.truths, (shape[0], 1, 1)), estimates.repeat(shape[1], axis=0)
         pairs = Pairs(truths, found, case.K, case.width)
         errors = {
-            "adds_m": METRICS["adds"].compute(model, pairs),
+            "adds_m": model.adds(pairs.truths, pairs.estimates),
             "translation_m": lengths(truths[:, :3, 3] - found[:, :3, 3]),
             "rotation_deg": model.rotation_error(pairs.truths, pairs.estimates),
         }
-        for metric in (METRICS[name] for name in BOP_METRICS):
+        for metric in self._metrics:
             if metric.needs < Needs.DEPTH:
-                errors[metric.column] = metric.compute(model, pairs)
+                errors[metric.column] = metric.errors(pairs)
         by_tau = None
         if case.depth is not None:
             taus = np.append(STEPS * model.diameter, VSD_TAU)
@@ -92,18 +98,18 @@ class ObjectScore:
         deciding = errors[f"{self.metric}_m"]
         # Estimates that pass take their targets first, as in BOP; the others take what is left.
         matched = greedy(deciding, np.inf, greedy(deciding, self.threshold))
+        thresholds = {f"{metric}_m": value for metric, value in self.thresholds.items()}
+        head = self.name, case.scene * SEGMENT + case.image, case.image  # a scene is a segment
         for target, truth in enumerate(case.truths):
-            row = Row(case.image, case.scene, self.name, Status.MISSED, truth=pose_of(truth))
-            if (estimate := matched.get(target)) is not None:
-                row.status, row.correct = (
-                    Status.SCORED,
-                    bool(deciding[estimate, target] < self.threshold),
-                )
-                row.errors = {key: float(table[estimate, target]) for key, table in errors.items()}
-                row.estimate = pose_of(estimates[estimate])
-            yield row
+            sight = Sight(truth=pose_of(truth))
+            if (found := matched.get(target)) is None:
+                yield Row(Frame(*head, Status.MISSED, sight=sight), thresholds=thresholds)
+                continue
+            frame = Frame(*head, Status.SCORED, sight=sight, estimate=pose_of(estimates[found]))
+            own = {column: float(table[found, target]) for column, table in errors.items()}
+            yield Row(frame, own, bool(deciding[found, target] < self.threshold), thresholds)
         for _ in case.estimates[len(estimates) :]:
-            yield Row(case.image, case.scene, self.name, Status.UNMATCHED)
+            yield Row(Frame(*head, Status.UNMATCHED))
 
 
 def greedy(errors: Floats, threshold: float, start: dict[int, int] | None = None) -> dict[int, int]:

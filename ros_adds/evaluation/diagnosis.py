@@ -1,6 +1,6 @@
 """Names mistakes in the set-up, each in a sentence with its evidence and remedy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ros_adds import limits
 from ros_adds.errors import listing, suggestion
@@ -11,29 +11,35 @@ from ros_adds.evaluation.rows import Status
 from ros_adds.evaluation.target import Target
 from ros_adds.metrics.table import Needs
 from ros_adds.streams.messages import Source
-from ros_adds.streams.status import NameStatus, TruthStatus
+from ros_adds.streams.plan import EstimatePlan
+from ros_adds.streams.status import BodyStatus, EstimateStatus, NameStatus, StreamStatus
 from ros_adds.timing import SECOND
 
 _MANY = 5
 
 
-def diagnose(evaluator: Evaluator) -> list[Notice]:
+def diagnose(evaluator: Evaluator, streams: StreamStatus) -> list[Notice]:
     """What is wrong with the streams now or, for a recording, was wrong at any time."""
     notices: list[Notice] = []
-    whole_run = evaluator.policy.is_recording
-    for aligner in evaluator.aligners:
-        notices += _of_estimates(aligner.status(), whole_run=whole_run)
-    for stream in evaluator.inputs.ground_truths.values():
-        notices += _of_ground_truth(stream.status(), whole_run=whole_run)
+    whole_run = evaluator.sees_whole_run
+    for source, aligner in evaluator.aligners.items():
+        stream = streams.estimates[source]
+        notices += _of_estimates(source, stream, aligner.status(), whole_run=whole_run)
+    for body, status in streams.bodies.items():
+        assert isinstance(body.source, Source)
+        notices += _of_ground_truth(body.source, status, whole_run=whole_run)
+        if evaluator.buffers.bodies[body].buffer.is_too_fast:
+            text = f"{body.source} exceeds {limits.MESSAGE_RATE:,} poses a second. Lower its rate."
+            notices.append(Notice("too_fast", Level.WARNING, str(body.source), text))
     for target in evaluator.targets.values():
-        notices += _of_target(target, evaluator)
-    if any(tree.overflowed for tree in evaluator.inputs.trees):
+        notices += _of_target(target, evaluator.totals[target.name].counts)
+    if streams.has_too_many_frames:
         text = (
             f"TF has named more than {limits.TREE_FRAMES:,} frames, so some are dropped. Stop the "
             "publisher that keeps making up new names."
         )
         notices.append(Notice("too_many_frames", Level.WARNING, "/tf", text))
-    for frame in filter(None, [tree.contested for tree in evaluator.inputs.trees]):
+    for frame in filter(None, [tree.contested for tree in evaluator.buffers.trees.values()]):
         text = (
             f"/tf and /tf_static both place the frame '{frame}', and differently, so frames that "
             "need it are not judged. Stop the publisher that is wrong."
@@ -46,8 +52,8 @@ def diagnose_errors(evaluator: Evaluator) -> list[Notice]:
     """What the scored frames suggest. Nothing is ever corrected by itself."""
     return [
         Notice(code, Level.ERROR if code == "units" else Level.WARNING, name, f"{name}: {text}")
-        for name, target in evaluator.targets.items()
-        for code, text in evaluator.biases[name].findings(target.threshold_m, target.settings)
+        for name, scorer in evaluator.scorers.items()
+        for code, text in evaluator.biases[name].findings(scorer.threshold_m, scorer.settings)
     ]
 
 
@@ -56,12 +62,12 @@ def of_names(source: Source, names: NameStatus, *, whole_run: bool = True) -> It
     if names.was_ambiguous if whole_run else names.is_ambiguous:
         text = (
             f"{source} holds several poses ({listing(seen)}) where one is needed. Choose one, as "
-            f"in '{source.topic}:{next(iter(seen), 'NAME')}'."
+            f"in '{source.origin}:{next(iter(seen), 'NAME')}'."
         )
         yield Notice("ambiguous_name", Level.ERROR, str(source), text)
     elif source.name and seen and not names.found:
         text = (
-            f"'{source.name}' has not appeared in {source.topic}; check the name after the colon. "
+            f"'{source.name}' has not appeared in {source.origin}; check the name after the colon. "
             f"Names seen there: {listing(seen)}.{suggestion(source.name, seen)}"
         )
         yield Notice("wrong_name", Level.ERROR, str(source), text)
@@ -78,10 +84,11 @@ def _of_zero_stamps(subject: str) -> Notice:
     return Notice("zero_stamps", Level.NOTE, subject, text)
 
 
-def _of_estimates(status: AlignerStatus, *, whole_run: bool) -> Iterator[Notice]:
-    stream = status.stream
-    subject = str(stream.source)
-    yield from of_names(stream.source, stream.names, whole_run=whole_run)
+def _of_estimates(
+    plan: EstimatePlan, stream: EstimateStatus, status: AlignerStatus, *, whole_run: bool
+) -> Iterator[Notice]:
+    subject = str(plan.source)
+    yield from of_names(plan.source, stream.names, whole_run=whole_run)
     if stream.is_unstamped:
         yield _of_zero_stamps(subject)
     if (behind := status.clock_difference) is not None:
@@ -89,12 +96,12 @@ def _of_estimates(status: AlignerStatus, *, whole_run: bool) -> Iterator[Notice]
             f"The stamps of {subject} lie {abs(behind) / SECOND:.3f} s "
             f"{'before' if behind > 0 else 'after'} the ground truth's and never meet them, so the "
             "two use different clocks. Set `time_offset` to about "
-            f"{(behind + status.time_offset) / SECOND:.3f}, or run `ros-adds calibrate`; if the "
+            f"{(behind + plan.offset.constant) / SECOND:.3f}, or run `ros-adds calibrate`; if the "
             "estimator is really that late, raise `max_latency`."
         )
         yield Notice("two_clocks", Level.ERROR, subject, text)
     if step := stream.lone_step:
-        own, other = (subject, "the ground truth")[:: 1 if step > 0 else -1]
+        own, other = (subject, "the ground truth") if step > 0 else ("the ground truth", subject)
         text = (
             f"The clock of {own} stepped back by {abs(step) / SECOND:.1f} s and that of {other} "
             "did not, so later estimates meet the wrong moment. Synchronise the clocks, and score "
@@ -134,9 +141,9 @@ def _of_whole_seconds(subject: str) -> Notice:
     return Notice("coarse_stamps", Level.ERROR, subject, text)
 
 
-def _of_ground_truth(status: TruthStatus, *, whole_run: bool) -> Iterator[Notice]:
-    subject = str(status.source)
-    yield from of_names(status.source, status.names, whole_run=whole_run)
+def _of_ground_truth(source: Source, status: BodyStatus, *, whole_run: bool) -> Iterator[Notice]:
+    subject = str(source)
+    yield from of_names(source, status.names, whole_run=whole_run)
     if status.is_unstamped:
         yield _of_zero_stamps(subject)
     if frozen := status.longest_freeze if whole_run else status.frozen_for:
@@ -168,20 +175,17 @@ def _of_ground_truth(status: TruthStatus, *, whole_run: bool) -> Iterator[Notice
             "tracker has lost it."
         )
         yield Notice("fixture", Level.NOTE, subject, text)
-    if status.is_too_fast:
-        text = f"{subject} exceeds {limits.MESSAGE_RATE:,} poses a second. Lower its rate."
-        yield Notice("too_fast", Level.WARNING, subject, text)
 
 
-def _of_target(target: Target, evaluator: Evaluator) -> Iterator[Notice]:
+def _of_target(target: Target, counts: Mapping[str, int]) -> Iterator[Notice]:
     name = target.name
     for text in target.model.warnings:
         yield Notice("model", Level.WARNING, name, f"{name}: {text}")
     if target.camera is not None and target.camera.fault:
-        is_wanted = target.camera.topic or target.needs >= Needs.CAMERA
+        is_wanted = target.camera.topic or target.settings.needs >= Needs.CAMERA
         level = Level.WARNING if is_wanted else Level.NOTE
         yield Notice("camera", level, name, f"{name}: {target.camera.fault}")
-    if target.truth.unconnected and evaluator.totals[name].counts[Status.NO_TRANSFORM]:
+    if target.truth.unconnected and counts[Status.NO_TRANSFORM]:
         frame, world = target.truth.unconnected
         text = (
             f"{name}: nothing relates the frame '{frame}' to the ground truth's frame '{world}'. "

@@ -27,7 +27,7 @@ class FieldOfView:
         camera = self._target.camera
         if camera is None or frame is None or not camera.topics(frame):
             return Status.MISSED
-        view = camera.view(time, frame, with_depth=False)
+        view = camera.view(time, frame)
         if view is None or self._shows(view, truth):
             return Status.MISSED
         self._check(view, frame)

@@ -18,7 +18,7 @@ Truths = Sequence[Sequence[Pose | LookupFailure]]  # of each target, in each det
 
 class Match(NamedTuple):
     detection: int
-    adds: float | None  # metres, where matching has computed it
+    nearest: tuple[float, float] | None  # mean and largest distance, if matching has searched
 
 
 def match(
@@ -40,17 +40,19 @@ def match(
         )
     ]
     heapq.heapify(queue)
+    searched: dict[tuple[int, int], tuple[float, float]] = {}
     while queue and len(matched) < len(detections):
         error, is_exact, target, detection = heapq.heappop(queue)
         truth = truths[target][detection]
         if target in matched or detection in taken or isinstance(truth, LookupFailure):
             continue
         if is_exact:
-            matched[target] = Match(detection, error)
+            matched[target] = Match(detection, searched[target, detection])
             taken.add(detection)
             continue
         offset = relative(targets[target].placed_by(detections[detection]), truth)
-        error = float(targets[target].model.relative_adds(matrices([offset]))[0])
+        error, largest = targets[target].model.nearest_distances(matrices([offset]))[0].tolist()
+        searched[target, detection] = error, largest
         heapq.heappush(queue, (error, True, target, detection))
         yield
     return matched

@@ -1,18 +1,16 @@
-"""Turns one message of estimates into rows, by pairing its poses with ground truth."""
+"""Turns one message of estimates into frames, by pairing its poses with ground truth."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ros_adds.evaluation.conditions import note_truth
 from ros_adds.evaluation.field_of_view import FieldOfView
 from ros_adds.evaluation.matching import Match, match
-from ros_adds.evaluation.rows import Row, Status
+from ros_adds.evaluation.pending import Waiting
+from ros_adds.evaluation.rows import Frame, Status
 from ros_adds.evaluation.target import Target
 from ros_adds.geometry.pose import Pose
 from ros_adds.metrics.table import METRICS, Needs
-from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.lookup import LookupFailure
-from ros_adds.timing import segment_of
 
 _STATUSES = {
     LookupFailure.TRUTH: Status.NO_GROUND_TRUTH,
@@ -25,88 +23,87 @@ _WITHOUT_ESTIMATE = (Status.MISSED, Status.OUT_OF_VIEW)
 _ONLY_DETECTION = Match(0, None)
 
 
-def left_out(estimate: Estimate, targets: list[Target], status: Status) -> list[Row]:
-    """The rows of an estimate that cannot be judged."""
-    rows = [_row(estimate, target, status) for target in targets]
-    return rows + _surplus(estimate, targets, len(estimate.detections) - len(targets))
+def left_out(waiting: Waiting, targets: list[Target], status: Status) -> list[Frame]:
+    """The frames of an estimate that cannot be judged."""
+    frames = [Frame(*_head(waiting, target, status)) for target in targets]
+    return frames + _surplus(waiting, targets, len(waiting.estimate.detections) - len(targets))
 
 
 @dataclass(slots=True, eq=False)
 class Pairing:
-    """An estimate with its ground truth, yet to be made into rows.
+    """An estimate with its ground truth, yet to be made into frames.
 
-    `truths[t][d]` is target t's pose in `frames[d]`, the frame of detection d. Only as many
+    `truths[t][d]` is target t's pose in `frame_ids[d]`, that of detection d. Only as many
     detections count as there are targets: the robot would take the confident ones, not the lucky.
     """
 
-    estimate: Estimate
+    waiting: Waiting
     targets: list[Target]
     views: list[FieldOfView]
-    frames: Sequence[str | None]
+    frame_ids: Sequence[str | None]
     truths: list[list[Pose | LookupFailure]]
 
     @property
     def needs_matching(self) -> bool:
         """Which takes a search for each instance, or more, so the node may have to shed it."""
-        return len(self.targets) > 1 and bool(self.estimate.detections)
+        return len(self.targets) > 1 and bool(self.waiting.estimate.detections)
 
-    def rows(self) -> list[Row]:
+    def frames(self) -> list[Frame]:
         """One for each target, and one for each pose that is left over."""
         if self.needs_matching:
             return next(filter(None, self.steps()))
-        is_paired = self.estimate.detections and not isinstance(self.truths[0][0], LookupFailure)
-        return self._rows({0: _ONLY_DETECTION} if is_paired else {})
+        has_truth = not isinstance(self.truths[0][0], LookupFailure)
+        return self._frames(
+            {0: _ONLY_DETECTION} if has_truth and self.waiting.estimate.detections else {}
+        )
 
-    def steps(self) -> Iterator[list[Row] | None]:
-        """Where it `needs_matching`: None after each search, and at last the rows."""
-        detections = self.estimate.detections[: len(self.targets)]
+    def steps(self) -> Iterator[list[Frame] | None]:
+        """Where it `needs_matching`: None after each search, and at last the frames."""
+        detections = self.waiting.estimate.detections[: len(self.targets)]
         matched = yield from match(self.targets, self.truths, detections)
-        yield self._rows(matched)
+        yield self._frames(matched)
 
-    def _rows(self, matched: dict[int, Match]) -> list[Row]:
-        rows, left_over = [], len(self.estimate.detections)
+    def _frames(self, matched: dict[int, Match]) -> list[Frame]:
+        frames, left_over = [], len(self.waiting.estimate.detections)
         for index in range(len(self.targets)):
-            rows.append(row := self._row(index, matched.get(index)))
-            left_over -= row.status not in _WITHOUT_ESTIMATE
-        return rows + _surplus(self.estimate, self.targets, left_over) if left_over > 0 else rows
+            found = matched.get(index)
+            frames.append(frame := self._paired(index, found) if found else self._unpaired(index))
+            left_over -= frame.status not in _WITHOUT_ESTIMATE
+        return frames + _surplus(self.waiting, self.targets, left_over) if left_over > 0 else frames
 
-    def _row(self, index: int, found: Match | None) -> Row:
-        estimate, target, truths = self.estimate, self.targets[index], self.truths[index]
-        if found and not isinstance(truth := truths[found.detection], LookupFailure):
-            row = _row(estimate, target, Status.SCORED)
-            note_truth(row, target, estimate.time, self.frames[found.detection], truth)
-            row.detection = estimate.detections[found.detection]
-            row.estimate = target.placed_by(row.detection)
-            if found.adds is not None:
-                row.errors["adds_m"] = found.adds
-            if target.needs is not Needs.POSES:
-                _add_view(row, target, estimate.time)
-            return row
-        for truth in truths:
-            if isinstance(truth, LookupFailure):
-                return _row(estimate, target, _STATUSES[truth])
-        assert not isinstance(truths[0], LookupFailure)
-        status = self.views[index].status_of_absence(estimate.time, self.frames[0], truths[0])
-        row = _row(estimate, target, status)
-        note_truth(row, target, estimate.time, self.frames[0], truths[0])
-        return row
+    def _paired(self, index: int, found: Match) -> Frame:
+        target, estimate = self.targets[index], self.waiting.estimate
+        truth, detection = self.truths[index][found.detection], estimate.detections[found.detection]
+        assert not isinstance(truth, LookupFailure)
+        sight = target.sight(estimate.time, self.frame_ids[found.detection], truth)
+        offered, depth = Needs.CAMERA if sight.camera else Needs.POSES, None
+        if sight.camera and target.camera:
+            depth = target.camera.depth(estimate.time, sight.camera)
+            offered = Needs.CAMERA if depth is None else Needs.DEPTH
+        if METRICS[target.settings.metrics[0]].needs > offered:
+            return Frame(*_head(self.waiting, target, Status.NO_GROUND_TRUTH))
+        head = _head(self.waiting, target, Status.SCORED)
+        return Frame(*head, sight, detection, target.placed_by(detection), depth, found.nearest)
 
-
-def _row(estimate: Estimate, target: Target, status: Status) -> Row:
-    segment, latency = segment_of(estimate.time), estimate.latency
-    return Row(estimate.stamp, segment, target.name, status, latency, received=estimate.received)
-
-
-def _surplus(estimate: Estimate, targets: list[Target], count: int) -> list[Row]:
-    rows = [_row(estimate, targets[0], Status.UNMATCHED) for _ in range(count)]
-    for row in rows:
-        row.is_surplus = True
-    return rows
+    def _unpaired(self, index: int) -> Frame:
+        target, time, truth = self.targets[index], self.waiting.estimate.time, self.truths[index][0]
+        for each in self.truths[index]:
+            if isinstance(each, LookupFailure):
+                return Frame(*_head(self.waiting, target, _STATUSES[each]))
+        assert not isinstance(truth, LookupFailure)
+        status = self.views[index].status_of_absence(time, self.frame_ids[0], truth)
+        return Frame(
+            *_head(self.waiting, target, status), target.sight(time, self.frame_ids[0], truth)
+        )
 
 
-def _add_view(row: Row, target: Target, time: int) -> None:
-    if target.camera is None:
-        return
-    row.view = view = target.camera.view(time, row.frame)
-    if METRICS[target.settings.metrics[0]].needs > (view.offers if view else Needs.POSES):
-        row.status = Status.NO_GROUND_TRUTH
+def _head(
+    waiting: Waiting, target: Target, status: Status
+) -> tuple[str, int, int, Status, float | None, int]:
+    """The first fields of a `Frame`."""
+    estimate, received = waiting
+    return target.name, estimate.time, estimate.stamp, status, estimate.latency, received
+
+
+def _surplus(waiting: Waiting, targets: list[Target], count: int) -> list[Frame]:
+    return [Frame(*_head(waiting, targets[0], Status.UNMATCHED), is_surplus=True)] * count

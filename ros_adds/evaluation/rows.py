@@ -1,12 +1,16 @@
-"""One frame's outcome: a row of frames.csv."""
+"""A frame, and the row of frames.csv that it becomes with its scores."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from enum import Enum
-from typing import NamedTuple
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from ros_adds.geometry.pose import IDENTITY, Pose
 from ros_adds.streams.camera import View
 from ros_adds.streams.messages import Detection
+from ros_adds.timing import segment_of
 
 
 class Status(str, Enum):
@@ -25,32 +29,54 @@ JUDGED = (Status.SCORED, Status.MISSED)
 SKIPPED = tuple(status for status in Status if status not in JUDGED)
 
 
-@dataclass(slots=True, eq=False)
-class Row:
-    stamp: int  # nanoseconds on the estimator's clock
-    segment: int
-    name: str  # of the object
+class Sight(NamedTuple):
+    """The true pose at one frame, and the conditions that follow from it."""
+
+    frame_id: str = ""  # of both poses
+    truth: Pose = IDENTITY
+    camera: View | None = None
+    lacks_camera: bool = False  # `camera_info` names one, whose place is not known
+    motion: tuple[float, float] | None = None  # metres and degrees a second, as the camera sees it
+
+
+class Frame(NamedTuple):
+    """One object at one moment for which an estimate came, or was due."""
+
+    name: str
+    time: int  # on the timeline
+    stamp: int  # on the estimator's clock
     status: Status
     latency: float | None = None  # seconds
-    silent: bool = False  # missed without any message from the estimator
-    is_surplus: bool = False  # unmatched as a further instance, which is no loss of coverage
-    frame: str = ""  # of the two poses
-    truth: Pose = IDENTITY  # of a scored or a missed row
-    estimate: Pose = IDENTITY
+    received: int | None = None  # its message, on the evaluator's own clock; None if none came
+    sight: Sight = Sight()  # of a scored or a missed frame
     detection: Detection | None = None  # the estimate as it was sent
-    received: int = 0  # when its message came, on the evaluator's own clock
-    view: View | None = None
-    camera: View | None = None  # these two are noted only where rows are kept
-    motion: tuple[float, float] | None = None  # metres and degrees a second, as the camera sees it
-    lacks_camera: bool = False  # `camera_info` names one, whose place is not known
-    errors: dict[str, float] = field(default_factory=dict)  # by column of frames.csv
+    estimate: Pose = IDENTITY  # of the model
+    depth: NDArray[Any] | None = None
+    nearest: tuple[float, float] | None = None  # mean and largest distance, if matching searched
+    is_surplus: bool = False  # unmatched as a further instance, which is no loss of coverage
+
+    @property
+    def segment(self) -> int:
+        return segment_of(self.time)
+
+    @property
+    def is_silent(self) -> bool:
+        return self.received is None
+
+    @property
+    def is_provisional(self) -> bool:
+        """Whether an estimate that comes late may still take its place."""
+        return self.is_silent or self.status in (Status.MISSED, Status.OUT_OF_VIEW)
+
+
+class Row(NamedTuple):
+    frame: Frame
+    errors: Mapping[str, float] = MappingProxyType({})  # by column
     correct: bool = False
+    thresholds: Mapping[str, float] = MappingProxyType({})  # by column, when it was judged
 
 
 class Withdrawal(NamedTuple):
-    """A frame that was counted missed has come after all, or turns out not to have been due."""
+    """A frame without an estimate has got one after all, or turns out not to have been due."""
 
-    row: Row
-
-
-Outcome = Row | Withdrawal
+    frame: Frame

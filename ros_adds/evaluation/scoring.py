@@ -1,72 +1,96 @@
-"""Computes the errors of paired rows, a whole batch at a time."""
+"""Computes the errors of one object's frames, a whole batch at a time."""
 
 import math
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
 
-from ros_adds.evaluation.rows import Row, Status
-from ros_adds.evaluation.target import Target
-from ros_adds.geometry.matrices import matrices
+from ros_adds.evaluation.rows import Frame, Row, Sight, Status
+from ros_adds.geometry.matrices import Floats, matrices
 from ros_adds.geometry.pose import IDENTITY, apart, compose, relative
-from ros_adds.metrics.table import Needs, Pairs
+from ros_adds.metrics.model import PointModel
+from ros_adds.metrics.table import METRICS, Metric, Needs, Pairs
+from ros_adds.settings.schema import Settings
 from ros_adds.streams.camera import View
 
 _IDENTITY = np.eye(4)[None]
 
 
-def score(target: Target, rows: list[Row]) -> None:
-    """Fill in `errors` and `correct`."""
-    model = target.model
-    T_estimate_truth = matrices([relative(row.estimate, row.truth) for row in rows])
-    distances = [apart(row.estimate, row.truth) for row in rows]
-    # Matching instances may have searched for some already.
-    unknown = [k for k, row in enumerate(rows) if "adds_m" not in row.errors]
-    searched = iter(model.relative_adds(T_estimate_truth[unknown]).tolist() if unknown else ())
-    adds = [row.errors["adds_m"] if "adds_m" in row.errors else next(searched) for row in rows]
-    if model.symmetry.is_trivial:  # live, numpy would take half as long as the search does
-        radians = [each.radians for each in distances]
-    else:
-        radians = model.symmetry.rotation_errors(T_estimate_truth, _IDENTITY).tolist()
-    for row, error, (metres, _), angle in zip(rows, adds, distances, radians, strict=True):
-        row.errors = {
-            "adds_m": error,
-            "translation_m": metres,
-            "rotation_deg": math.degrees(angle),
+class Scorer:
+    def __init__(self, model: PointModel, settings: Settings) -> None:
+        self.model, self.settings = model, settings
+        self.metrics = {
+            name: METRICS[name](model, settings) for name in (*settings.metrics, "adds")
         }
-    for metric in target.further_metrics:
-        if metric.needs is Needs.POSES:
-            pairs = Pairs(T_estimate_truth, np.broadcast_to(_IDENTITY, T_estimate_truth.shape))
-            for row, error in zip(rows, metric.compute(model, pairs).tolist(), strict=True):
-                row.errors[metric.column] = error
-            continue
-        seen = [(row, row.view) for row in rows if row.view and row.view.offers >= metric.needs]
-        for _, alike in groupby(seen, partial(_likeness, metric.needs)):
-            errors = metric.compute(model, _in_camera(own := list(alike)))
-            for (row, _), error in zip(own, errors.tolist(), strict=True):
-                row.errors[metric.column] = error
-    for row in rows:
-        row.view = None  # frees the depth image
-        row.correct = row.errors[target.deciding] < target.threshold
+        self.threshold_m = self.metrics["adds"].threshold
+        # Each metric's threshold in its own unit, by its column.
+        self.thresholds = {each.column: each.threshold for each in self.metrics.values()}
+        self.deciding = self.metrics[settings.metrics[0]].column
+        self.threshold = self.thresholds[self.deciding]
+
+    def rows(self, frames: Sequence[Frame]) -> list[Row]:
+        """For frames that have both poses."""
+        T_estimate_truth = matrices([relative(each.estimate, each.sight.truth) for each in frames])
+        distances = [apart(each.estimate, each.sight.truth) for each in frames]
+        if self.model.symmetry.is_trivial:  # live, numpy would take half as long as the search does
+            radians = [each.radians for each in distances]
+        else:
+            radians = self.model.symmetry.rotation_errors(T_estimate_truth, _IDENTITY).tolist()
+        errors = [
+            {"adds_m": math.nan, "translation_m": metres, "rotation_deg": math.degrees(angle)}
+            for (metres, _), angle in zip(distances, radians, strict=True)
+        ]
+        truths, estimates = (
+            matrices(f.sight.truth for f in frames),
+            matrices(f.estimate for f in frames),
+        )
+        whole = Pairs(truths, estimates, nearest=self._nearest(frames, T_estimate_truth))
+        for metric in self.metrics.values():
+            is_of_poses = metric.needs is Needs.POSES
+            for places, pairs in (
+                [(range(len(frames)), whole)] if is_of_poses else _in_camera(metric, frames)
+            ):
+                for k, error in zip(places, metric.errors(pairs).tolist(), strict=True):
+                    errors[k][metric.column] = error
+        return [
+            # A row may be kept for long, and its depth image is large.
+            Row(
+                frame if frame.depth is None else frame._replace(depth=None),
+                own,
+                own[self.deciding] < self.threshold,
+                self.thresholds,
+            )
+            for frame, own in zip(frames, errors, strict=True)
+        ]
+
+    def warm_up(self) -> None:
+        """Build the trees and load the libraries now, so that the first frame does not wait."""
+        view, depth = View(np.eye(3), 1, 1, IDENTITY), np.zeros((1, 1))
+        far = (0.0, 0.0, 10.0, 0.0, 0.0, 0.0, 1.0)  # the search has another precision for far poses
+        sights = [Sight("", pose, view) for pose in (IDENTITY, far)]
+        self.rows([Frame("", 0, 0, Status.SCORED, sight=each, depth=depth) for each in sights])
+        np.median([0.0])  # the diagnosis uses it, and its first call imports for 10 ms
+
+    def _nearest(self, frames: Sequence[Frame], T_estimate_truth: Floats) -> Floats:
+        """Matching instances may have searched for some already."""
+        nearest = np.array([each.nearest or (math.nan, math.nan) for each in frames])
+        if unknown := [k for k, each in enumerate(frames) if each.nearest is None]:
+            nearest[unknown] = self.model.nearest_distances(T_estimate_truth[unknown])
+        return nearest
 
 
-def warm_up(target: Target) -> None:
-    """Build the trees and load the libraries now, so that the first frame does not wait."""
-    view = View(np.eye(3), 1, 1, IDENTITY, np.zeros((1, 1)))
-    far = (0.0, 0.0, 10.0, 0.0, 0.0, 0.0, 1.0)  # the search has another precision for far poses
-    score(target, [Row(0, 0, "", Status.SCORED, truth=pose, view=view) for pose in (IDENTITY, far)])
-    np.median([0.0])  # the diagnosis uses it, and its first call imports for 10 ms
-
-
-def _likeness(needs: Needs, seen: tuple[Row, View]) -> object:
-    """Frames that agree in this are computed in one call."""
-    _, view = seen
-    return view.K.tobytes(), view.width, needs is Needs.DEPTH and id(view.depth)
-
-
-def _in_camera(seen: list[tuple[Row, View]]) -> Pairs:
-    truths = matrices(compose(view.T_camera_frame, row.truth) for row, view in seen)
-    estimates = matrices(compose(view.T_camera_frame, row.estimate) for row, view in seen)
-    _, view = seen[0]
-    return Pairs(truths, estimates, view.K, view.width, view.depth)
+def _in_camera(metric: Metric, frames: Sequence[Frame]) -> Iterator[tuple[Sequence[int], Pairs]]:
+    """The frames that have what the metric needs, in groups that are computed in one call."""
+    needs_depth = metric.needs is Needs.DEPTH
+    seen = [
+        (k, view, each.depth if needs_depth else None)
+        for k, each in enumerate(frames)
+        if (view := each.sight.camera) and not (needs_depth and each.depth is None)
+    ]
+    for _, group in groupby(seen, lambda each: (each[1].K.tobytes(), each[1].width, id(each[2]))):
+        alike = list(group)
+        truths = matrices(compose(v.T_camera_frame, frames[k].sight.truth) for k, v, _ in alike)
+        estimates = matrices(compose(v.T_camera_frame, frames[k].estimate) for k, v, _ in alike)
+        _, view, depth = alike[0]
+        yield [k for k, _, _ in alike], Pairs(truths, estimates, view.K, view.width, depth)

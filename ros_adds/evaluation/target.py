@@ -1,34 +1,57 @@
-"""One object under evaluation."""
+"""One object under evaluation, and what its true pose alone says about a frame."""
 
-from ros_adds.geometry.pose import Pose, compose, normalised
-from ros_adds.metrics.model import Model
-from ros_adds.metrics.table import METRICS
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from ros_adds.evaluation.rows import Sight
+from ros_adds.geometry.pose import IDENTITY, Pose, apart, compose, normalised
+from ros_adds.metrics.model import PointModel
+from ros_adds.metrics.table import Needs
 from ros_adds.settings.schema import Settings
-from ros_adds.streams.camera import Camera
-from ros_adds.streams.lookup import TruthLookup
+from ros_adds.streams.camera import Camera, View
+from ros_adds.streams.lookup import LookupFailure, TruthLookup
 from ros_adds.streams.messages import Detection
+from ros_adds.timing import SECOND
+
+_BASELINE = SECOND // 20  # over a shorter one, the mocap's noise passes for speed
 
 
+@dataclass(frozen=True, eq=False)
 class Target:
-    def __init__(
-        self, name: str, settings: Settings, model: Model, truth: TruthLookup, camera: Camera | None
-    ) -> None:
-        self.name, self.model, self.truth, self.camera = name, model, truth, camera
-        self.keeps_rows = False  # in a file, so more is noted of each
-        self.configure(settings)
+    name: str
+    settings: Settings  # as at the start; the scorer and the gate have those that may change
+    model: PointModel
+    truth: TruthLookup
+    camera: Camera | None
+    is_recorded: bool  # its frames go to a file, so more is noted of each
 
-    def configure(self, settings: Settings) -> None:
-        self.settings, self.needs = settings, settings.needs
-        self.threshold_m = settings.threshold_m or settings.threshold_ratio * self.model.diameter
-        # Each metric's threshold in its own unit, by its column.
-        self.thresholds = {
-            METRICS[metric].column: METRICS[metric].threshold or self.threshold_m
-            for metric in (*settings.metrics, "adds")
-        }
-        self.further_metrics = [METRICS[name] for name in settings.metrics if name != "adds"]
-        self.deciding = METRICS[settings.metrics[0]].column
-        self.threshold = self.thresholds[self.deciding]
+    @cached_property
+    def _needs_camera(self) -> bool:
+        return self.settings.needs > Needs.POSES
 
     def placed_by(self, detection: Detection) -> Pose:
         """The model's estimated pose."""
         return compose(normalised(detection.pose), self.settings.estimate_offset)
+
+    def sight(self, time: int, frame_id: str | None, truth: Pose) -> Sight:
+        camera, view, name = self.camera, None, frame_id or ""
+        if camera and (self._needs_camera or (self.is_recorded and len(camera.topics(name)) == 1)):
+            view = camera.view(time, name)
+        if camera and camera.topic and view is None:
+            return Sight(name, truth, lacks_camera=True)
+        motion = self._motion(time, frame_id, truth, view) if self.is_recorded else None
+        return Sight(name, truth, view, False, motion)
+
+    def _motion(
+        self, time: int, frame_id: str | None, truth: Pose, view: View | None
+    ) -> tuple[float, float] | None:
+        for step in (-_BASELINE, _BASELINE):
+            if not isinstance(other := self.truth.at(time + step, frame_id), LookupFailure):
+                if view and self.camera and view.T_camera_frame is not IDENTITY:
+                    then = self.camera.view(time + step, frame_id or "") or view
+                    truth = compose(view.T_camera_frame, truth)
+                    other = compose(then.T_camera_frame, other)
+                metres, radians = apart(truth, other)
+                return metres * SECOND / _BASELINE, math.degrees(radians) * SECOND / _BASELINE
+        return None

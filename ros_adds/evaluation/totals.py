@@ -12,6 +12,7 @@ from ros_adds.metrics.table import METRICS
 
 FLIP_DEGREES = 30.0
 _EXAMPLES_PER_OCTAVE = 16
+_EXACT_IN_BOUNDED_MEMORY = 5000  # values of a column; past this, quantiles come from a histogram
 
 
 Statistics = dict[str, float | None]  # mean, median, p95 and max
@@ -51,7 +52,8 @@ class Figures(_AverageRecalls):
 
 
 class Totals:
-    def __init__(self, exact_up_to: float = math.inf) -> None:
+    def __init__(self, *, is_bounded: bool = False) -> None:
+        exact_up_to = _EXACT_IN_BOUNDED_MEMORY if is_bounded else math.inf
         self.counts: dict[str, int] = defaultdict(int)
         self.columns: dict[str, Distribution] = defaultdict(lambda: Distribution(exact_up_to))
         self.worst: Row | None = None
@@ -70,44 +72,22 @@ class Totals:
             whole.columns[column] = Distribution.pooled(present)
         return whole
 
-    def add(self, row: Row, thresholds: Mapping[str, float]) -> None:
-        """`thresholds` is by column, and always holds that of ADD-S."""
-        counts, columns, errors = self.counts, self.columns, row.errors
-        counts[row.status] += 1
-        if row.status in JUDGED:
+    def add(self, row: Row) -> None:
+        for key in tallied(row):
+            self.counts[key] += 1
+        frame = row.frame
+        if frame.status in JUDGED:
             self._outcomes[0].add(row.correct)
-        if row.is_surplus:
-            counts["surplus"] += 1
-        if row.latency is not None:
-            columns["latency_s"].add(row.latency)
-        if row.status == Status.MISSED:
-            for column in thresholds:
-                counts[f"missed {column}"] += 1
-        if row.status != Status.SCORED:
+        if frame.latency is not None:
+            self.columns["latency_s"].add(frame.latency)
+        if frame.status != Status.SCORED:
             return
-        for column, error in errors.items():
-            columns[column].add(error)
-        for column, threshold in thresholds.items():
-            counts[column] += errors.get(column, math.inf) < threshold
-        adds, degrees = errors["adds_m"], errors["rotation_deg"]
-        counts["correct"] += row.correct
-        counts["2cm"] += adds < 0.02
-        counts["5cm_5deg"] += errors["translation_m"] < 0.05 and degrees < 5
-        if degrees > FLIP_DEGREES and adds < thresholds["adds_m"]:
-            counts["hidden_flips"] += 1
+        for column, error in row.errors.items():
+            self.columns[column].add(error)
+        adds = row.errors["adds_m"]
         if self.worst is None or adds > self.worst.errors["adds_m"]:
             self.worst = row
         self._examples[int(_EXAMPLES_PER_OCTAVE * math.log2(min(max(adds, 1e-6), 1e3)))] = row
-
-    def withdraw(self, row: Row, thresholds: Mapping[str, float]) -> None:
-        """Undo `add` for a row that was not scored."""
-        keys = [f"missed {column}" for column in thresholds] if row.status == Status.MISSED else []
-        for key in (row.status, *keys):
-            self.counts[key] = max(self.counts[key] - 1, 0)
-
-    @property
-    def precision(self) -> float | None:
-        return _share(self.counts["correct"], self.counts[Status.SCORED])
 
     def typical(self) -> Row | None:
         """A frame whose ADD-S is within 5% of the median."""
@@ -133,7 +113,7 @@ class Totals:
             "recall_interval": interval(
                 counts["correct"], judged, sum(each.deviation() for each in self._outcomes)
             ),
-            "precision": self.precision,
+            "precision": precision(counts),
             "auc": adds.auc(missed),
             "auc_posecnn": adds.auc_posecnn(missed),
             "recall_2cm": _share(counts["2cm"], judged),
@@ -159,6 +139,30 @@ class Totals:
         if self.counts[Status.SCORED] and not measured:
             return None
         return _share(self.counts[column], measured + self.counts[f"missed {column}"])
+
+
+def tallied(row: Row) -> list[str]:
+    """The counts that a row adds to."""
+    errors, thresholds, status = row.errors, row.thresholds, row.frame.status
+    if status == Status.MISSED:
+        return [status, *(f"missed {column}" for column in thresholds)]
+    if status != Status.SCORED:
+        return [status, "surplus"] if row.frame.is_surplus else [status]
+    adds, degrees = errors["adds_m"], errors["rotation_deg"]
+    keys = [status, *(c for c, limit in thresholds.items() if errors.get(c, math.inf) < limit)]
+    if row.correct:
+        keys.append("correct")
+    if adds < 0.02:
+        keys.append("2cm")
+    if errors["translation_m"] < 0.05 and degrees < 5:
+        keys.append("5cm_5deg")
+    if degrees > FLIP_DEGREES and adds < thresholds["adds_m"]:
+        keys.append("hidden_flips")
+    return keys
+
+
+def precision(counts: Mapping[str, int]) -> float | None:
+    return _share(counts["correct"], counts[Status.SCORED])
 
 
 def _share(part: int, whole: int) -> float | None:

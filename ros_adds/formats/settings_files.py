@@ -4,6 +4,7 @@ Every scalar is read as text and typed by its setting. rcl would read `y` as tru
 that mixes 0.1 and 0; PyYAML would read 1e-3 as text.
 """
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -15,10 +16,10 @@ from ros_adds import limits
 from ros_adds.errors import InputError
 from ros_adds.formats.files import read_small
 from ros_adds.formats.results.migrations import working_folder
-from ros_adds.formats.trajectories.paths import file_source
 from ros_adds.settings import values
 from ros_adds.settings.config import rule_of
 from ros_adds.settings.schema import RULES
+from ros_adds.streams.messages import split_name
 
 NODE_NAME = "adds_monitor"
 _SECTION = "ros__parameters"
@@ -93,7 +94,13 @@ def anchored(key: str, value: Any, folder: Path) -> Any:
         return value
     is_path = name in ("model", "record") or (name == "symmetry" and ".json" in value)
     if name in ("estimate", "ground_truth", "camera_pose"):
-        is_path = file_source(value, folder) is not None
+        origin = split_name(value)[0]
+        is_path = values.is_path(origin) or (
+            values.is_path(value) and os.path.lexists(folder / value)
+        )
+        if not (is_path or isinstance(value, values.Beside)) and os.path.lexists(folder / origin):
+            value = values.Beside(value.strip())
+            value.folder = folder
     return str(folder / value) if is_path else value
 
 

@@ -19,7 +19,7 @@ from ros_adds.formats.settings_files import (
     parse_yaml,
     read_own_settings,
 )
-from ros_adds.formats.trajectories.paths import file_source
+from ros_adds.formats.sources import file_source
 from ros_adds.settings import values
 from ros_adds.settings.config import Config, layered
 
@@ -40,7 +40,7 @@ class Job(NamedTuple):
             sources = filter(
                 None, map(file_source, (each.estimate, each.ground_truth, each.camera_pose or ""))
             )
-            files += [locate(each.model or ""), *(Path(source.topic) for source in sources)]
+            files += [locate(each.model or ""), *(Path(source.origin) for source in sources)]
             files += [locate(s.rpartition(":")[0]) for s in each.symmetry or () if ".json:" in s]
         return list(dict.fromkeys(files))
 

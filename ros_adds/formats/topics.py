@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ros_adds.errors import InputError
+from ros_adds.live.window import Rolling
 from ros_adds.metrics.table import METRICS
 from ros_adds.streams.messages import Detection
 from ros_adds.timing import SECOND
@@ -28,13 +29,6 @@ class ScoredFrame(NamedTuple):
     estimate: Sequence[float]
     errors: Mapping[str, float]  # by column of frames.csv
     threshold: float  # of the deciding metric
-
-
-class Rolling(NamedTuple):
-    """The figures of a rolling window."""
-
-    recall: float
-    auc: float
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,21 @@ Single poses are plain Python, which is many times faster than numpy at this siz
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Pose = tuple[float, float, float, float, float, float, float]
 
 IDENTITY: Pose = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 
 
-def is_usable(pose: Pose) -> bool:
-    """False for NaN, infinity, an absurd position, or a quaternion that is no rotation."""
+def is_usable(pose: Any) -> Any:
+    """False for NaN, infinity, an absurd position, or a quaternion that is no rotation.
+
+    The seven may be numbers, or arrays of them.
+    """
     x, y, z, qx, qy, qz, qw = pose
-    return x * x + y * y + z * z < 1e18 and 0.01 < qx * qx + qy * qy + qz * qz + qw * qw < 100
+    size = qx * qx + qy * qy + qz * qz + qw * qw
+    return (x * x + y * y + z * z < 1e18) & (size > 0.01) & (size < 100)
 
 
 def normalised(pose: Iterable[float]) -> Pose:

@@ -1,4 +1,4 @@
-"""The frames that wait to be scored. It cannot grow without end, whatever the work."""
+"""The frames that wait to be scored, and what is left out when they wait too long."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from ros_adds.evaluation.aligner import Settled
 from ros_adds.evaluation.pairing import Pairing, left_out
-from ros_adds.evaluation.rows import Outcome, Row, Status
+from ros_adds.evaluation.rows import Frame, Row, Status, Withdrawal
 from ros_adds.timing import SECOND
 
 _LONGEST_WAIT = SECOND // 2
+_RECOVERY = 2 * SECOND  # of estimates that were all scored, after which an overload is over
+_LONGEST_STEP = SECOND // 5  # a silence says nothing about the load
 
 
 @dataclass(slots=True)
@@ -17,10 +19,12 @@ class _Entry:
     settled: Settled
     queued: int  # nanoseconds on the steady clock
     is_spared: bool = False  # by one shedding, and so by all: else the last objects would starve
-    steps: Iterator[list[Row] | None] | None = None  # of a matching that has begun
+    steps: Iterator[list[Frame] | None] | None = None  # of a matching that has begun
 
 
 class Backlog:
+    """It cannot grow without end, whatever the work."""
+
     def __init__(self) -> None:
         self._entries: deque[_Entry] = deque()
 
@@ -36,44 +40,74 @@ class Backlog:
         if not entries or steady - entries[0].queued <= _LONGEST_WAIT or entries[0].is_spared:
             return
         newest = {_owner(entry.settled): entry for entry in entries}
+        self._entries = deque()
         for entry in entries:
             owner = _owner(entry.settled)
-            entry.is_spared |= owner is None or entry.steps is not None or newest[owner] is entry
-        self.give_up(all_of_it=False)
-
-    def give_up(self, *, all_of_it: bool) -> None:
-        """Turn frames into `overload`, which takes no time to count."""
-        kept: deque[_Entry] = deque()
-        for entry in self._entries:
-            settled = entry.settled
-            if entry.is_spared and not all_of_it:
-                kept.append(entry)
-            elif isinstance(settled, Pairing):
-                rows = left_out(settled.estimate, settled.targets, Status.OVERLOAD)
-                kept.extend(_Entry(row, entry.queued, is_spared=True) for row in rows)
+            if entry.is_spared or owner is None or entry.steps or newest[owner] is entry:
+                entry.is_spared = True
+                self._entries.append(entry)
             else:
-                if isinstance(settled, Row) and settled.status == Status.SCORED:
-                    settled.status, settled.view, settled.errors = Status.OVERLOAD, None, {}
-                kept.append(_Entry(settled, entry.queued, is_spared=True))
-        self._entries = kept
+                self._entries += _given_up(entry)
 
-    def pop(self) -> Outcome | None:
-        """The oldest row; None after one step of the matching that is to make it."""
+    def give_up(self) -> None:
+        """On the oldest frame, if it is costly."""
+        if _owner(self._entries[0].settled) is not None:
+            self._entries.extendleft(_given_up(self._entries.popleft())[::-1])
+
+    def pop(self) -> Frame | Withdrawal | None:
+        """The oldest; None after one search of the matching that is to make it."""
         entry = self._entries[0]
         if not isinstance(entry.settled, Pairing):
             self._entries.popleft()
             return entry.settled
         entry.steps = entry.steps or entry.settled.steps()
-        if rows := next(entry.steps):
+        if frames := next(entry.steps):
             self._entries.popleft()
-            self._entries.extendleft(
-                _Entry(row, entry.queued, is_spared=True) for row in rows[::-1]
-            )
+            self._entries.extendleft(_Entry(each, entry.queued, True) for each in frames[::-1])
         return None
+
+
+class Shedding:
+    """A missed frame costs nothing to judge, but keeping them all would pull recall down.
+
+    So they are left out in the same proportion as the estimates of the same overload.
+    """
+
+    def __init__(self) -> None:
+        self._scored = self._shed = self._missed = self._kept = 0  # in this overload
+        self._recovered_for = self._time = 0  # nanoseconds
+
+    def apply(self, row: Row) -> Row:
+        """Take each row of one object in turn; a missed one may come back as `overload`."""
+        frame, step, self._time = row.frame, row.frame.time - self._time, row.frame.time
+        if frame.status == Status.OVERLOAD and not frame.is_silent:
+            self._shed, self._recovered_for = self._shed + 1, 0
+        elif self._shed and frame.status == Status.SCORED:
+            self._scored += 1
+            self._recovered_for += min(max(step, 0), _LONGEST_STEP)
+            if self._recovered_for > _RECOVERY:
+                self._scored = self._shed = self._missed = self._kept = 0
+        elif self._shed and frame.status == Status.MISSED:
+            self._missed += 1
+            if self._kept + 0.5 > self._missed * self._scored / (self._scored + self._shed):
+                return Row(frame._replace(status=Status.OVERLOAD))
+            self._kept += 1
+        return row
 
 
 def _owner(settled: Settled) -> str | None:
     """The object whose frame it is, if that is costly."""
     if isinstance(settled, Pairing):
         return settled.targets[0].name
-    return settled.name if isinstance(settled, Row) and settled.status == Status.SCORED else None
+    return settled.name if isinstance(settled, Frame) and settled.status == Status.SCORED else None
+
+
+def _given_up(entry: _Entry) -> list[_Entry]:
+    """As `overload`, which takes no time to judge."""
+    settled = entry.settled
+    if isinstance(settled, Pairing):
+        frames = left_out(settled.waiting, settled.targets, Status.OVERLOAD)
+    else:
+        assert isinstance(settled, Frame)
+        frames = [settled._replace(status=Status.OVERLOAD, depth=None)]
+    return [_Entry(each, entry.queued, is_spared=True) for each in frames]

@@ -4,6 +4,7 @@ from collections import deque
 from typing import Any, NamedTuple
 
 from ros_adds.evaluation.rows import Status
+from ros_adds.evaluation.totals import precision
 from ros_adds.live.monitor import Monitor
 from ros_adds.metrics.table import METRICS, Label
 from ros_adds.timing import SECOND
@@ -26,27 +27,28 @@ class Board:
 
     def read(self, now: int, steady: int) -> list[ObjectState]:
         evaluator, states = self._monitor.evaluator, {}
-        for aligner in evaluator.aligners:
+        streams = self._monitor.streams.status()
+        for source, aligner in evaluator.aligners.items():
             estimates = aligner.status()
             for target in aligner.targets:
                 name, gate = target.name, self._monitor.gates[target.name]
-                totals, reason = evaluator.totals[name], gate.closed_reason(now)
-                truth_count = target.truth.progress().valid_count
+                counts, reason = self._monitor.counts(name), gate.closed_reason(now)
+                truth_count = target.truth.body.buffer.valid_count
                 values = {
                     "ok": int(reason is None),
                     "recall": gate.window.recall if len(gate.window) else None,
                     "auc": gate.window.auc if len(gate.window) else None,
-                    "precision": totals.precision,
+                    "precision": precision(counts),
                     "rate_hz": estimates.rate.hertz,
                     "rate_from": estimates.rate.origin,
-                    "threshold": target.threshold,
+                    "threshold": evaluator.scorers[name].threshold,
                     "estimate_rate_hz": self._rate(
-                        (name, "estimate"), estimates.stream.frames, steady
+                        (name, "estimate"), streams.estimates[source].frames, steady
                     ),
                     "ground_truth_rate_hz": self._rate((name, "truth"), truth_count, steady),
                     "latency_s": estimates.latency,
-                    **{each.value: totals.counts[each] for each in Status},
-                    **{key: totals.counts[key] for key in ("correct", "hidden_flips")},
+                    **{each.value: counts[each] for each in Status},
+                    **{key: counts[key] for key in ("correct", "hidden_flips")},
                 }
                 label = METRICS[target.settings.metrics[0]].label
                 states[name] = ObjectState(name, reason, gate.newest_error(now), label, values)

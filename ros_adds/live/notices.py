@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 
 from ros_adds.evaluation.diagnosis import diagnose, diagnose_errors
-from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.evaluation.rows import Status
+from ros_adds.live.monitor import Monitor
 
 # Once over, these were only a publisher that started late.
 _PASSING = ("wrong_topic", "wrong_name", "no_clock", "unknown_rate")
 
 
 class NoticeLog:
-    def __init__(self, evaluator: Evaluator) -> None:
-        self._evaluator = evaluator
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor, self._evaluator = monitor, monitor.evaluator
         self._raised: dict[tuple[str, str], Notice] = {}
         self._of_errors: list[Notice] = []
         self._shed = 0
@@ -30,8 +30,12 @@ class NoticeLog:
         """The notices that hold now. Looking at the errors takes longer, so it is done less."""
         if at_errors:
             self._of_errors = diagnose_errors(self._evaluator)
-        notices = [*further, *diagnose(self._evaluator), *self._of_errors]
-        shed = sum(totals.counts[Status.OVERLOAD] for totals in self._evaluator.totals.values())
+        notices = [
+            *further,
+            *diagnose(self._evaluator, self._monitor.streams.status()),
+            *self._of_errors,
+        ]
+        shed = sum(self._monitor.counts(name)[Status.OVERLOAD] for name in self._monitor.gates)
         if shed > self._shed:
             text = (
                 f"Scoring cannot keep up, and {shed} frames were left out. Lower "

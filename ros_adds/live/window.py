@@ -16,7 +16,7 @@ _MOST_FRAMES = 1_000_000
 _stamp = attrgetter("stamp")
 
 
-class Figures(NamedTuple):
+class Rolling(NamedTuple):
     recall: float
     auc: float
 
@@ -105,9 +105,9 @@ class RollingWindow:
             self.area -= entry.area
 
 
-def pooled(windows: Sequence[RollingWindow]) -> Figures:
+def pooled(windows: Sequence[RollingWindow]) -> Rolling:
     """Over the frames of all the windows; NaN if there are none."""
     frames = correct = area = 0
     for window in windows:
         frames, correct, area = frames + len(window), correct + window.correct, area + window.area
-    return Figures(correct / (frames or math.nan), area / _UNITS / (frames or math.nan))
+    return Rolling(correct / (frames or math.nan), area / _UNITS / (frames or math.nan))

@@ -21,8 +21,7 @@ from ros_adds.geometry.mesh import Mesh
 from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.metrics.point_errors import Correspondences
 from ros_adds.metrics.search import Search, build_search, check_engine, choose_engine, numba_fault
-from ros_adds.metrics.table import VSD_TAU
-from ros_adds.metrics.vsd import SurfaceDiscrepancy
+from ros_adds.metrics.vsd import VSD_TAU, SurfaceDiscrepancy
 
 # Closer to rigid than this, the prebuilt tree's relative error is under a millionth.
 _RIGID = 1e-6
@@ -37,7 +36,7 @@ Unshaped: TypeAlias = "np.ndarray[tuple[NoReturn], np.dtype[Any]] | Sequence[Any
 PoseStack: TypeAlias = "np.ndarray[tuple[int, int, int], np.dtype[Any]]"
 
 
-class Model:
+class PointModel:
     """Nx3 points, used as given and in their own unit. `mesh` gives the diameter and VSD."""
 
     def __init__(

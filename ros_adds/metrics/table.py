@@ -3,17 +3,15 @@
 `--help` reads this table, so numpy is imported only inside a function that needs it.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from ros_adds.geometry.matrices import Floats
-    from ros_adds.metrics.model import Model, PoseStack
+    from ros_adds.metrics.model import PointModel, PoseStack
 
 AUC_RANGE = 0.1  # metres
-VSD_TAU = 0.02  # metres
 _MSPD_WIDTH = 640  # MSPD is scaled to an image of this width, as in the BOP challenge
 
 
@@ -32,7 +30,8 @@ class Pairs(NamedTuple):
     estimates: "PoseStack"
     K: Any = None  # the 3x3 camera matrix
     width: int = 0  # of the image, in pixels
-    depth: Any = None  # an HxW image, as `Model.vsd` takes it
+    depth: Any = None  # an HxW image, as `PointModel.vsd` takes it
+    nearest: "Floats | None" = None  # Kx2, where the search is done: mean and largest distance
 
 
 class Label(NamedTuple):
@@ -43,44 +42,85 @@ class Label(NamedTuple):
     factor: float = 1
 
 
-@dataclass(frozen=True)
-class Metric:
-    column: str
-    label: Label
-    compute: Callable[["Model", Pairs], "Floats"]
-    needs: Needs = Needs.POSES
-    threshold: float | None = None  # None for one in metres, which takes the object's threshold
+class MetricSettings(Protocol):
+    """Those of an object's settings that bear on a metric."""
+
+    @property
+    def threshold_m(self) -> float | None: ...
+
+    @property
+    def threshold_ratio(self) -> float: ...
 
 
-METRICS = {
-    "adds": Metric(
-        "adds_m", Label("ADD-S", "mm", 1000), lambda model, p: model.adds(p.truths, p.estimates)
-    ),
-    "add": Metric(
-        "add_m", Label("ADD", "mm", 1000), lambda model, p: model.add(p.truths, p.estimates)
-    ),
-    "mssd": Metric(
-        "mssd_m", Label("MSSD", "mm", 1000), lambda model, p: model.mssd(p.truths, p.estimates)
-    ),
-    "mspd": Metric(
-        "mspd_px",
-        Label("MSPD", "px"),
-        lambda model, p: model.mspd(p.truths, p.estimates, p.K) * _MSPD_WIDTH / p.width,
-        Needs.CAMERA,
-        threshold=5.0,
-    ),
-    "projection": Metric(
-        "projection_px",
-        Label("2D projection error", "px"),
-        lambda model, p: model.projection(p.truths, p.estimates, p.K),
-        Needs.CAMERA,
-        threshold=5.0,
-    ),
-    "vsd": Metric(
-        "vsd",
-        Label("VSD", "share of pixels"),
-        lambda model, p: model.vsd(p.truths, p.estimates, p.K, p.depth),
-        Needs.DEPTH,
-        threshold=0.3,
-    ),
+class Metric(ABC):
+    """One object's metric. A frame passes it if its error is below `threshold`."""
+
+    column: ClassVar[str]
+    label: ClassVar[Label]
+    needs: ClassVar[Needs] = Needs.POSES
+    own_threshold: ClassVar[float | None] = None  # one in metres takes the object's instead
+
+    def __init__(self, model: "PointModel", settings: MetricSettings) -> None:
+        self.model, self.settings = model, settings
+        self.threshold_m = settings.threshold_m or settings.threshold_ratio * model.diameter
+        self.threshold = self.own_threshold or self.threshold_m
+
+    @abstractmethod
+    def errors(self, pairs: Pairs) -> "Floats": ...
+
+
+class AddS(Metric):
+    column, label = "adds_m", Label("ADD-S", "mm", 1000)
+
+    def errors(self, pairs: Pairs) -> "Floats":
+        if pairs.nearest is None:
+            return self.model.adds(pairs.truths, pairs.estimates)
+        return pairs.nearest[:, 0]
+
+
+class Add(Metric):
+    column, label = "add_m", Label("ADD", "mm", 1000)
+
+    def errors(self, pairs: Pairs) -> "Floats":
+        return self.model.add(pairs.truths, pairs.estimates)
+
+
+class Mssd(Metric):
+    column, label = "mssd_m", Label("MSSD", "mm", 1000)
+
+    def errors(self, pairs: Pairs) -> "Floats":
+        return self.model.mssd(pairs.truths, pairs.estimates)
+
+
+class Mspd(Metric):
+    column, label = "mspd_px", Label("MSPD", "px")
+    needs, own_threshold = Needs.CAMERA, 5.0
+
+    def errors(self, pairs: Pairs) -> "Floats":
+        return self.model.mspd(pairs.truths, pairs.estimates, pairs.K) * _MSPD_WIDTH / pairs.width
+
+
+class Projection(Metric):
+    column, label = "projection_px", Label("2D projection error", "px")
+    needs, own_threshold = Needs.CAMERA, 5.0
+
+    def errors(self, pairs: Pairs) -> "Floats":
+        return self.model.projection(pairs.truths, pairs.estimates, pairs.K)
+
+
+class Vsd(Metric):
+    column, label = "vsd", Label("VSD", "share of pixels")
+    needs, own_threshold = Needs.DEPTH, 0.3
+
+    def errors(self, pairs: Pairs) -> "Floats":
+        return self.model.vsd(pairs.truths, pairs.estimates, pairs.K, pairs.depth)
+
+
+METRICS: dict[str, type[Metric]] = {
+    "adds": AddS,
+    "add": Add,
+    "mssd": Mssd,
+    "mspd": Mspd,
+    "projection": Projection,
+    "vsd": Vsd,
 }

@@ -10,6 +10,7 @@ from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.mesh import Mesh
 from ros_adds.metrics.open3d_library import load_open3d
 
+VSD_TAU = 0.02  # metres
 Depths = NDArray[np.float32]
 
 

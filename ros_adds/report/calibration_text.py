@@ -12,9 +12,9 @@ from ros_adds.calibration.solve import Calibration, LabCalibration
 from ros_adds.formats.calibration_file import Entry
 from ros_adds.geometry.matrices import Floats, lengths, pose_of
 from ros_adds.geometry.symmetry import Symmetry
-from ros_adds.metrics.model import Model
+from ros_adds.metrics.model import PointModel
 from ros_adds.settings.config import Config
-from ros_adds.streams.messages import Source
+from ros_adds.streams.messages import split_name
 from ros_adds.timing import SECOND
 
 _HELD = "held fixed, as given"
@@ -67,7 +67,7 @@ def as_written(fit: Fit) -> Solution:
     return fit.solution._replace(scale=(0.0, 0.0))
 
 
-def validation(camera: Calibration, fit: Fit, model: Model | None) -> Iterator[str]:
+def validation(camera: Calibration, fit: Fit, model: PointModel | None) -> Iterator[str]:
     problem, held_out = fit.problem, camera.held_out[fit.problem.name]
     yield (
         f"Fitted on {len(fit.offered)} estimates, of which {len(fit.offered) - len(fit.inliers)} "
@@ -106,7 +106,7 @@ def _shared(camera: Calibration, config: Config, is_check: bool) -> Iterator[Ent
         reference = problem.estimates.origin / SECOND + problem.reference
         yield Entry("time_reference", f"{reference:.1f}", "the stamp at which time_offset holds")
     settings, mount = config.objects[problem.name], problem.mount
-    if settings.camera_pose and Source.parse(settings.camera_pose).topic in settings.tf_topics:
+    if settings.camera_pose and split_name(settings.camera_pose)[0] in settings.tf_topics:
         mount = settings.camera_pose  # perhaps from the very file that is being replaced
     if mount and ("camera_offset" in camera.shared or not problem.mount):
         quoted = json.dumps(mount, ensure_ascii=False)

@@ -12,7 +12,7 @@ from PIL import Image
 from ros_adds.evaluation.rows import Row
 from ros_adds.geometry.matrices import Floats, matrix, placed
 from ros_adds.geometry.pose import Pose, compose
-from ros_adds.metrics.model import Model
+from ros_adds.metrics.model import PointModel
 from ros_adds.streams.camera import View
 from ros_adds.streams.messages import Lens
 
@@ -24,14 +24,17 @@ _SHOWN = (480, 360)  # pixels on a page
 
 class Sighting(NamedTuple):
     row: Row
-    model: Model
+    model: PointModel
     view: View
 
 
 def draw(picture: Image.Image, sightings: Iterable[Sighting], *, is_rectified: bool) -> Image.Image:
     pixels = np.array(picture)
     for row, model, view in sightings:
-        for pose, colour in ((row.estimate, ESTIMATED_COLOUR), (row.truth, TRUE_COLOUR)):
+        for pose, colour in (
+            (row.frame.estimate, ESTIMATED_COLOUR),
+            (row.frame.sight.truth, TRUE_COLOUR),
+        ):
             _outline(pixels, _projected(model, pose, view, picture.size, is_rectified), colour)
     return Image.fromarray(pixels)
 
@@ -41,7 +44,8 @@ def for_page(picture: Image.Image, sighting: Sighting, *, is_rectified: bool) ->
     row, model, view = sighting
     drawn = draw(picture, [sighting], is_rectified=is_rectified)
     both = [
-        _projected(model, p, view, picture.size, is_rectified) for p in (row.truth, row.estimate)
+        _projected(model, p, view, picture.size, is_rectified)
+        for p in (row.frame.sight.truth, row.frame.estimate)
     ]
     if len(points := np.concatenate(both)):
         low, high = points.min(axis=0), points.max(axis=0)
@@ -56,14 +60,14 @@ def for_page(picture: Image.Image, sighting: Sighting, *, is_rectified: bool) ->
 
 
 @lru_cache(maxsize=100)
-def _surface(model: Model) -> Floats:
+def _surface(model: PointModel) -> Floats:
     if model.mesh is not None and model.mesh.areas.sum() > 0:
         return model.mesh.sample(_SURFACE_POINTS)
     return model.points[:: len(model.points) // _SURFACE_POINTS + 1]
 
 
 def _projected(
-    model: Model, pose: Pose, view: View, size: tuple[int, int], is_rectified: bool
+    model: PointModel, pose: Pose, view: View, size: tuple[int, int], is_rectified: bool
 ) -> Floats:
     """The pixels of the points that fall into the picture, which may be scaled."""
     points = placed(matrix(compose(view.T_camera_frame, pose)), _surface(model))

@@ -10,6 +10,8 @@ _STANDSTILL = SECOND // 5
 
 
 class NodeClock:
+    """The monitor's `Clock`."""
+
     def __init__(self, *, simulated: bool) -> None:
         self.simulated = simulated
         self.simulated_time = 0
@@ -25,8 +27,10 @@ class NodeClock:
         """When a message came, in ROS time, given the wall time of its receipt."""
         return (self.simulated_time or None) if self.simulated else received
 
+    def steady(self) -> int:
+        return time.monotonic_ns()
+
     def waited(self) -> int:
-        """The evaluator's clock. It only goes forward, and stands still while a bag is paused."""
         steady = time.monotonic_ns()
         if not self.simulated_time:
             self._waited += steady - self._steady
@@ -34,12 +38,9 @@ class NodeClock:
         return self._waited
 
     def now(self) -> int:
-        """The gate's clock. It is the evaluator's, and runs on while /clock is stopped or held."""
         return self.waited() + self._standstill()
 
-    @property
     def is_exact(self) -> bool:
-        """False while `now` rests on a guess of how far simulated time has come."""
         return self._standstill() < _STANDSTILL
 
     def advance(self, simulated_time: int, sent: int, *, is_contested: bool) -> bool:

@@ -1,51 +1,43 @@
-"""Feeds the monitor from all its topics, in the order in which the messages came."""
+"""Takes the messages of all the plan's topics, in the order in which they came."""
 
 import time
 from collections import deque
-from collections.abc import Iterator
-from operator import itemgetter
+from collections.abc import Iterator, Set
+from operator import attrgetter
 from typing import Any
 
 from ros_adds.evaluation.notices import Level, Notice
-from ros_adds.live.monitor import Monitor
-from ros_adds.ros.cameras import CameraSearch
+from ros_adds.formats.messages.readers import MessageType, carries
 from ros_adds.ros.clock import NodeClock
 from ros_adds.ros.subscriptions import Inbox, Received
-from ros_adds.streams.messages import Kind
+from ros_adds.streams.messages import Arrived, CameraInfo, Kind, Origin
+from ros_adds.streams.plan import Plan
 from ros_adds.timing import SECOND
 
 _SLICE = SECOND // 20  # of reading, after which scoring and the gate get their turn
 _LONGEST_WAIT = SECOND  # of messages that are taken and not yet read
 _START_OF_PLAYER = 12 * SECOND  # after the node's, by which /clock must run
 _START_OF_CLOCK = 2 * SECOND  # the same, after the first estimate
+_CAMERA_INFO = frozenset({Kind.CAMERA_INFO})
+_MOST_CAMERAS = 100
 
 
 class Intake:
-    def __init__(self, node: Any, monitor: Monitor, *, simulated: bool) -> None:
-        self.clock = NodeClock(simulated=simulated)
-        self._monitor, self._evaluator = monitor, monitor.evaluator
-        inputs = self._evaluator.inputs
-        self._aligners = {each.stream.source.topic: each for each in self._evaluator.aligners}
+    def __init__(self, node: Any, plan: Plan, clock: NodeClock) -> None:
+        self.clock, self._plan = clock, plan
         self.inboxes = [
-            Inbox(
-                node,
-                topic,
-                kinds,
-                inputs.roles.get(topic),
-                topic in inputs.tf_static or Kind.CAMERA_INFO in kinds,
-                as_samples=inputs.takes_samples(topic),
-            )
-            for topic, kinds in inputs.kinds.items()
+            Inbox(node, str(topic), kinds, role, topic in plan.tf_static or kinds == _CAMERA_INFO)
+            for topic, (kinds, role, _) in plan.uses.items()
         ]
-        self._clock_topic = inputs.resolve("/clock").topic if simulated else None
+        self._clock_topic = plan.full_name("/clock") if clock.simulated else None
         if self._clock_topic:
             self.inboxes.append(Inbox(node, self._clock_topic, {Kind.CLOCK}, None, False))
-        self._of_estimates = [inbox for inbox in self.inboxes if inbox.topic in self._aligners]
-        self._others = [inbox for inbox in self.inboxes if inbox.topic not in self._aligners]
-        self._cameras = CameraSearch(node, self._evaluator) if inputs.seeks_cameras else None
+        self._estimate_topics = {each.source.origin for each in plan.estimates}
+        # Estimates first, so that all that came before one of them is drained too.
+        self._in_turn = sorted(self.inboxes, key=lambda x: x.topic not in self._estimate_topics)
+        self._cameras = _CameraSearch(node, plan) if plan.seeks_cameras else None
         self._unread: deque[Received] = deque()
         self._unread_since = 0
-        self._has_skipped = False  # the other queues, for an estimate that went ahead
         self._dropped_at: int | None = None
         self._clock_due = time.monotonic_ns() + _START_OF_PLAYER
 
@@ -57,46 +49,58 @@ class Intake:
     def _has_rival_clocks(self) -> bool:
         return self.clock.simulated and self.inboxes[-1].publishers > 1
 
-    def awaited(self) -> list[Any]:
-        """Only estimates wake the node, unless one of them is waiting for something."""
-        waiting = any(aligner.pending for aligner in self._evaluator.aligners)
-        others = [each for each in self._others if waiting or each.receipts.wants_prompt_take]
-        return [s for inbox in self._of_estimates + others for s in inbox.subscriptions]
+    def awaited(self, *, everything: bool) -> list[Any]:
+        """Only estimates wake the node, unless one of them waits for something else."""
+        return [
+            subscription
+            for inbox in self.inboxes
+            if everything
+            or inbox.topic in self._estimate_topics
+            or inbox.receipts.wants_prompt_take
+            for subscription in inbox.subscriptions
+        ]
 
-    def take(self, *, final: bool = False) -> None:
-        """Feed what is queued, for no longer than a slice of time, and align it.
+    def drop_if_behind(self) -> set[Origin]:
+        """Gives the topics whose messages have waited too long to be read, and are dropped."""
+        if not self._unread or time.monotonic_ns() - self._unread_since <= _LONGEST_WAIT:
+            return set()
+        lost: set[Origin] = {each.topic for each in self._unread}
+        # A static transform is sent only once.
+        self._unread = deque(each for each in self._unread if each.topic in self._plan.tf_static)
+        self._dropped_at = self._unread_since = time.monotonic_ns()
+        return lost
 
-        One estimate whose ground truth is already known goes ahead of the other queues, which
-        gets its error out sooner. Call `catch_up` before anything else is decided.
-        """
-        batch = _drain(self._of_estimates)  # first, so that all that came before it is drained too
-        self._has_skipped = False
-        if len(batch) == 1 and not (final or self._unread or self.clock.simulated):
-            arrival, sent, topic, data, read = batch[0]
-            message, aligner = read(data), self._aligners[topic]
-            batch = [(arrival, sent, topic, data, lambda _: message)]
-            self._has_skipped = message is not None and aligner.can_answer(message.stamp)
-        self._feed(batch if self._has_skipped else batch + _drain(self._others), final=final)
-        self._monitor.align(time.monotonic_ns(), final=final)
-        if not self._has_skipped:
-            self._note_arrivals()
-
-    def catch_up(self) -> None:
-        if self._has_skipped:
-            self._has_skipped = False
-            self._feed(_drain(self._others))
-            self._note_arrivals()
-
-    def refresh(self, *, everything: bool) -> None:
-        """Look for publishers: of the topics that have none yet, or of all."""
+    def take(self, *, final: bool = False) -> Iterator[Arrived]:
+        """What is queued, for as long as a slice of time lasts."""
+        began, unread, clock = time.monotonic_ns(), self._unread, self.clock
+        if not unread:
+            self._unread_since = began
+        batch = [each for inbox in self._in_turn if inbox.subscriptions for each in inbox.drain()]
+        unread.extend(sorted(batch, key=attrgetter("at")))
+        deadline = began + (_LONGEST_WAIT if final else _SLICE)
+        while unread and time.monotonic_ns() < deadline:
+            received, sent, topic, data, read = unread.popleft()
+            if (message := read(data)) is None:
+                continue
+            if topic in self._estimate_topics:
+                self._clock_due = min(self._clock_due, began + _START_OF_CLOCK)
+            if topic != self._clock_topic or clock.advance(
+                message.stamp, sent, is_contested=self._has_rival_clocks
+            ):
+                yield topic, message, clock.arrival(received)
         if self._cameras is not None:
-            for _, _, topic, data, read in self._cameras.take(look_for_more=everything):
-                if (message := read(data)) is not None:
-                    self._evaluator.add(topic, message, None)
-        inputs, needs_tree = self._evaluator.inputs, self._evaluator.needs_tree
+            yield from self._cameras.take()
+
+    def refresh(self, frame_ids: Set[str], *, needs_tree: bool, everything: bool) -> None:
+        """Look for publishers: of the topics that have none yet, or of all.
+
+        `frame_ids` are those of the estimates.
+        """
+        if self._cameras is not None:
+            self._cameras.refresh(frame_ids, everything=everything)
         for inbox in self.inboxes:
             is_idle = inbox.role is None and inbox.topic != self._clock_topic and not needs_tree
-            if inbox.role is None and inbox.topic in inputs.tf:
+            if inbox.role is None and inbox.topic in self._plan.tf:
                 inbox.wanted = needs_tree
             if everything or not (inbox.subscriptions or is_idle):
                 inbox.refresh()
@@ -126,45 +130,35 @@ class Intake:
             )
             yield Notice("no_clock", Level.ERROR, "/clock", text)
 
-    def _feed(self, batch: list[Received], *, final: bool = False) -> None:
-        evaluator, clock, unread = self._evaluator, self.clock, self._unread
-        began = time.monotonic_ns()
-        if not unread:
-            self._unread_since = began
-        elif began - self._unread_since > _LONGEST_WAIT:
-            self._drop_unread()
-            unread, self._unread_since = self._unread, began
-        batch.sort(key=itemgetter(0))
-        unread.extend(batch)
-        evaluator.now, deadline = clock.waited(), began + (_LONGEST_WAIT if final else _SLICE)
-        while unread and time.monotonic_ns() < deadline:
-            received, sent, topic, data, read = unread.popleft()
-            if (message := read(data)) is None:
-                continue
-            if topic in self._aligners:
-                self._clock_due = min(self._clock_due, began + _START_OF_CLOCK)
-            if topic != self._clock_topic:
-                evaluator.add(topic, message, clock.arrival(received))
-            elif clock.advance(message.stamp, sent, is_contested=self._has_rival_clocks):
-                evaluator.inputs.timeline.follow_clock(message.stamp)
-                evaluator.now = clock.waited()
-        if final and unread:
-            self._drop_unread()
 
-    def _drop_unread(self) -> None:
-        """But for what is sent only once."""
-        static = self._evaluator.inputs.tf_static
-        self._evaluator.excuse_lost({topic for _, _, topic, _, _ in self._unread})
-        self._unread = deque(each for each in self._unread if each[2] in static)
-        self._dropped_at = time.monotonic_ns()
+class _CameraSearch:
+    """For `camera_info: auto`. Listens to each such topic until its frame is known.
 
-    def _note_arrivals(self) -> None:
-        self._monitor.note_arrivals(self.clock.now(), is_exact=self.clock.is_exact)
+    From then on it listens only to the right one, since some drivers start a stream for any
+    subscriber, and a needless one would load the robot.
+    """
 
+    def __init__(self, node: Any, plan: Plan) -> None:
+        self._node, self._plan = node, plan
+        self._inboxes: dict[str, Inbox] = {}
+        self._frame_ids: dict[str, str] = {}  # by topic
+        self._found: list[Arrived] = []
 
-def _drain(inboxes: list[Inbox]) -> list[Received]:
-    received: list[Received] = []
-    for inbox in inboxes:
-        if inbox.subscriptions:
-            inbox.drain(received)
-    return received
+    def take(self) -> list[Arrived]:
+        found, self._found = self._found, []
+        return found
+
+    def refresh(self, frame_ids: Set[str], *, everything: bool) -> None:
+        for topic, types in self._node.get_topic_names_and_types() if everything else ():
+            is_new = topic not in self._plan.uses and topic not in self._inboxes
+            has_room = len(self._inboxes) < _MOST_CAMERAS
+            if is_new and has_room and any(carries(MessageType(t), _CAMERA_INFO) for t in types):
+                self._inboxes[topic] = Inbox(self._node, topic, _CAMERA_INFO, None, True, depth=1)
+        for topic, inbox in self._inboxes.items():
+            if everything:
+                inbox.wanted = topic not in self._frame_ids or self._frame_ids[topic] in frame_ids
+                inbox.refresh()
+            for each in inbox.drain() if everything or topic not in self._frame_ids else ():
+                if isinstance(message := each.read(each.data), CameraInfo):
+                    self._frame_ids[topic] = message.frame
+                    self._found.append((topic, message, None))

@@ -13,12 +13,10 @@ from ros_adds.evaluation.notices import Notice
 from ros_adds.evaluation.rows import Row, Status
 from ros_adds.formats.messages.readers import MessageType, carries
 from ros_adds.ros.conversions import stamp_message
-from ros_adds.ros.subscriptions import Inbox, Received
+from ros_adds.ros.subscriptions import Inbox
 from ros_adds.settings.schema import AUTO
 from ros_adds.streams.camera import FURTHEST_PICTURE
 from ros_adds.streams.messages import Kind, Picture
-from ros_adds.timing import SEGMENT
-from ros_adds.timing.clock_offset import ClockOffset
 
 _KINDS = frozenset({Kind.PICTURE})
 _PICTURES_KEPT, _BYTES_KEPT = 90, 200_000_000
@@ -36,7 +34,7 @@ class Overlay:
         self._shown: Picture | None = None
 
     def add(self, row: Row) -> None:
-        if self._is_watched and row.status == Status.SCORED:
+        if self._is_watched and row.frame.status == Status.SCORED:
             self._rows.append(row)
 
     def notices(self) -> Iterator[Notice]:
@@ -53,14 +51,12 @@ class Overlay:
         if not (self._is_watched and self._inbox):
             self._pictures.clear()
             return
-        received: list[Received] = []
-        self._inbox.drain(received)
-        self._pictures += filter(None, [read(data) for *_, data, read in received])
+        self._pictures += filter(None, [each.read(each.data) for each in self._inbox.drain()])
         while sum(len(each.data) for each in self._pictures) > _BYTES_KEPT:
             self._pictures.popleft()
         for row in reversed(self._rows) if self._pictures else ():
-            picture = min(self._pictures, key=lambda each: abs(each.stamp - row.stamp))
-            if abs(picture.stamp - row.stamp) <= FURTHEST_PICTURE:
+            picture = min(self._pictures, key=lambda each: abs(each.stamp - row.frame.stamp))
+            if abs(picture.stamp - row.frame.stamp) <= FURTHEST_PICTURE:
                 if picture is not self._shown:
                     self._shown = picture
                     self._publish(picture, self._inbox)
@@ -74,14 +70,14 @@ class Overlay:
 
         graph = self._node.get_topic_names_and_types()
         topics = [t for t, types in graph if any(carries(MessageType(n), _KINDS) for n in types)]
-        for aligner in self._evaluator.aligners:
+        for aligner in self._evaluator.aligners.values():
             target = aligner.targets[0]
             if (image := target.settings.image) and image != AUTO:
                 return Inbox(
-                    self._node, self._evaluator.inputs.resolve(image).topic, _KINDS, "image", False
+                    self._node, self._evaluator.plan.full_name(image), _KINDS, "image", False
                 )
             for camera_info in (
-                target.camera.topics(aligner.frame or "") if image and target.camera else ()
+                target.camera.topics(aligner.frame_id or "") if image and target.camera else ()
             ):
                 if topic := picture_topic(camera_info, topics):
                     return Inbox(self._node, topic, _KINDS, None, False)
@@ -91,21 +87,20 @@ class Overlay:
         from ros_adds.formats.messages.pictures import decoded, is_rectified
         from ros_adds.report.overlay import Sighting, draw
 
-        near = sorted(self._rows, key=lambda row: -abs(row.stamp - picture.stamp))
-        rows = {row.name: row for row in near if abs(row.stamp - picture.stamp) <= FURTHEST_PICTURE}
-        sightings, frame = [], None
+        near = sorted(self._rows, key=lambda row: -abs(row.frame.stamp - picture.stamp))
+        rows = {
+            row.frame.name: row
+            for row in near
+            if abs(row.frame.stamp - picture.stamp) <= FURTHEST_PICTURE
+        }
+        sightings = []
         for name, row in rows.items():
             target = self._evaluator.targets[name]
-            time = row.segment * SEGMENT + ClockOffset.of(target.settings).to_truth(row.stamp)
-            if target.camera and (view := target.camera.view(time, row.frame, with_depth=False)):
-                topic = target.camera.topics(row.frame)[0]
-                if target.settings.image != AUTO or inbox.topic.startswith(
-                    topic.rpartition("/")[0] + "/"
-                ):
+            camera, frame_id = target.camera, row.frame.sight.frame_id
+            if camera and (view := camera.view(row.frame.time, frame_id)):
+                place = camera.topics(frame_id)[0].rpartition("/")[0] + "/"
+                if target.settings.image != AUTO or inbox.topic.startswith(place):
                     sightings.append(Sighting(row, target.model, view))
-                    frame = (
-                        frame or self._evaluator.inputs.calibrations.by_topic[topic].newest.frame
-                    )
         try:
             drawn = draw(decoded(picture), sightings, is_rectified=is_rectified(inbox.topic))
         except InputError as error:
@@ -114,6 +109,9 @@ class Overlay:
         message = Image(
             height=drawn.height, width=drawn.width, encoding="rgb8", step=3 * drawn.width
         )
-        message.header.stamp, message.header.frame_id = stamp_message(picture.stamp), frame or ""
+        message.header.stamp, message.header.frame_id = (
+            stamp_message(picture.stamp),
+            sightings[0].view.frame if sightings else "",
+        )
         message.data = array("B", drawn.tobytes())
         self._publisher.publish(message)

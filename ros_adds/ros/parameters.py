@@ -45,22 +45,29 @@ def read_parameters(parameters: list[tuple[str, str]], node: Any) -> list[dict[s
     return layers
 
 
+def uses_sim_time(given: dict[str, Any]) -> bool:
+    try:
+        return values.boolean(given.get("use_sim_time", False))
+    except ValueError as error:
+        raise InputError(f"use_sim_time {error}.") from None
+
+
+def own_settings(given: dict[str, Any]) -> dict[str, Any]:
+    return {key: raw for key, raw in given.items() if not is_ros_parameter(key)}
+
+
 class Parameters:
     """Declares every setting, and applies a change to one that may change while running."""
 
-    def __init__(self, node: Any, given: dict[str, Any]) -> None:
-        self._given = {key: raw for key, raw in given.items() if not is_ros_parameter(key)}
-        self.config = Config(self._given)
-        self.on_change: Callable[[Config], None] = lambda config: None
-        try:
-            self.simulated = values.boolean(given.get("use_sim_time", False))
-        except ValueError as error:
-            raise InputError(f"use_sim_time {error}.") from None
-        node.set_parameters([Parameter("use_sim_time", value=self.simulated)])
+    def __init__(
+        self, node: Any, given: dict[str, Any], config: Config, apply: Callable[[Config], None]
+    ) -> None:
+        self._given, self._simulated, self._apply = own_settings(given), uses_sim_time(given), apply
+        node.set_parameters([Parameter("use_sim_time", value=self._simulated)])
         declared = {key: rule.default for key, rule in RULES.items()}
-        for name in self.config.objects if self.config.several else ():
+        for name in config.objects if config.several else ():
             declared |= {f"{name}.{key}": None for key, rule in OBJECT_RULES.items() if rule.live}
-        for key, value in (declared | self.config.given).items():
+        for key, value in (declared | config.given).items():
             shown = list(value) if isinstance(value, tuple) else value
             # "" means none. An object's own parameter stays unset while it follows the shared one.
             node.declare_parameter(
@@ -72,17 +79,16 @@ class Parameters:
         given = dict(self._given)
         try:
             for parameter in parameters:
-                if parameter.name == "use_sim_time" and parameter.value != self.simulated:
+                if parameter.name == "use_sim_time" and parameter.value != self._simulated:
                     raise InputError("use_sim_time is read at the start. Restart the node.")
                 if parameter.value is None:
                     given.pop(parameter.name, None)
                 elif not is_ros_parameter(parameter.name):
                     given[parameter.name] = parameter.value
-            config = Config(given)
+            self._apply(Config(given))
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        self._given, self.config = given, config
-        self.on_change(config)
+        self._given = given
         return SetParametersResult(successful=True)
 
 

@@ -1,6 +1,7 @@
 """The node's output topics. Nothing is built for a topic that nobody subscribes to."""
 
 import time
+from collections.abc import Mapping
 from typing import Any, Generic
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -18,7 +19,6 @@ from ros_adds.formats.topics import (
     ROLLING,
     TRUE_POSE,
     VERIFIED_POSE,
-    Rolling,
     ScoredFrame,
     Subject,
     Topic,
@@ -27,7 +27,8 @@ from ros_adds.formats.topics import (
     topic_prefixes,
 )
 from ros_adds.live.gate_log import GateLog
-from ros_adds.live.monitor import Monitor
+from ros_adds.live.monitor import Monitor, Verdict
+from ros_adds.live.window import Rolling
 from ros_adds.ros.conversions import built, empty_message, filled, status, status_array
 
 _QUEUE = 2000
@@ -91,7 +92,7 @@ def _publish(outlets: list[Outlet[Subject]], subject: Subject) -> None:
 class Publishers:
     def __init__(self, node: Any, monitor: Monitor, columns: Columns) -> None:
         self._monitor, self._columns = monitor, columns
-        self._targets = targets = monitor.evaluator.targets
+        targets = monitor.evaluator.targets
         self._several = monitor.evaluator.config.several
         prefixes = topic_prefixes(targets) if self._several else dict.fromkeys(targets, "~")
         self.prefixes, self.gate_log = prefixes, GateLog()
@@ -103,33 +104,30 @@ class Publishers:
             self._pooled = [Outlet(node, "~", topic) for topic in ROLLING]
             self._gates.append(GateTopic(node, "~/ok"))
 
-    def publish_errors(self, row: Row) -> None:
+    def publish(self, verdict: Verdict) -> None:
+        row, frame = verdict.row, verdict.row.frame
+        topics, window = self._objects[frame.name], self._monitor.gates[frame.name].window
         if scored := self._scored(row):
-            _publish(self._objects[row.name].numbers, scored)
-
-    def publish(self, row: Row, now: int) -> None:
-        """All that follows from a counted row. `now` is nanoseconds on the gate's clock."""
-        topics, gate = self._objects[row.name], self._monitor.gates[row.name]
-        scored = self._scored(row)
-        if scored and row.detection:
-            if topics.verified.is_wanted() and gate.verifies(row, now):
-                topics.verified.publish(row.detection)
+            _publish(topics.numbers, scored)
+            if verdict.is_verified and frame.detection:
+                topics.verified.publish(frame.detection)
             _publish(topics.stamped, scored)
-        if row.status in JUDGED and len(gate.window):
-            _publish(topics.rolling, Rolling(gate.window.recall, gate.window.auc))
+        if frame.status in JUDGED and len(window):
+            _publish(topics.rolling, Rolling(window.recall, window.auc))
             if self._several:
-                _publish(self._pooled, Rolling(*self._monitor.pooled()))
-            self._set_gate(row.name, now, repeat=False)
-            self._set_overall_gate(repeat=False)
+                _publish(self._pooled, self._monitor.pooled())
+            self.set_gates({frame.name: verdict.closed_reason})
         if topics.frame.handle.get_subscription_count():
             topics.frame.publish(self._frame_message(row, ok=topics.gate.ok))
         if scored:
             topics.publish_markers(scored)
 
-    def update_gates(self, now: int, *, repeat: bool = False) -> None:
-        for name in self._objects:
-            self._set_gate(name, now, repeat=repeat)
-        self._set_overall_gate(repeat=repeat)
+    def set_gates(self, closed_reasons: Mapping[str, str | None], *, repeat: bool = False) -> None:
+        for name, reason in closed_reasons.items():
+            self._objects[name].gate.set(reason is None, repeat=repeat)
+            self.gate_log.note(name, reason)
+        if self._several:
+            self._gates[-1].set(all(gate.ok for gate in self._gates[:-1]), repeat=repeat)
 
     def close_gates(self) -> None:
         for gate in self._gates:
@@ -143,22 +141,17 @@ class Publishers:
             gate.publisher.wait_for_all_acked(Duration(seconds=max(deadline - time.monotonic(), 0)))
 
     def _scored(self, row: Row) -> ScoredFrame | None:
-        if row.status != Status.SCORED:
+        if (frame := row.frame).status != Status.SCORED:
             return None
-        threshold = self._targets[row.name].threshold
-        return ScoredFrame(row.stamp, row.frame, row.truth, row.estimate, row.errors, threshold)
+        sight, threshold = frame.sight, self._monitor.evaluator.scorers[frame.name].threshold
+        return ScoredFrame(
+            frame.stamp, sight.frame_id, sight.truth, frame.estimate, row.errors, threshold
+        )
 
     def _frame_message(self, row: Row, *, ok: bool) -> Any:
         values = dict(zip(self._columns.names, self._columns.cells(row), strict=True))
-        values |= {"object": row.name, "ok": int(ok)}
+        values |= {"object": row.frame.name, "ok": int(ok)}
         level = DiagnosticStatus.OK if row.correct else DiagnosticStatus.WARN
-        return status_array(row.stamp, [status(level, row.name, row.status.value, values.items())])
-
-    def _set_gate(self, name: str, now: int, *, repeat: bool) -> None:
-        reason = self._monitor.gates[name].closed_reason(now)
-        self._objects[name].gate.set(reason is None, repeat=repeat)
-        self.gate_log.note(name, reason)
-
-    def _set_overall_gate(self, *, repeat: bool) -> None:
-        if self._several:
-            self._gates[-1].set(all(gate.ok for gate in self._gates[:-1]), repeat=repeat)
+        return status_array(
+            row.frame.stamp, [status(level, row.frame.name, row.frame.status.value, values.items())]
+        )

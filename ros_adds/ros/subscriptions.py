@@ -30,9 +30,14 @@ _DISCOVERY = 4 * SECOND  # a publisher may take this long to show up
 _FAULT_SHOWN = 10 * SECOND
 
 
-# When it came and when it was sent, in nanoseconds on the wall clock and on the publisher's; its
-# topic; its bytes; and what reads those, or gives None if they cannot be read.
-Received = tuple[int, int, str, bytes, Callable[[bytes], Any]]
+class Received(NamedTuple):
+    """Times are nanoseconds."""
+
+    at: int  # on the wall clock
+    sent: int  # on the publisher's
+    topic: str
+    data: bytes
+    read: Callable[[bytes], Any]  # which gives None if they cannot be read
 
 
 class _Terms(NamedTuple):
@@ -52,8 +57,6 @@ class Inbox:
         role: str | None,
         latched: bool,
         depth: int = 0,
-        *,
-        as_samples: bool = False,
     ) -> None:
         """With `latched`, it also takes what was published before it came."""
         self.topic, self.role = topic, role
@@ -66,7 +69,6 @@ class Inbox:
             _IMAGE_QUEUE if kinds & {Kind.CAMERA_INFO, Kind.DEPTH, Kind.PICTURE} else _QUEUE
         )
         self._by_terms: dict[_Terms, Any] = {}  # None where the type's package does not load
-        self._as_samples = as_samples
         self._read: Callable[[bytes], Any]
         self._obstacle: Notice | None = None
         self._offered: set[str] = set()
@@ -86,8 +88,9 @@ class Inbox:
             profiles = [each.qos_profile for each in publishers if each.topic_type == name]
             self._subscribe(self._terms(name, profiles))
 
-    def drain(self, into: list[Received]) -> None:
+    def drain(self) -> list[Received]:
         """Messages stay bytes, since an overloaded node may have to drop them unread."""
+        received: list[Received] = []
         self.receipts.begin_drain(time.time_ns())
         for subscription in self.subscriptions:
             if taken := self._take(subscription):
@@ -96,7 +99,10 @@ class Inbox:
                 sent, told = list(map(_SENT, about)), list(map(_RECEIVED, about))
                 arrivals = self.receipts.of(sent, told, time.time_ns())
                 left = sent if sent[-1] else arrivals
-                into += zip(arrivals, left, repeat(self.topic), contents, repeat(self._read))
+                received += map(
+                    Received, arrivals, left, repeat(self.topic), contents, repeat(self._read)
+                )
+        return received
 
     def _take(self, subscription: Any) -> list[tuple[bytes, dict[str, Any]]]:
         take, kind = subscription.handle.take_message, subscription.msg_type
@@ -195,9 +201,7 @@ class Inbox:
             reader = reader_for(
                 MessageType(terms.type_name), as_picture=Kind.PICTURE in self._kinds
             )
-            self._read = partial(
-                self._decode, (self._as_samples and reader.read_sample) or reader.read
-            )
+            self._read = partial(self._decode, reader.read)
             return self._node.create_subscription(
                 kind, self.topic, lambda message: None, qos, callback_group=never, raw=True
             )

@@ -3,12 +3,24 @@
 import math
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from ros_adds import limits
 from ros_adds.geometry.pose import IDENTITY, Pose, normalised
 
 Parser = Callable[[Any], Any]
+
+
+class Beside(str):
+    """A name in a settings file that may be a topic, or else something in that file's folder."""
+
+    folder: Path
+
+
+def is_path(origin: str) -> bool:
+    """Whether it can be nothing else. No topic holds a dot."""
+    return bool(re.search(r"\.[A-Za-z]\w*$|^\.\.?/", origin))
 
 
 def is_none(raw: Any) -> bool:
@@ -18,7 +30,7 @@ def is_none(raw: Any) -> bool:
 def text(raw: Any) -> str:
     if not isinstance(raw, str) or not raw.strip():
         raise ValueError("must be one piece of text")
-    return raw.strip()
+    return raw if isinstance(raw, Beside) else raw.strip()
 
 
 def optional_topic(raw: Any) -> str | None:

@@ -1,8 +1,7 @@
 """The camera's calibration and recent depth images, for image metrics and the field of view."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,14 +9,11 @@ from numpy.typing import NDArray
 
 from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import IDENTITY, Pose
-from ros_adds.metrics.table import Needs
-from ros_adds.streams.messages import CameraInfo, DepthImage, Lens
+from ros_adds.streams.messages import CameraInfo, Lens
 from ros_adds.streams.pose_buffer import Absent
 from ros_adds.streams.tf_tree import TfTree
 from ros_adds.streams.versions import Versions
 from ros_adds.timing import SECOND
-from ros_adds.timing.clock_offset import ClockOffset
-from ros_adds.timing.timeline import Rank, StreamClock, Timeline
 
 FURTHEST_PICTURE = SECOND // 20  # from the estimate that is drawn on it
 _DEPTH_BYTES_KEPT = 200_000_000
@@ -31,12 +27,8 @@ class View(NamedTuple):
     width: int
     height: int
     T_camera_frame: Pose
-    depth: NDArray[Any] | None = None
     lens: Lens | None = None
-
-    @property
-    def offers(self) -> Needs:
-        return Needs.CAMERA if self.depth is None else Needs.DEPTH
+    frame: str = ""  # the optical one
 
 
 class Calibrations:
@@ -45,43 +37,16 @@ class Calibrations:
     def __init__(self) -> None:
         self.by_topic: dict[str, Versions[CameraInfo]] = {}
 
-    def begin(self, timeline: Timeline) -> None:
-        self._timeline = timeline
-
-    def add(self, topic: str, message: CameraInfo, arrival: int | None) -> None:
-        info = replace(message, stamp=0)
-        self.by_topic.setdefault(topic, Versions(info)).add(self._timeline.time_at(arrival), info)
+    def add(self, topic: str, time: int, info: CameraInfo) -> None:
+        self.by_topic.setdefault(topic, Versions(info)).add(time, info)
 
     def topics_in(self, frames: Iterable[str]) -> list[str]:
         return [topic for topic, each in self.by_topic.items() if each.newest.frame in frames]
 
 
 class DepthImages:
-    def __init__(self, offset: ClockOffset, max_latency: int) -> None:
-        """The images share the estimator's clock."""
-        self._offset, self._max_latency = offset, max_latency
+    def __init__(self) -> None:
         self._images: deque[tuple[int, NDArray[Any]]] = deque()
-
-    def begin(self, timeline: Timeline) -> None:
-        self._clock = self.clock(timeline, self.keep)
-
-    def clock(
-        self, timeline: Timeline, sink: Callable[[int, NDArray[Any]], None]
-    ) -> StreamClock[NDArray[Any]]:
-        """Places images in time, and hands each to `sink` with its time."""
-        return StreamClock(
-            timeline,
-            Rank.LINK,
-            self._max_latency,
-            lambda time, _arrival, pixels: sink(time, pixels),
-            offset=self._offset,
-        )
-
-    def add(self, message: DepthImage, arrival: int | None) -> None:
-        self._clock.add(message.stamp, arrival, message.pixels)
-
-    def flush(self) -> None:
-        self._clock.flush()
 
     def reach(self, time: int) -> bool:
         return bool(self._images) and self._images[-1][0] >= time
@@ -90,7 +55,7 @@ class DepthImages:
         near = [(abs(t - time), pixels) for t, pixels in self._images if abs(t - time) <= max_gap]
         return min(near, key=lambda each: each[0])[1] if near else None
 
-    def keep(self, time: int, pixels: NDArray[Any]) -> None:
+    def add(self, time: int, pixels: NDArray[Any]) -> None:
         self._images.append((time, pixels))
         while len(self._images) > min(_DEPTH_IMAGES_KEPT, _DEPTH_BYTES_KEPT // pixels.nbytes + 1):
             self._images.popleft()
@@ -124,7 +89,7 @@ class Camera:
         """Whether something that a view at this time needs may be about to arrive."""
         return not self.topics(frame) or bool(self._depths and not self._depths.reach(time))
 
-    def view(self, time: int, frame: str, *, with_depth: bool = True) -> View | None:
+    def view(self, time: int, frame: str) -> View | None:
         self.fault = None
         topics = self.topics(frame)
         if len(topics) != 1:
@@ -145,10 +110,8 @@ class Camera:
                 )
                 return None
             T_camera_frame = found
-        depth = self._depth(time, (info.height, info.width)) if with_depth else None
-        return View(
-            np.reshape(k, (3, 3)), info.width, info.height, T_camera_frame, depth, info.lens
-        )
+        K = np.reshape(k, (3, 3))
+        return View(K, info.width, info.height, T_camera_frame, info.lens, info.frame)
 
     def _why_none(self, frame: str, topics: list[str]) -> str:
         if topics:
@@ -160,7 +123,8 @@ class Camera:
             return f"No CameraInfo carries the estimates' frame '{frame}'. Set `camera_info`."
         return "No CameraInfo has come. Check `camera_info`."
 
-    def _depth(self, time: int, shape: tuple[int, int]) -> NDArray[Any] | None:
+    def depth(self, time: int, view: View) -> NDArray[Any] | None:
+        shape = view.height, view.width
         if self._depths is None:
             return None
         nearest = self._depths.nearest(time, self._max_gap)

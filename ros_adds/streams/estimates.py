@@ -1,41 +1,41 @@
-"""An estimator's messages, as the frames of one source."""
+"""An estimator's messages in one input, as the frames of one source."""
 
 from collections import deque
-from dataclasses import dataclass
-from functools import partial
+from itertools import pairwise
 from operator import attrgetter
+from typing import NamedTuple
 
 from ros_adds.geometry.pose import is_usable
-from ros_adds.streams.class_lists import ClassLists
-from ros_adds.streams.ground_truth import GroundTruthStream
-from ros_adds.streams.messages import Detection, Poses, Source
-from ros_adds.streams.routes import DIRECT, EstimateSink, Route
+from ros_adds.streams.ground_truth import BodyStream
+from ros_adds.streams.messages import Detection, Poses
+from ros_adds.streams.plan import EstimatePlan
 from ros_adds.streams.selector import Selector
 from ros_adds.streams.status import EstimateStatus
-from ros_adds.timing import SECOND, segment_of, stamp_of
-from ros_adds.timing.clock_offset import ClockOffset
-from ros_adds.timing.timeline import Rank, StreamClock, Timeline
+from ros_adds.timing import SECOND, nanoseconds, segment_of, stamp_of
+from ros_adds.timing.stream_clock import Placed, StreamClock
+from ros_adds.timing.timeline import Rank, Timeline
 
 # A stamp and an arrival time that are further apart come from different clocks.
 _SAME_CLOCK = 3600 * SECOND
 _TRANSPORT = range(-SECOND // 20, SECOND // 2)  # delays of ground truth that need no second clock
-_EXAMPLE_PERIOD, _EXAMPLES = 5, 400
+_SHARED_STAMPS = 3  # one may be a fluke
+_LISTS_KEPT = 32
+_REGULAR_FRAMES = 8
 
 
-@dataclass(slots=True)
-class Estimate:
+class Estimate(NamedTuple):
     """What the estimator said about one frame. Times and durations are nanoseconds."""
 
+    time: int  # on the timeline
+    stamp: int  # on the estimator's clock
+    arrival: int | None
+    truth_delay: int | None  # arrival less stamp, of the ground truth at that moment
+    is_wild: bool  # no other stamp bore its stamp out
     detections: list[Detection]  # the usable ones, the most confident first
     is_absent: bool  # a list that lacks the object
     has_others: bool  # and that holds other classes
     is_ambiguous: bool  # its source did not say which pose is meant
-    is_wild: bool = False  # no other stamp bore its stamp out
-    time: int = 0  # on the timeline
-    stamp: int = 0  # on the estimator's clock
-    arrival: int | None = None
-    truth_delay: int | None = None  # arrival less stamp, of the ground truth at that moment
-    received: int = 0  # on the evaluator's own clock
+    is_partial: bool  # each class has its own publisher, so further lists may follow
 
     @property
     def latency(self) -> float | None:
@@ -48,71 +48,33 @@ class Estimate:
             delay += offset  # the receiver is on the estimator's clock, and not the truth's
         return None if abs(delay) > _SAME_CLOCK else delay / SECOND
 
-    def lag(self, truth_delay: int | None) -> int | None:
-        """How far it trailed ground truth that has this delay, going by the times of arrival."""
-        if self.arrival is None or truth_delay is None:
+    @property
+    def lag(self) -> int | None:
+        """How far it trailed the ground truth, going by the times of arrival."""
+        if self.arrival is None or self.truth_delay is None:
             return None
-        return self.arrival - stamp_of(self.time) - truth_delay
+        return self.arrival - stamp_of(self.time) - self.truth_delay
+
+
+# A stamp, and the fields of an `Estimate` that its message alone decides.
+_Said = tuple[int, tuple[list[Detection], bool, bool, bool, bool]]
 
 
 class EstimateStream:
-    def __init__(
-        self, source: Source, offset: ClockOffset, max_latency: int, truth: GroundTruthStream
-    ) -> None:
-        self.source, self.offset = source, offset
-        self.deliver: EstimateSink = lambda time, estimate: None
-        self.examples: deque[Detection] = deque(maxlen=_EXAMPLES)  # of what it reports
-        self._max_latency, self.truth = max_latency, truth
-        self.clear()
-
-    def clear(self) -> None:
-        """Forget all messages."""
-        self.examples.clear()
-        self._selector, self._lists = Selector(self.source), ClassLists()
-        self._clocks: list[StreamClock[Estimate]] = []
+    def __init__(self, plan: EstimatePlan, timeline: Timeline, truth: BodyStream | None) -> None:
+        self.selector = Selector(plan.source)
+        self._plan, self._truth, self._lists = plan, truth, _ClassLists()
+        max_latency = nanoseconds(plan.settings.max_latency)
+        self._clock = StreamClock[_Said](timeline, Rank.ESTIMATES, max_latency, plan.offset)
+        self._placed: list[Estimate] = []
         self._count = 0
         self._stamps_poses = False
-        self.is_indexed = False  # its frames have no stamps, so no rate either
         self._latest: Estimate | None = None
         self._truth_delay: int | None = None
 
-    def begin(self, timeline: Timeline, route: Route = DIRECT) -> None:
-        """An input begins: the node's topics, or one of several bags and files."""
-        self._sink = route.to_aligner(self.deliver, self.source)
-        doubt = partial(self._add_placed, is_wild=True)
-        self._clock: StreamClock[Estimate] = StreamClock(
-            timeline, Rank.ESTIMATES, self._max_latency, self._add_placed, doubt, self.offset
-        )
-        self._clocks.append(self._clock)
-
-    def add(self, message: Poses, arrival: int | None) -> None:
-        found = self._selector.pick(message)
-        self.is_indexed = message.index is not None
-        if message.are_transforms:
-            for stamp in dict.fromkeys(each.stamp for each in found):
-                self._add_frame(stamp, [each for each in found if each.stamp == stamp], arrival)
-            return
-        if self.source.name:
-            self._lists.add(message, len(found))
-        stamp, latest = message.stamp, self._latest
-        if message.detections:
-            self._stamps_poses = bool(stamp)
-        elif not stamp and self._stamps_poses and latest and latest.arrival and arrival:
-            stamp = latest.stamp + arrival - latest.arrival  # a default message tells of a failure
-        self._add_frame(stamp, found, arrival, has_others=bool(message.detections))
-
-    def expire(self, now: int) -> None:
-        self._clock.expire(now)
-
-    def flush(self) -> None:
-        """The input has ended, so nothing is held back any longer."""
-        self._clock.flush()
-
-    def forget_names(self) -> None:
-        self._selector = Selector(self.source)
-
     @property
     def has_separate_lists(self) -> bool:
+        """Whether each class has its own publisher, so that others' lists say nothing."""
         return self._lists.are_separate
 
     @property
@@ -123,44 +85,91 @@ class EstimateStream:
     @property
     def delay(self) -> int | None:
         """Arrival less stamp, of the latest estimate, on the ground truth's clock."""
-        return self._latest.lag(0) if self._latest else None
+        return self._latest._replace(truth_delay=0).lag if self._latest else None
 
-    def concerns_object(self, estimate: Estimate) -> bool:
-        """False for a list from another class's publisher."""
-        return not (estimate.has_others and self._lists.are_separate)
+    def add(self, message: Poses, arrival: int | None) -> None:
+        found = self.selector.pick(message)
+        if message.are_transforms:
+            for stamp in dict.fromkeys(each.stamp for each in found):
+                self._add_frame(stamp, [each for each in found if each.stamp == stamp], arrival)
+            return
+        if self._plan.source.name:
+            self._lists.add(message, len(found))
+        stamp, latest = message.stamp, self._latest
+        if message.detections:
+            self._stamps_poses = bool(stamp)
+        elif not stamp and self._stamps_poses and latest and latest.arrival and arrival:
+            stamp = latest.stamp + arrival - latest.arrival  # a default message tells of a failure
+        has_others = bool(message.detections) and not found
+        if not (has_others and self._lists.are_separate):
+            self._add_frame(stamp, found, arrival, has_others=has_others)
+
+    def take(self, now: int, *, final: bool) -> list[Estimate]:
+        """Those that are placed by now. With `final`, nothing is held back any longer."""
+        self._note(self._clock.flush() if final else self._clock.expire(now))
+        placed, self._placed = self._placed, []
+        return placed
 
     def status(self) -> EstimateStatus:
-        return EstimateStatus(
-            self.source,
-            self._selector.status(),
-            is_unstamped=any(clock.is_unstamped for clock in self._clocks),
-            frames=self._count,
-            lone_step=max((clock.lone_step for clock in self._clocks), key=abs),
-        )
+        names = self.selector.status()
+        return EstimateStatus(names, self._clock.is_unstamped, self._count, self.lone_step)
 
     def _add_frame(
         self, stamp: int, found: list[Detection], arrival: int | None, *, has_others: bool = False
     ) -> None:
         usable = [each for each in found if is_usable(each.pose)]
-        if len(usable) > 1:
-            usable.sort(key=attrgetter("score"), reverse=True)
-        if usable and not (self.examples and self._count % _EXAMPLE_PERIOD):
-            self.examples.append(usable[0])
-        estimate = Estimate(usable, not found, has_others and not found, self._selector.is_unclear)
-        if self.concerns_object(estimate):
-            self._count += 1
-            estimate.stamp = stamp
-            self._clock.add(stamp, arrival, estimate)
+        usable.sort(key=attrgetter("score"), reverse=True)
+        self._count += 1
+        said = usable, not found, has_others, self.selector.is_unclear, self._lists.are_separate
+        self._note(self._clock.add(stamp, arrival, (stamp, said)))
 
-    def _add_placed(
-        self, time: int, arrival: int | None, estimate: Estimate, *, is_wild: bool = False
-    ) -> None:
-        estimate.time, own = time, self.offset.from_truth(stamp_of(time))
-        if abs(own - estimate.stamp) > 2:  # it had none, so its time of receipt stands in
-            estimate.stamp = own
-        if segment_of(time) == segment_of(self.truth.last):
-            self._truth_delay = self.truth.delay
-        estimate.arrival, estimate.truth_delay = arrival, self._truth_delay
-        estimate.is_wild = is_wild
-        self._latest = self._latest if is_wild else estimate
-        self._sink(time, estimate)
+    def _note(self, placed: list[Placed[_Said]]) -> None:
+        truth = self._truth
+        for time, arrival, (stamp, said), is_wild in placed:
+            own = self._plan.offset.from_truth(stamp_of(time))
+            if abs(own - stamp) > 2:  # it had none, so its time of receipt stands in
+                stamp = own
+            if truth and (self._truth_delay is None or segment_of(time) == segment_of(truth.last)):
+                self._truth_delay = truth.delay
+            estimate = Estimate(time, stamp, arrival, self._truth_delay, is_wild, *said)
+            self._latest = self._latest if is_wild else estimate
+            self._placed.append(estimate)
+
+
+class _ClassLists:
+    """Tells a topic on which each class has a publisher of its own from one with one detector.
+
+    A single detector's list without the object is a missed frame. Another class's publisher never
+    looked for the object, so its lists say nothing.
+    """
+
+    def __init__(self) -> None:
+        self.are_separate = False
+        self._recent: deque[tuple[int, bool]] = deque(maxlen=_LISTS_KEPT)  # stamp, has the object
+        self._shared_stamps = 0
+        self._has_mixed = False
+
+    def add(self, message: Poses, own: int) -> None:
+        """`own` is how many of the list's detections are of the object."""
+        if self.are_separate or not message.detections or not message.stamp:
+            return
+        self._has_mixed |= 0 < own < len(message.detections)
+        self._shared_stamps += (message.stamp, not own) in self._recent
+        self._recent.append((message.stamp, bool(own)))
+        if not self._has_mixed:
+            self.are_separate = self._shared_stamps >= _SHARED_STAMPS or (
+                not own and self._run_independently()
+            )
+
+    def _run_independently(self) -> bool:
+        """The object's lists are regular by themselves, and others fall anywhere in between."""
+        own = [stamp for stamp, has_it in self._recent if has_it][-_REGULAR_FRAMES:]
+        if len(own) < _REGULAR_FRAMES:
+            return False
+        both = sorted(stamp for stamp, _ in self._recent if own[0] <= stamp <= own[-1])
+        return len(both) >= len(own) + 3 and _evenness(own) > max(0.6, 1.5 * _evenness(both))
+
+
+def _evenness(stamps: list[int]) -> float:
+    gaps = [later - earlier for earlier, later in pairwise(stamps)]
+    return min(gaps) / max(*gaps, 1)

@@ -1,265 +1,201 @@
-"""The streams that a configuration needs, and which topic feeds which."""
+"""The streams of one input: the node's topics, a bag or a file. Messages in, placed data out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from ros_adds.errors import InputError
-from ros_adds.metrics.table import Needs
-from ros_adds.settings.schema import AUTO, UNITS, Settings
-from ros_adds.settings.values import still_pose
-from ros_adds.streams.camera import Calibrations, Camera, DepthImages
+from ros_adds import limits
+from ros_adds.geometry.pose import is_usable, normalised
+from ros_adds.settings.schema import UNITS
 from ros_adds.streams.estimates import EstimateStream
-from ros_adds.streams.ground_truth import GroundTruthStream
-from ros_adds.streams.lookup import TruthLookup
-from ros_adds.streams.messages import POSE_KINDS, Detection, Kind, Message, Poses, Sample, Source
-from ros_adds.streams.pose_buffer import PoseBuffer
-from ros_adds.streams.routes import DIRECT, Route
-from ros_adds.streams.tf_tree import TfTree
-from ros_adds.timing import SECOND, nanoseconds
-from ros_adds.timing.clock_offset import ClockOffset
-from ros_adds.timing.timeline import Timeline
+from ros_adds.streams.ground_truth import BodyStream
+from ros_adds.streams.messages import (
+    Arrived,
+    CameraInfo,
+    Clock,
+    DepthImage,
+    Detection,
+    Origin,
+    Poses,
+    Source,
+)
+from ros_adds.streams.plan import BodyPlan, DepthPlan, EstimatePlan, Plan, TreePlan
+from ros_adds.streams.status import StreamStatus
+from ros_adds.streams.tf_tree import ByLink
+from ros_adds.timing.stream_clock import Placed, StreamClock
+from ros_adds.timing.timeline import Rank, Timeline
 
-Sink = Callable[[Any, int | None], None]  # takes a message of its topic's kind, and its arrival
-Resolver = Callable[[str], Source]  # a source as typed, to its full topic name
+
+class Link(NamedTuple):
+    tree: TreePlan
+    child: str
 
 
-class Inputs:
-    """Knows which topic feeds what, and which kinds of message each topic may carry.
+class Static(NamedTuple):
+    owner: TreePlan | BodyPlan
+    child: str
 
-    Ask it for the streams first, and then call `begin`.
-    """
 
-    def __init__(self, everyone: Iterable[Settings], resolve: Resolver, lookahead: int) -> None:
-        """`lookahead` is the nanoseconds that the buffers keep beyond what the settings need."""
-        self.resolve, self.lookahead = resolve, lookahead
-        self.tf: set[str] = set()  # the topics of the frame trees
-        self.tf_static: set[str] = set()
-        self.kinds: dict[str, Set[Kind]] = {}
-        self.roles: dict[str, str] = {}  # the setting that names each topic; TF as such has none
-        self.columns: dict[str, tuple[str, ...]] = {}  # of the sources that are tables
-        self.estimates: list[EstimateStream] = []
-        self.ground_truths: dict[tuple[object, ...], GroundTruthStream] = {}
-        self.depths: dict[tuple[str, ClockOffset], DepthImages] = {}  # by topic and time offset
-        self.calibrations = Calibrations()
-        self.seeks_cameras = False  # whether any CameraInfo topic may be the right one
-        self.named_frames: set[str] = set()  # those that settings put in place of a frame_id
-        self._sinks: dict[str, list[Sink]] = defaultdict(list)
-        self._scalers: dict[str, _Scaler] = {}
-        self._trees: dict[tuple[object, ...], TfTree] = {}
-        for settings in everyone:
-            self._tree(settings)
-            named = (settings.estimate_frame, settings.ground_truth_frame)
-            self.named_frames.update(filter(None, named))
+class Calibration(NamedTuple):
+    topic: str
 
-    @property
-    def trees(self) -> Iterable[TfTree]:
-        return self._trees.values()
 
-    def begin(self, route: Route = DIRECT) -> Timeline:
-        """An input begins: the node's topics, or one of several bags and files."""
+class Placeholders(NamedTuple):
+    """Its one item is the times from and to which the body's samples do not count after all."""
+
+    body: BodyPlan
+
+
+Address = BodyPlan | EstimatePlan | DepthPlan | Link | Static | Calibration | Placeholders
+Delivery = tuple[Address, Sequence[Any]]  # each item is a tuple that begins with its time
+
+_Reader = Callable[[Any, int | None], None]  # takes a message, and its arrival
+
+
+class Streams:
+    def __init__(self, plan: Plan) -> None:
         self.timeline = timeline = Timeline()
-        self.calibrations.begin(timeline)
-        for stream in self._streams():
-            stream.begin(timeline, route)
-        for depth in self.depths.values():
-            depth.begin(timeline)
-        return timeline
+        self.bodies = {
+            body: BodyStream(body, body.source, timeline)
+            for body in plan.bodies
+            if isinstance(body.source, Source)
+        }
+        self.estimates = {
+            each: EstimateStream(each, timeline, self.bodies.get(each.truth))
+            for each in plan.estimates
+        }
+        self._trees = {tree: _TreeStream(tree, timeline) for tree in plan.trees}
+        self._depths = {
+            each: StreamClock[DepthImage](timeline, Rank.LINK, each.max_latency, each.offset)
+            for each in plan.depths
+        }
+        self._calibrations: dict[str, CameraInfo] = {}
+        self._placed: list[Delivery] = []
+        # By origin, and by the unit in which the readers take its positions.
+        self._readers: dict[Origin, dict[float | None, list[_Reader]]] = {}
+        for origin, unit, reader in self._connections():
+            self._readers.setdefault(origin, {}).setdefault(unit, []).append(reader)
 
-    def add(self, topic: str, message: Message | Sample, arrival: int | None) -> None:
-        """`arrival` is nanoseconds on the receiver's clock, or the record time in a bag."""
-        for sink in self._sinks[topic]:
-            sink(message, arrival)
+    def add(
+        self, messages: Iterable[Arrived], now: int = 0, *, final: bool = False
+    ) -> list[Delivery]:
+        """Gives all that is placed in time by now. With `final`, nothing is held back.
 
-    def add_rows(self, topic: str, samples: list[Sample]) -> None:
-        """Many rows of a file that `takes_samples`."""
-        for stream in self.ground_truths.values():
-            if stream.source.topic == topic:
-                stream.add_rows(samples)
-
-    def takes_samples(self, topic: str) -> bool:
-        """Whether a `Sample` may stand in for `Poses` on that topic."""
-        unscaled = [stream.add for stream in self.ground_truths.values()]
-        return bool(self._sinks[topic]) and all(sink in unscaled for sink in self._sinks[topic])
-
-    def sources_on_tf(self) -> list[Source]:
-        streams: list[GroundTruthStream | EstimateStream] = [
-            *self.ground_truths.values(),
-            *self.estimates,
-        ]
-        return [each.source for each in streams if each.source.topic in self.tf | self.tf_static]
-
-    def expire(self, now: int) -> None:
-        """Let go of what has been held back for long enough. `now` times the wait."""
-        for truth in self.ground_truths.values():
-            truth.expire(now)
-        for stream in self.estimates:
-            stream.expire(now)
-
-    def flush(self) -> None:
-        """The input has ended, so nothing is held back any longer."""
-        for stream in self._streams():
-            stream.flush()
-        for depth in self.depths.values():
-            depth.flush()
-
-    def clear(self) -> None:
-        """Forget what was read, to read it again."""
-        self.calibrations.by_topic.clear()
-        for stream in self._streams():
-            stream.clear()
-
-    def prune(self, now: int) -> None:
-        for truth in self.ground_truths.values():
-            truth.buffer.prune()
-        for tree in self.trees:
-            tree.prune(now)
+        `now` is nanoseconds on a clock that times the wait for messages that would settle a doubt.
+        """
+        for origin, message, arrival in messages:
+            if isinstance(message, Poses):
+                for unit, readers in self._readers[origin].items():
+                    scaled = message.in_unit(unit) if unit else message
+                    for reader in readers:
+                        reader(scaled, arrival)
+            elif isinstance(message, CameraInfo):
+                self._add_calibration(str(origin), message, arrival)
+            elif isinstance(message, Clock):
+                self.timeline.follow_clock(message.stamp)
+            elif isinstance(message, DepthImage):
+                for plan, clock in self._depths.items():
+                    if plan.topic == origin:
+                        self._note_depths(plan, clock.add(message.stamp, arrival, message))
+        return self._take(now, final=final)
 
     def forget_names(self) -> None:
-        for truth in self.ground_truths.values():
-            truth.forget_names()
-        for stream in self.estimates:
-            stream.forget_names()
+        for body in self.bodies.values():
+            body.selector.forget()
+        for stream in self.estimates.values():
+            stream.selector.forget()
 
-    def source(self, text: str, role: str) -> Source:
-        if role == "ground_truth" and still_pose(text):
-            return Source(text)
-        source = self.resolve(text)
-        if not source.name and Source.parse(text).topic.lstrip("/") in ("tf", "tf_static"):
-            raise InputError(f"{role} '{text}' needs a child frame, as in '{source.topic}:mug'.")
-        return source
-
-    def estimate_stream(self, settings: Settings) -> EstimateStream:
-        source = self.source(settings.estimate, "estimate")
-        truth = self._ground_truth(settings, settings.ground_truth, "ground_truth")
-        offset, max_latency = ClockOffset.of(settings), nanoseconds(settings.max_latency)
-        stream = EstimateStream(source, offset, max_latency, truth)
-        self._connect(
-            source.topic, self._scaled(stream.add, settings.estimate_units), POSE_KINDS, "estimate"
-        )
-        if settings.estimate_columns:
-            self.columns[source.topic] = settings.estimate_columns
-        self.estimates.append(stream)
-        return stream
-
-    def truth(self, settings: Settings) -> TruthLookup:
-        body = self._ground_truth(settings, settings.ground_truth, "ground_truth")
-        carrier = None
-        if settings.camera_pose:
-            carrier = self._ground_truth(settings, settings.camera_pose, "camera_pose")
-        return TruthLookup(settings, body, carrier, self._tree(settings))
-
-    def camera(self, settings: Settings) -> Camera | None:
-        if not settings.camera_info:
-            return None
-        topic = depths = None
-        if settings.camera_info == AUTO:
-            self.seeks_cameras = True
-        else:
-            topic = self.resolve(settings.camera_info).topic
-            self.read_camera_info(topic, "camera_info")
-        if settings.depth and settings.needs is Needs.DEPTH:
-            key = self.resolve(settings.depth).topic, ClockOffset.of(settings)
-            if key not in self.depths:
-                self.depths[key] = DepthImages(key[1], nanoseconds(settings.max_latency))
-                self._connect(key[0], self.depths[key].add, {Kind.DEPTH}, "depth")
-            depths = self.depths[key]
-        max_gap = nanoseconds(settings.max_gap)
-        return Camera(topic, self.calibrations, depths, self._tree(settings), max_gap)
-
-    def read_camera_info(self, topic: str, role: str | None = None) -> None:
-        if self.kinds.get(topic) != {Kind.CAMERA_INFO}:
-            self._connect(topic, partial(self.calibrations.add, topic), {Kind.CAMERA_INFO}, role)
-
-    def _streams(self) -> list[GroundTruthStream | EstimateStream | TfTree]:
-        return [*self.ground_truths.values(), *self.estimates, *self.trees]
-
-    def _connect(self, topic: str, sink: Sink, kinds: Set[Kind], role: str | None = None) -> None:
-        self._sinks[topic].append(sink)
-        self.kinds[topic] = self.kinds.get(topic, kinds) & kinds
-        if not self.kinds[topic]:
-            raise InputError(f"{role} names {topic}, which another setting uses for other data.")
-        if role:
-            self.roles.setdefault(topic, role)
-
-    def _ground_truth(self, settings: Settings, text: str, role: str) -> GroundTruthStream:
-        source = self.source(text, role)
-        # A camera's link in the robot's tree is no part of the tracker, unless that is on TF too.
-        is_link = role == "camera_pose" and source.topic in self.tf
-        is_link = (
-            is_link and source.topic != self.source(settings.ground_truth, "ground_truth").topic
-        )
-        units = AUTO if is_link else settings.ground_truth_units
-        key = (source, settings.max_gap, settings.max_latency, settings.drop_repeats, units)
-        if key not in self.ground_truths:
-            buffer = PoseBuffer(
-                nanoseconds(settings.max_gap), self._keep(settings), is_link=is_link
-            )
-            stream = GroundTruthStream(
-                source,
-                buffer,
-                nanoseconds(settings.max_latency),
-                drop_repeats=settings.drop_repeats,
-            )
-            moving, static = self._tree_topics(settings)
-            add_static = self._scaled(stream.add_static, units)
-            if role == "ground_truth" and (pose := still_pose(text)):
-                self._scaled(stream.stand_still, units)(
-                    Poses(0, [Detection("", "", 0, pose)]), None
-                )
-            elif source.topic in self.tf_static or source.topic.endswith("/tf_static"):
-                self.tf_static.add(source.topic)
-                self._connect(source.topic, add_static, {Kind.TRANSFORMS}, role)
-            else:
-                self._connect(source.topic, self._scaled(stream.add, units), POSE_KINDS, role)
-            if role == "ground_truth" and settings.ground_truth_columns:
-                self.columns[source.topic] = settings.ground_truth_columns
-            for topic in static if source.topic in moving else ():  # the frame may be on either
-                self._connect(topic, add_static, {Kind.TRANSFORMS})
-            self.ground_truths[key] = stream
-        return self.ground_truths[key]
-
-    def _tree(self, settings: Settings) -> TfTree:
-        moving, static = self._tree_topics(settings)
-        key = (moving, static, settings.max_gap, settings.max_latency)
-        if key not in self._trees:
-            max_gap, max_latency = nanoseconds(settings.max_gap), nanoseconds(settings.max_latency)
-            self._trees[key] = tree = TfTree(max_gap, max_latency, self._keep(settings))
-            for topics, known, sink in (
-                (moving, self.tf, tree.add),
-                (static, self.tf_static, tree.add_static),
-            ):
-                known.update(topics)
-                for topic in topics:
-                    self._connect(topic, sink, {Kind.TRANSFORMS})
-        return self._trees[key]
-
-    def _tree_topics(self, settings: Settings) -> tuple[frozenset[str], frozenset[str]]:
-        """The moving and the static ones."""
-        static = settings.tf_static_topics or [f"{topic}_static" for topic in settings.tf_topics]
-        return (
-            frozenset(self.resolve(topic).topic for topic in settings.tf_topics),
-            frozenset(self.resolve(topic).topic for topic in static),
+    def status(self) -> StreamStatus:
+        return StreamStatus(
+            {plan: stream.status() for plan, stream in self.estimates.items()},
+            {plan: stream.status() for plan, stream in self.bodies.items()},
+            any(tree.overflowed for tree in self._trees.values()),
         )
 
-    def _scaled(self, sink: Sink, units: str) -> Sink:
-        if units == AUTO:
-            return sink
-        convert = self._scalers.setdefault(units, _Scaler(UNITS[units])).convert
-        return lambda message, arrival: sink(convert(message), arrival)
+    def _take(self, now: int, *, final: bool) -> list[Delivery]:
+        for depth, clock in self._depths.items() if final else ():
+            self._note_depths(depth, clock.flush())
+        placed, self._placed = self._placed, []
+        for body, stream in self.bodies.items():
+            slept = stream.slept
+            placed.append((body, stream.take(now, final=final)))
+            if stream.slept != slept:
+                placed.append((Placeholders(body), [stream.slept]))
+        for tree in self._trees.values():
+            placed += tree.take(final=final)
+        placed += [(plan, each.take(now, final=final)) for plan, each in self.estimates.items()]
+        return [each for each in placed if each[1]]
 
-    def _keep(self, settings: Settings) -> int:
-        return nanoseconds(settings.max_latency + settings.miss_after) + self.lookahead + SECOND
+    def _connections(self) -> Iterator[tuple[Origin, float | None, _Reader]]:
+        for tree, links in self._trees.items():
+            yield from ((topic, None, links.add) for topic in tree.moving)
+            yield from ((topic, None, links.add_static) for topic in tree.static)
+        for body, stream in self.bodies.items():
+            assert isinstance(body.source, Source)
+            origin, add_static = body.source.origin, partial(self._add_static, body)
+            yield origin, body.unit, add_static if body.is_static else stream.add
+            if origin in body.tree.moving:
+                yield from ((topic, body.unit, add_static) for topic in body.tree.static)
+        for plan, estimates in self.estimates.items():
+            yield plan.source.origin, UNITS.get(plan.settings.estimate_units), estimates.add
+
+    def _add_static(self, body: BodyPlan, message: Poses, arrival: int | None) -> None:
+        for each in self.bodies[body].selector.pick(message):
+            if is_usable(each.pose):
+                sample = self.timeline.time_at(arrival), normalised(each.pose), each.frame
+                self._placed.append((Static(body, each.name), [sample]))
+
+    def _add_calibration(self, topic: str, message: CameraInfo, arrival: int | None) -> None:
+        if (info := replace(message, stamp=0)) != self._calibrations.get(topic):
+            self._calibrations[topic] = info
+            self._placed.append((Calibration(topic), [(self.timeline.time_at(arrival), info)]))
+
+    def _note_depths(self, plan: DepthPlan, placed: list[Placed[DepthImage]]) -> None:
+        images = [(time, image.pixels) for time, _, image, is_wild in placed if not is_wild]
+        self._placed.append((plan, images))
 
 
-class _Scaler:
-    """Converts a message once, however many streams take their poses from it."""
+class _TreeStream:
+    """Each link has a clock of its own, so one that is late or on another clock harms no other."""
 
-    def __init__(self, unit: float) -> None:
-        self._unit, self._given, self._scaled = unit, Poses(0, []), Poses(0, [])
+    def __init__(self, plan: TreePlan, timeline: Timeline) -> None:
+        self._plan, self._timeline = plan, timeline
+        self._clocks = ByLink(lambda: StreamClock[Detection](timeline, Rank.LINK, plan.max_latency))
+        self._moving: dict[str, list[Placed[Detection]]] = defaultdict(list)
+        self._static: list[Delivery] = []
+        self._latest_static: dict[str, object] = {}
+        self._has_dropped_static = False
 
-    def convert(self, message: Poses) -> Poses:
-        if message is not self._given:
-            self._given, self._scaled = message, message.in_unit(self._unit)
-        return self._scaled
+    @property
+    def overflowed(self) -> bool:
+        return self._clocks.overflowed or self._has_dropped_static
+
+    def add(self, message: Poses, arrival: int | None) -> None:
+        for each in filter(_is_link, message.detections):
+            self._moving[each.name] += self._clocks.sent(each.name).add(each.stamp, arrival, each)
+
+    def add_static(self, message: Poses, arrival: int | None) -> None:
+        latest = self._latest_static
+        for each in filter(_is_link, message.detections):
+            if each.name not in latest and len(latest) >= limits.TREE_FRAMES:
+                self._has_dropped_static = True
+            elif latest.get(each.name) != (each.pose, each.frame):
+                latest[each.name] = each.pose, each.frame
+                sample = self._timeline.time_at(arrival), normalised(each.pose), each.frame
+                self._static.append((Static(self._plan, each.name), [sample]))
+
+    def take(self, *, final: bool) -> list[Delivery]:
+        for child, clock in self._clocks.values.items() if final else ():
+            self._moving[child] += clock.flush()
+        placed, self._static = self._static, []
+        for child, own in self._moving.items():
+            samples = [(time, each.pose, each.frame) for time, _, each, wild in own if not wild]
+            placed.append((Link(self._plan, child), samples))
+        self._moving.clear()
+        return placed
+
+
+def _is_link(transform: Detection) -> bool:
+    return transform.name not in ("", transform.frame) and is_usable(transform.pose)

@@ -4,10 +4,27 @@ from enum import Enum, auto
 
 from ros_adds.geometry.pose import IDENTITY, Pose, compose, relative
 from ros_adds.settings.schema import Settings
-from ros_adds.streams.ground_truth import GroundTruthStream
-from ros_adds.streams.pose_buffer import Absent
-from ros_adds.streams.status import TruthProgress
+from ros_adds.streams.pose_buffer import Absent, PoseBuffer
 from ros_adds.streams.tf_tree import TfTree
+from ros_adds.streams.versions import Versions
+
+
+class Body:
+    """What is known of one tracked body. If `given` or on /tf_static, it has no stamps."""
+
+    def __init__(self, buffer: PoseBuffer, given: Pose | None) -> None:
+        self.buffer, self.is_given = buffer, given is not None
+        self.fixed = Versions((given, "")) if given else None
+
+    def add_static(self, time: int, pose: Pose, frame: str) -> None:
+        self.fixed = self.fixed or Versions((pose, frame))
+        self.fixed.add(time, (pose, frame))
+
+    def at(self, time: int) -> tuple[Pose, str] | Absent:
+        return self.fixed.at(time) if self.fixed else self.buffer.at(time)
+
+    def latest(self) -> Pose | None:
+        return self.fixed.newest[0] if self.fixed else self.buffer.latest()
 
 
 class LookupFailure(Enum):
@@ -27,22 +44,12 @@ class LookupFailure(Enum):
 class TruthLookup:
     """(camera_pose · camera_offset)⁻¹ · ground_truth · object_offset, or the way through TF."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        body: GroundTruthStream,
-        camera: GroundTruthStream | None,
-        tree: TfTree,
-    ) -> None:
+    def __init__(self, settings: Settings, body: Body, camera: Body | None, tree: TfTree) -> None:
         self.body, self.camera = body, camera
         self.uses_tree: bool | None = None  # unknown until a pose has been looked up
         self.unconnected: tuple[str, str] | None = None
         self._settings = settings
         self._tree = tree
-
-    def newest(self) -> int:
-        """The time of the body's newest sample, hidden or not; `NEVER` before the first."""
-        return self.body.buffer.newest
 
     @property
     def is_fixed(self) -> bool:
@@ -56,42 +63,17 @@ class TruthLookup:
             return LookupFailure.TRUTH
         return compose(sample[0], self._settings.object_offset)
 
-    def present(self) -> Pose | None:
-        """The same as last seen; None if that is in doubt."""
-        pose = self.body.present()
+    def latest(self) -> Pose | None:
+        """The same as last seen."""
+        pose = self.body.latest()
         return pose and compose(pose, self._settings.object_offset)
-
-    def progress(self) -> TruthProgress:
-        return self.body.progress()
-
-    def extent(self, segment: int) -> tuple[int, int] | None:
-        """The first and the newest time of the body in that segment."""
-        return self.body.buffer.extent(segment)
-
-    def next_time(self, time: int) -> int:
-        """When the body is next known, after a time at which it is not."""
-        return self.body.buffer.next_time(time)
-
-    def keep_at_least(self, nanoseconds: int) -> None:
-        self.body.buffer.keep = max(self.body.buffer.keep, nanoseconds)
-
-    def sample_times(self) -> list[int]:
-        """When the body was sampled, on the timeline."""
-        return self.body.buffer.times
-
-    def span(self) -> tuple[int, int]:
-        """The times of the body's first and latest message, buffered or not."""
-        return self.body.first, self.body.last
-
-    def delay(self) -> int | None:
-        """Arrival less stamp, of the body's latest message."""
-        return self.body.delay
 
     def has_parent(self, frame: str, time: int) -> bool:
         return self._tree.root(frame, time) != frame
 
     def with_settings(self, settings: Settings) -> "TruthLookup":
-        return TruthLookup(settings, self.body, self.camera, self._tree)
+        camera = self.camera if settings.camera_pose else None
+        return TruthLookup(settings, self.body, camera, self._tree)
 
     def at(self, time: int, frame: str | None) -> Pose | LookupFailure:
         """The model's pose in `frame`; with None, in whatever frame the truth has."""
@@ -100,7 +82,7 @@ class TruthLookup:
         if isinstance(sample, Absent):
             return LookupFailure.TRUTH_YET if sample is Absent.YET else LookupFailure.TRUTH
         world = settings.ground_truth_frame or sample[1]
-        is_placeless = self.body.still is not None and not world  # so it is wherever the camera is
+        is_placeless = self.body.is_given and not world  # so it is wherever the camera is
         if is_placeless:
             world = frame or ""
         T_world_model = compose(sample[0], settings.object_offset)

@@ -5,6 +5,7 @@ Every stamp here is in nanoseconds on its publisher's clock, and every position 
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -76,11 +77,6 @@ class Poses:
         return Poses(self.stamp, detections, self.are_transforms, unit, self.index)
 
 
-# A message of one pose without a name: its stamp, frame and pose. A mocap sends millions of them,
-# and a bare tuple takes a fifth of the time that `Poses` takes to make and to unpack.
-Sample = tuple[int, str, Pose]
-
-
 class Lens(NamedTuple):
     """Of the camera's image before it is rectified."""
 
@@ -125,17 +121,28 @@ class Clock:
 Message = Poses | CameraInfo | DepthImage | Picture | Clock
 
 
-class Source(NamedTuple):
-    """A topic and, where its messages hold several poses, the name of one."""
+Origin = str | Path  # a topic with its leading slash, or a file
+Arrived = tuple[Origin, Message, int | None]  # when, on the receiver's clock or in a bag's record
 
-    topic: str
+
+class Source(NamedTuple):
+    """A topic or a file and, where its messages hold several poses, the name of one."""
+
+    origin: Origin
     name: str | None = None
 
-    @classmethod
-    def parse(cls, text: str) -> "Source":
-        # A topic holds no colon, but a name such as tag36h11:0 may.
-        topic, _, name = text.partition(":")
-        return cls(topic.strip(), name.strip().lstrip("/") or None)
-
     def __str__(self) -> str:
-        return f"{self.topic}:{self.name}" if self.name else self.topic
+        return f"{self.origin}:{self.name}" if self.name else str(self.origin)
+
+
+class FixedPose(NamedTuple):
+    """The ground truth of an object that stands still."""
+
+    pose: Pose
+    file: Source | None = None  # whose only row it is
+
+
+def split_name(text: str) -> tuple[str, str | None]:
+    """TOPIC:NAME. A topic holds no colon, but a name such as tag36h11:0 may."""
+    origin, _, name = text.partition(":")
+    return origin.strip(), name.strip().lstrip("/") or None

@@ -1,15 +1,15 @@
 """The recent poses of one moving frame, to look up at any time."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Iterable
 from enum import Enum, auto
 
 from ros_adds import limits
 from ros_adds.geometry.pose import Pose, interpolate, normalised, same
 from ros_adds.timing import BREAK, NEVER, SECOND, segment_of
 
-# Takes a time, a pose or None for a hidden body, and the frame that the pose is in.
-SampleSink = Callable[[int, Pose | None, str], None]
+# A time, a pose or None for a hidden body, and the frame that the pose is in.
+Sample = tuple[int, Pose | None, str]
 
 
 class Absent(Enum):
@@ -34,37 +34,23 @@ class PoseBuffer:
         self._firsts: dict[int, int] = {}  # by segment
         self._lasts: dict[int, int] = {}
 
-    def add(self, time: int, pose: Pose | None, frame: str) -> None:
-        if time < self._revoked_to and time >= self._revoked_from:
-            pose = None
-        if time > self.newest:
-            if time - self.newest > BREAK:
-                self._lasts[segment_of(self.newest)] = self.newest
-                self._firsts[segment_of(time)] = self.first = time
-            self.newest = time
-            if pose is not None:
-                self.times.append(time)
-                self._poses.append(pose)
-                self._frames.append(frame)
-                self.valid_count += 1
-        elif pose is not None:
-            index = bisect_left(self.times, time)
-            if self.times[index : index + 1] != [time]:
-                self.times.insert(index, time)
+    def add(self, samples: Iterable[Sample]) -> None:
+        times = self.times
+        for time, pose, frame in samples:
+            is_newest = time > self.newest
+            if is_newest:
+                if time - self.newest > BREAK:
+                    self._lasts[segment_of(self.newest)] = self.newest
+                    self._firsts[segment_of(time)] = self.first = time
+                self.newest = time
+            if pose is None or self._revoked_to > time >= self._revoked_from:
+                continue
+            index = len(times) if is_newest else bisect_left(times, time)
+            if is_newest or times[index : index + 1] != [time]:
+                times.insert(index, time)
                 self._poses.insert(index, pose)
                 self._frames.insert(index, frame)
-
-    def extend(self, times: list[int], poses: list[Pose], frames: list[str]) -> None:
-        """Valid samples at rising times within one segment."""
-        if 0 < times[0] - self.newest <= BREAK and times[0] >= self._revoked_to:
-            self.times += times
-            self._poses += poses
-            self._frames += frames
-            self.newest = times[-1]
-            self.valid_count += len(times)
-        else:
-            for sample in zip(times, poses, frames, strict=True):
-                self.add(*sample)
+                self.valid_count += 1
 
     def revoke(self, start: int, end: int) -> None:
         """Samples in this span count as hidden, also those that a recording has yet to replay."""

@@ -51,10 +51,10 @@ class Selector:
         self.is_unclear = is_unclear
         return found
 
-    @property
-    def takes_any(self) -> bool:
-        """Whether a lone pose without a name would be picked, and would change nothing here."""
-        return self._name is None and self._has_orientation and self._last_unclear is None
+    def forget(self) -> None:
+        self._seen.clear()
+        self._named, self._last_unclear = 0, None
+        self._found = self._has_position = self._has_orientation = False
 
     def status(self) -> NameStatus:
         last = self._last_unclear

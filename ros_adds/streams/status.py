@@ -1,11 +1,11 @@
-"""What the gate and the diagnosis may know of a stream.
+"""What the gate and the diagnosis may know of the streams, as values.
 
 Durations are nanoseconds, and times are the timeline's.
 """
 
 from typing import NamedTuple
 
-from ros_adds.streams.messages import Source
+from ros_adds.streams.plan import BodyPlan, EstimatePlan
 
 
 class NameStatus(NamedTuple):
@@ -17,32 +17,63 @@ class NameStatus(NamedTuple):
 
 
 class EstimateStatus(NamedTuple):
-    source: Source
     names: NameStatus
     is_unstamped: bool
     frames: int  # how many it has sent
     lone_step: int  # by which its clock stepped back against the ground truth's
 
 
-class TruthProgress(NamedTuple):
-    """How far the ground truth has come. The gate asks for this after every message."""
-
-    is_fixed: bool  # given, or on /tf_static, so without stamps
-    valid_count: int
-    first: int | None  # in the newest segment
-    valid: int | None  # the newest at which the body was not hidden
-    period: int  # 0 until it is known
-
-
-class TruthStatus(NamedTuple):
-    source: Source
+class BodyStatus(NamedTuple):
     names: NameStatus
     is_unstamped: bool
     whole_seconds: int  # samples that shared such a stamp with another pose
     frozen_for: int  # now; 0 unless longer than `max_gap`
     longest_freeze: int
     is_fixture: bool
-    is_too_fast: bool
     bunched: int  # samples that were moved back in time
     longest_bunch: int  # the furthest that one was moved
     swaps: int
+
+
+class StreamStatus(NamedTuple):
+    estimates: dict[EstimatePlan, EstimateStatus]
+    bodies: dict[BodyPlan, BodyStatus]
+    has_too_many_frames: bool  # on TF
+
+
+def over_all_inputs(parts: list[StreamStatus]) -> StreamStatus:
+    """A source that is split over several bags is judged as a whole."""
+    estimates, bodies = {}, {}
+    for source in parts[0].estimates:
+        own = [part.estimates[source] for part in parts]
+        estimates[source] = EstimateStatus(
+            _names([each.names for each in own]),
+            any(each.is_unstamped for each in own),
+            sum(each.frames for each in own),
+            max((each.lone_step for each in own), key=abs),
+        )
+    for body in parts[0].bodies:
+        each = [part.bodies[body] for part in parts]
+        bodies[body] = BodyStatus(
+            _names([one.names for one in each]),
+            is_unstamped=any(one.is_unstamped for one in each),
+            whole_seconds=sum(one.whole_seconds for one in each),
+            frozen_for=0,
+            longest_freeze=max(one.longest_freeze for one in each),
+            is_fixture=any(one.is_fixture for one in each),
+            bunched=sum(one.bunched for one in each),
+            longest_bunch=max(one.longest_bunch for one in each),
+            swaps=sum(one.swaps for one in each),
+        )
+    return StreamStatus(estimates, bodies, any(part.has_too_many_frames for part in parts))
+
+
+def _names(parts: list[NameStatus]) -> NameStatus:
+    found = [each for each in parts if each.found]
+    return NameStatus(
+        tuple(dict.fromkeys(name for each in parts for name in each.seen)),
+        bool(found),
+        any(each.was_ambiguous for each in parts),
+        any(each.is_ambiguous for each in parts),
+        bool(found) and all(each.lacks_orientation for each in found),
+    )

@@ -1,70 +1,56 @@
 """The tree of frames on /tf and /tf_static, with tf2's conventions and a limit on gaps."""
 
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
 from ros_adds import limits
-from ros_adds.geometry.pose import IDENTITY, Pose, apart, compose, is_usable, normalised, relative
-from ros_adds.streams.messages import Detection, Poses
-from ros_adds.streams.pose_buffer import Absent, PoseBuffer
-from ros_adds.streams.routes import DIRECT, Route
+from ros_adds.geometry.pose import IDENTITY, Pose, apart, compose, relative
+from ros_adds.streams.pose_buffer import Absent, PoseBuffer, Sample
 from ros_adds.streams.versions import Versions
-from ros_adds.timing import NEVER
-from ros_adds.timing.timeline import Rank, StreamClock, Timeline
 
 _AGREEMENT = 1e-3  # metres and radians
 
+Value = TypeVar("Value")
 
-class _Link:
-    """Each has a clock of its own, so one that is late or on another clock harms no other."""
 
-    def __init__(self, buffer: PoseBuffer) -> None:
-        self.buffer = buffer
-        self.clock: StreamClock[Detection] | None = None  # in the present input
-        self.count = self.last_message = 0
-        self.newest_seen, self.seen_at = NEVER, 0  # by `prune`, on the evaluator's own clock
+class ByLink(Generic[Value]):
+    """A value for each child frame, up to the limit on frames."""
+
+    def __init__(self, make: Callable[[], Value]) -> None:
+        self.values: dict[str, Value] = {}  # the least recently sent first
+        self.overflowed = False
+        self._make, self._sent = make, Counter[str]()
+
+    def sent(self, child: str, count: int = 1) -> Value:
+        values = self.values
+        if child not in values and len(values) >= limits.TREE_FRAMES:
+            self.overflowed = True
+            # Frames that were sent once go first, so that a flood of names spares the robot's.
+            ranked = sorted(values, key=lambda name: self._sent[name] > 1)
+            for name in ranked[: limits.TREE_FRAMES // 10]:
+                del values[name], self._sent[name]
+        self._sent[child] += count
+        values[child] = value = values.pop(child) if child in values else self._make()
+        return value
 
 
 class TfTree:
     """Each frame has one parent. A transform is the pose of the child in its parent."""
 
-    def __init__(self, max_gap: int, max_latency: int, keep: int) -> None:
-        """All three are nanoseconds."""
-        self._max_gap, self._max_latency, self._keep = max_gap, max_latency, keep
-        self.clear()
-
-    def clear(self) -> None:
-        self.overflowed = False
+    def __init__(self, max_gap: int, keep: int) -> None:
+        """Both are nanoseconds."""
         self.contested: str | None = None  # a frame on which /tf and /tf_static disagree
-        self._moving: dict[str, _Link] = {}
+        self._max_gap, self._keep = max_gap, keep
+        self._moving = ByLink(lambda: PoseBuffer(max_gap, keep, is_link=True))
         self._static: dict[str, Versions[tuple[Pose, str]]] = {}
-        self._messages = 0
+        self._last_change: dict[str, tuple[int, int]] = {}  # a link's newest time, and `now` then
 
-    def begin(self, timeline: Timeline, route: Route = DIRECT) -> None:
-        """An input begins: the node's topics, or one of several bags."""
-        self._timeline, self._route = timeline, route
-        for link in self._moving.values():
-            link.clock = None
+    def add(self, child: str, samples: Sequence[Sample]) -> None:
+        self._moving.sent(child, len(samples)).add(samples)
 
-    def add(self, message: Poses, arrival: int | None) -> None:
-        self._messages += 1
-        for each in message.detections:
-            if each.name and each.name != each.frame and is_usable(each.pose):
-                link = self._moving.get(each.name) or self._new_link(each.name)
-                link.count, link.last_message = link.count + 1, self._messages
-                (link.clock or self._new_clock(link)).add(each.stamp, arrival, each)
-
-    def add_static(self, message: Poses, arrival: int | None) -> None:
-        for each in message.detections:
-            if each.name not in self._static and len(self._static) >= limits.TREE_FRAMES:
-                self.overflowed = True
-            elif each.name and each.name != each.frame and is_usable(each.pose):
-                sample = normalised(each.pose), each.frame
-                versions = self._static.setdefault(each.name, Versions(sample))
-                versions.add(self._timeline.time_at(arrival), sample)
-
-    def flush(self) -> None:
-        """The input has ended, so nothing is held back any longer."""
-        for link in self._moving.values():
-            if link.clock:
-                link.clock.flush()
+    def add_static(self, child: str, time: int, pose: Pose, parent: str) -> None:
+        self._static.setdefault(child, Versions((pose, parent))).add(time, (pose, parent))
 
     def lookup(self, target: str, source: str, time: int) -> Pose | Absent | None:
         """T_target_source at the time, or None if no path joins the two frames."""
@@ -93,21 +79,21 @@ class TfTree:
 
     def prune(self, now: int) -> None:
         """Of a link that has long been silent, only the last sample stays."""
-        for link in self._moving.values():
-            if link.buffer.newest != link.newest_seen:
-                link.newest_seen, link.seen_at = link.buffer.newest, now
-                link.buffer.prune()
-            elif len(link.buffer.times) > 1:
-                link.buffer.prune(0 if now - link.seen_at > 2 * self._keep else None)
+        before, self._last_change = self._last_change, {}
+        for child, link in self._moving.values.items():
+            newest, since = before.get(child, (None, now))
+            since = since if link.newest == newest else now
+            self._last_change[child] = link.newest, since
+            link.prune(0 if now - since > 2 * self._keep else None)
 
     def _link_at(self, frame: str, time: int) -> tuple[Pose, str] | Absent:
-        link = self._moving.get(frame)
-        moving = link.buffer.at(time) if link else Absent.FOR_GOOD
+        link = self._moving.values.get(frame)
+        moving = link.at(time) if link else Absent.FOR_GOOD
         if frame not in self._static:
             return moving
         static = self._static[frame].at(time)
         if isinstance(moving, Absent):
-            return moving if link and 0 < time - link.buffer.newest < self._max_gap else static
+            return moving if link and 0 < time - link.newest < self._max_gap else static
         if moving[1] == static[1] and max(apart(moving[0], static[0])) < _AGREEMENT:
             return static
         self.contested = frame
@@ -120,28 +106,6 @@ class TfTree:
             if frame in self._static:
                 _, frame = self._static[frame].at(time)
             else:
-                link = self._moving.get(frame)
-                frame = link.buffer.frame_at(time) if link else None
+                link = self._moving.values.get(frame)
+                frame = link.frame_at(time) if link else None
         return ancestry
-
-    def _new_link(self, child: str) -> _Link:
-        links = self._moving
-        if len(links) >= limits.TREE_FRAMES:
-            self.overflowed = True
-            # Frames that were sent once go first, so that a flood of names spares the robot's.
-            ranked = sorted(
-                links, key=lambda name: (links[name].count > 1, links[name].last_message)
-            )
-            for frame in ranked[: limits.TREE_FRAMES // 10]:
-                del links[frame]
-        links[child] = link = _Link(PoseBuffer(self._max_gap, self._keep, is_link=True))
-        return link
-
-    def _new_clock(self, link: _Link) -> StreamClock[Detection]:
-        sink = self._route.to_buffer(link.buffer, None).add
-
-        def accept(time: int, _arrival: int | None, transform: Detection) -> None:
-            sink(time, transform.pose, transform.frame)
-
-        link.clock = StreamClock(self._timeline, Rank.LINK, self._max_latency, accept)
-        return link.clock

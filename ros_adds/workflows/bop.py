@@ -21,7 +21,7 @@ from ros_adds.formats.results.schema import Shown, Summary
 from ros_adds.formats.results.summary import drawing, envelope, facts
 from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import IDENTITY
-from ros_adds.metrics.model import Model
+from ros_adds.metrics.model import PointModel
 from ros_adds.report import write_report
 from ros_adds.report.overlay import Sighting, for_page
 from ros_adds.streams.camera import View
@@ -51,7 +51,9 @@ def evaluate_bop(
             rows = scores[number].judge(case)
             results.add([columns.cells(row, identity) for row in rows])
             if dataset.picture(case.scene, case.image):
-                pictured[number] += [(row, case.K) for row in rows if row.status == Status.SCORED]
+                pictured[number] += [
+                    (row, case.K) for row in rows if row.frame.status == Status.SCORED
+                ]
         tally: Counter[str] = sum((score.tally for score in scores.values()), Counter())
         config = {
             "dataset": str(dataset.folder),
@@ -75,7 +77,9 @@ def evaluate_bop(
     return summary
 
 
-def _pictures(dataset: Dataset, model: Model, rows: list[tuple[Row, Floats]]) -> Iterator[Shown]:
+def _pictures(
+    dataset: Dataset, model: PointModel, rows: list[tuple[Row, Floats]]
+) -> Iterator[Shown]:
     """Of the frames that have one."""
     rows.sort(key=lambda each: each[0].errors["adds_m"])
     chosen = (
@@ -83,7 +87,7 @@ def _pictures(dataset: Dataset, model: Model, rows: list[tuple[Row, Floats]]) ->
     )
     for index, title in reversed(chosen.items()):
         row, K = rows[index]
-        with Image.open(dataset.picture(row.segment, row.stamp) or "") as picture:
+        with Image.open(dataset.picture(row.frame.segment, row.frame.stamp) or "") as picture:
             sighting = Sighting(row, model, View(K, picture.width, picture.height, IDENTITY))
             jpeg = for_page(picture.convert("RGB"), sighting, is_rectified=True)
         yield Wanted(title, sighting, None, "").entry(jpeg)

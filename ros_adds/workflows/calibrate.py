@@ -8,11 +8,10 @@ from pathlib import Path
 from ros_adds.calibration.problem import Problem
 from ros_adds.calibration.solve import Calibration, LabCalibration, calibrate, recheck
 from ros_adds.errors import InputError
-from ros_adds.evaluation.rows import Row, Status
+from ros_adds.evaluation.rows import Frame, Row, Sight, Status
 from ros_adds.formats.results.schema import Shown
-from ros_adds.formats.trajectories.sources import settle_still_objects
 from ros_adds.geometry.matrices import pose_of
-from ros_adds.metrics.model import Model
+from ros_adds.metrics.model import PointModel
 from ros_adds.report.calibration_text import as_written
 from ros_adds.report.overlay import MOST_PICTURES, Sighting
 from ros_adds.settings.config import Config
@@ -30,7 +29,7 @@ _CLOCK_SLACK = 0.002  # seconds
 def calibrate_lab(
     bags: Sequence[Path],
     config: Config,
-    models: Mapping[str, Model],
+    models: Mapping[str, PointModel],
     span: tuple[float, float],
     progress: Progress,
 ) -> tuple[LabCalibration, dict[str, tuple[View, str]]]:
@@ -38,7 +37,6 @@ def calibrate_lab(
 
     It also gives each object's camera, for `calibrated_pictures`.
     """
-    settle_still_objects(config)
     with open_bags(bags) as opened:
         problems, cameras, failures, damage, views = gather(opened, config, models, span, progress)
     progress("Fitting", None)
@@ -73,7 +71,7 @@ def calibrate_lab(
 def calibrated_pictures(
     bags: Sequence[Path],
     config: Config,
-    models: Mapping[str, Model],
+    models: Mapping[str, PointModel],
     lab: LabCalibration,
     views: Mapping[str, tuple[View, str]],
 ) -> list[tuple[str, Shown]]:
@@ -84,8 +82,10 @@ def calibrated_pictures(
             few, (view, topic) = fit.inliers.thinned(2 if config.several else 4), views[name]
             truths = fit.problem.truths(few, as_written(fit))
             for time, truth, seen in zip(few.times.tolist(), truths, few.poses, strict=True):
-                row = Row(few.origin + round(time * SECOND), 0, name, Status.SCORED)
-                row.truth, row.estimate = pose_of(truth), pose_of(seen)
+                stamp, sight = few.origin + round(time * SECOND), Sight(truth=pose_of(truth))
+                row = Row(
+                    Frame(name, stamp, stamp, Status.SCORED, sight=sight, estimate=pose_of(seen))
+                )
                 sighting = Sighting(row, models[name], view)
                 wanted.append(
                     Wanted(f"At {time:.1f} s", sighting, config.objects[name].image, topic)

@@ -10,22 +10,21 @@ from ros_adds.calibration.problem import Problem, Solution
 from ros_adds.calibration.refusals import GOOD_MOTION, LEAST_FRAMES
 from ros_adds.errors import InputError
 from ros_adds.evaluation.diagnosis import of_names
-from ros_adds.evaluation.policy import Policy
 from ros_adds.formats.bags.bag import Bag
 from ros_adds.geometry.matrices import matrix
 from ros_adds.geometry.pose import IDENTITY
 from ros_adds.geometry.symmetry import Symmetry
-from ros_adds.metrics.model import Model
+from ros_adds.metrics.model import PointModel
 from ros_adds.settings.config import Config
 from ros_adds.settings.schema import Settings
+from ros_adds.streams.buffers import Buffers
 from ros_adds.streams.camera import View
-from ros_adds.streams.estimates import EstimateStream
-from ros_adds.streams.inputs import Inputs
-from ros_adds.streams.instances import instance_groups
-from ros_adds.streams.lookup import TruthLookup
+from ros_adds.streams.messages import Source
+from ros_adds.streams.plan import EstimatePlan, ObjectPlan
+from ros_adds.streams.status import StreamStatus
 from ros_adds.timing import NEVER, SECOND, SEGMENT, segment_of
 from ros_adds.workflows.calibration_samples import Samples
-from ros_adds.workflows.replay.parts import resolver
+from ros_adds.workflows.replay.parts import plan_recording
 from ros_adds.workflows.replay.recording import Progress, Recording
 
 _RESTING = 1e-3  # in metres, and in each number of a quaternion
@@ -42,73 +41,72 @@ class Gathered(NamedTuple):
 def gather(
     bags: Sequence[Bag],
     config: Config,
-    models: Mapping[str, Model],
+    models: Mapping[str, PointModel],
     span: tuple[float, float],
     progress: Progress,
 ) -> Gathered:
     """Only the first segment is used."""
-    inputs = Inputs(
-        config.objects.values(), resolver(bags, config), Policy.recording(config).lookahead
-    )
-    truths = {name: inputs.truth(settings) for name, settings in config.objects.items()}
-    cameras = {name: inputs.camera(settings) for name, settings in config.objects.items()}
-    streams, found = {}, Gathered([], {}, {}, [], {})
-    for group in instance_groups(config, inputs):
-        if len(group) == 1:
-            streams[group[0]] = inputs.estimate_stream(config.objects[group[0]])
+    plan = plan_recording(config, bags)
+    sources, found = {}, Gathered([], {}, {}, [], {})
+    for source in plan.estimates:
+        if len(group := source.objects) == 1:
+            sources[group[0]] = source
             continue
         cause = (
             f"'{group[0]}' and '{group[1]}' share their estimates, which cannot be told apart "
             "before calibration. Record and calibrate one instance at a time."
         )
         found.failures.update(dict.fromkeys(group, cause))
-    with Recording(bags, inputs, progress) as recording:
-        samples = {
-            name: Samples(config.objects[name], truths[name], cameras[name], recording.estimates(s))
-            for name, s in streams.items()
-        }
+    with Recording(bags, plan, progress) as recording:
+        buffers, samples = Buffers(plan, recording.lookahead), {}
+        for name, source in sources.items():
+            own = plan.objects[name]
+            seen = recording.estimates(source)
+            samples[name] = Samples(own.settings, buffers.truth(own), buffers.camera(own), seen)
         start, end = (
             recording.origins()[0] + round(np.clip(x, -1e10, 1e10) * SECOND) for x in span
         )
-        for since, until in _replayed(recording, inputs):
-            for own in samples.values():
-                own.take(since, until, range(start, end + 1))
+        for since, until in _replayed(recording, buffers):
+            for each in samples.values():
+                each.take(since, until, range(start, end + 1))
     found.damage.extend(recording.damage)
-    for name, own in samples.items():
+    for name, taken in samples.items():
         settings = config.objects[name]
         try:
-            _check_names(streams[name], truths[name])
-            problem = _problem(name, settings, own)
+            _check_names(sources[name], plan.objects[name], recording.status())
+            problem = _problem(name, settings, taken)
         except InputError as error:
             found.failures[name] = str(error)
             continue
-        if own.view:
-            found.views[name] = own.view
+        if taken.view:
+            found.views[name] = taken.view
         forms = settings.symmetry
         symmetry = models[name].symmetry if name in models else Symmetry.parse(forms or ())
         found.problems.append(replace(problem, symmetry=symmetry))
-        world = settings.ground_truth_frame or own.world
-        found.cameras[name] = own.frame, world, settings.camera_pose, problem.mount, problem.free
+        world = settings.ground_truth_frame or taken.world
+        found.cameras[name] = taken.frame, world, settings.camera_pose, problem.mount, problem.free
     return found
 
 
-def _replayed(recording: Recording, inputs: Inputs) -> Iterator[tuple[int, int]]:
+def _replayed(recording: Recording, buffers: Buffers) -> Iterator[tuple[int, int]]:
     """One span of the first segment after another, while the buffers hold all around it."""
     since = NEVER
-    for now in recording.replay():
+    for now, placed in recording.replay():
+        buffers.add(placed)
         if segment_of(now):
             break
-        if (until := now - inputs.lookahead) > since + SECOND:
+        if (until := now - recording.lookahead) > since + SECOND:
             yield since, until
             since = until
-            inputs.prune(now)
+            buffers.prune(now)
     yield since, SEGMENT // 2
 
 
-def _check_names(stream: EstimateStream, truth: TruthLookup) -> None:
-    sources = [
-        (each.source, each.status().names) for each in (stream, truth.body, truth.camera) if each
-    ]
+def _check_names(estimates: EstimatePlan, own: ObjectPlan, status: StreamStatus) -> None:
+    sources = [(estimates.source, status.estimates[estimates].names)]
+    for body in (own.truth, own.carrier):
+        if body and isinstance(body.source, Source):
+            sources.append((body.source, status.bodies[body].names))
     if causes := [notice.text for source in sources for notice in of_names(*source)]:
         raise InputError(" ".join(causes))
 
@@ -128,12 +126,8 @@ def _problem(name: str, settings: Settings, samples: Samples) -> Problem:
     body, estimates = poses.take(), samples.estimates.take().as_trajectory()
     _require(min(len(body), len(estimates)), "distinct stamps")
     is_mounted = through_tf and not settings.camera_pose
-    unknowns = [
-        "time_offset",
-        *["camera_offset"] * (not is_mounted),
-        *["world_offset"] * bool(carrier),
-        "object_offset",
-    ]
+    unknowns = ["time_offset"] if is_mounted else ["time_offset", "camera_offset"]
+    unknowns += ["world_offset", "object_offset"] if carrier else ["object_offset"]
     offsets = (settings.camera_offset, settings.world_offset, settings.object_offset)
     camera, world, model = (matrix(each or IDENTITY) for each in offsets)
     given = Solution(0, camera, world, model, settings.time_drift)

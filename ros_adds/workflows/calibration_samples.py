@@ -17,7 +17,7 @@ _GRID = SECOND // 200  # for a fixed frame, which has no stamps of its own
 _MOST_ON_GRID = 1_000_000
 
 
-class Series:
+class StampedPoses:
     """Stamped poses as plain numbers."""
 
     def __init__(self) -> None:
@@ -47,11 +47,15 @@ class Samples:
         camera: Camera | None,
         seen: Iterable[Estimate],
     ) -> None:
-        self.estimates = Series()
-        self.bodies = Series()  # as the camera sees them
+        self.estimates = StampedPoses()
+        self.bodies = StampedPoses()  # as the camera sees them
         # Where nothing joins the camera to the mocap: the body in the mocap's frame, the same
         # only while the camera is known in the root of its tree, and the camera there.
-        self.unjoined, self.beside_carrier, self.carrier = Series(), Series(), Series()
+        self.unjoined, self.beside_carrier, self.carrier = (
+            StampedPoses(),
+            StampedPoses(),
+            StampedPoses(),
+        )
         # These three are as at the first pose.
         self.world: str | None = None
         self.has_mount = False  # whether TF has a link to the camera
@@ -66,8 +70,10 @@ class Samples:
                 self._first, self.frame = estimate.time, settings.estimate_frame or found.frame
             self._last = max(self._last, estimate.time)
         plain = replace(settings, object_offset=IDENTITY, camera_offset=None, world_offset=None)
-        self._bare, self._untracked = truth.with_settings(plain), truth.with_settings(plain)
-        self._untracked.camera = None
+        self._bare, self._untracked = (
+            truth.with_settings(plain),
+            truth.with_settings(replace(plain, camera_pose=None)),
+        )
         self._rooted = truth.with_settings(replace(plain, world_offset=IDENTITY))
         self._is_placed = bool(settings.camera_offset and not settings.camera_pose)
         self._camera = camera
@@ -80,7 +86,7 @@ class Samples:
         """The `wanted` poses from `start` to before `end`, whose neighbours have been replayed."""
         camera, frame, bare = self._camera, self.frame, self._bare
         if camera and start <= self._first < end:
-            view = camera.view(self._first, frame, with_depth=False)
+            view = camera.view(self._first, frame)
             self.view = view and (view, camera.topics(frame)[0])
         for time in self._times(max(start, wanted.start), min(end, wanted.stop)):
             pose = bare.at(time, None if self._is_placed else frame)
@@ -92,7 +98,7 @@ class Samples:
                 self._take_unjoined(time)
 
     def _times(self, start: int, end: int) -> Sequence[int]:
-        times: Sequence[int] = self._bare.sample_times()
+        times: Sequence[int] = self._bare.body.buffer.times
         if self._bare.is_fixed:
             times = range(self._first, self._last, _GRID)[:_MOST_ON_GRID]
         return times[bisect_left(times, start) : bisect_left(times, end)]

@@ -11,20 +11,18 @@ from ros_adds.evaluation.diagnosis import diagnose, diagnose_errors
 from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.findings.patterns import findings
 from ros_adds.evaluation.notices import Level
-from ros_adds.evaluation.policy import Policy
 from ros_adds.formats.meshes.models import Model, load_models, notes_of
 from ros_adds.formats.results.columns import Columns
 from ros_adds.formats.results.folder import ResultFolder
 from ros_adds.formats.results.frames import FrameTable
 from ros_adds.formats.results.schema import Summary
 from ros_adds.formats.results.summary import drawings, stored_findings, summarise
-from ros_adds.formats.trajectories.sources import settle_still_objects
 from ros_adds.report import write_report
 from ros_adds.report.overlay import MOST_PICTURES, Sighting
 from ros_adds.settings.config import Config
 from ros_adds.workflows.pictures import Spread, Wanted, overlays
-from ros_adds.workflows.replay.judging import judge
-from ros_adds.workflows.replay.parts import open_bags, resolver
+from ros_adds.workflows.replay.judging import Judging
+from ros_adds.workflows.replay.parts import open_bags, plan_recording
 from ros_adds.workflows.replay.recording import Progress, Recording
 
 _SPREAD_PICTURES = 4
@@ -48,20 +46,21 @@ def evaluate(
     loaded_models: dict[object, Model] | None = None,
 ) -> Evaluation:
     models = load_models(config, loaded_models)
-    settle_still_objects(config)
     columns = Columns(config.metrics)
     with ExitStack() as opened:
         results = opened.enter_context(ResultFolder(out, columns))
         read = opened.enter_context(open_bags(bags))
-        evaluator = Evaluator(config, models, Policy.recording(config), resolver(read, config))
-        recording = opened.enter_context(Recording(read, evaluator.inputs, progress))
-        spreads = defaultdict[str, Spread](Spread)
-        for rows in judge(recording, evaluator, *span, jobs):
+        plan = plan_recording(config, read)
+        recording = opened.enter_context(Recording(read, plan, progress))
+        judging = Judging(recording, plan, models, span)
+        evaluator, spreads = judging.evaluator, defaultdict[str, Spread](Spread)
+        for rows in judging.rows(jobs):
             results.add(list(map(columns.cells, rows)))
             for row in rows:
-                if row.camera is not None:
-                    spreads[row.name].add(row)
-        notices = [*recording.notices(), *diagnose(evaluator), *diagnose_errors(evaluator)]
+                if row.frame.sight.camera is not None:
+                    spreads[row.frame.name].add(row)
+        notices = [*recording.notices(), *diagnose(evaluator, recording.status())]
+        notices += diagnose_errors(evaluator)
         damage, drawn = recording.damage, drawings(evaluator)
         for name, picture in overlays(read, list(_to_picture(evaluator, spreads)), notices):
             drawn[name].setdefault("pictures", []).append(picture)
@@ -85,9 +84,9 @@ def _to_picture(evaluator: Evaluator, spreads: Mapping[str, Spread]) -> Iterator
         rows = [("The worst frame", totals.worst), ("The median frame", totals.typical())]
         rows += [("A frame", row) for row in spread.rows(_SPREAD_PICTURES)]
         for title, row in rows[: max(MOST_PICTURES // len(spreads), 1)]:
-            if row and row.camera and target.camera and not row.segment:
-                sighting = Sighting(row, target.model, row.camera)
-                for topic in target.camera.topics(row.frame)[:1]:
+            if row and (view := row.frame.sight.camera) and target.camera and not row.frame.segment:
+                sighting = Sighting(row, target.model, view)
+                for topic in target.camera.topics(row.frame.sight.frame_id)[:1]:
                     yield Wanted(title, sighting, target.settings.image, topic)
 
 

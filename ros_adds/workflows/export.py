@@ -19,7 +19,6 @@ from ros_adds.formats.topics import (
     MARKER_PERIOD,
     ROLLING,
     TRUE_POSE,
-    Rolling,
     ScoredFrame,
     Subject,
     Topic,
@@ -27,7 +26,7 @@ from ros_adds.formats.topics import (
     number_topics,
     topic_prefixes,
 )
-from ros_adds.live.window import RollingWindow
+from ros_adds.live.window import Rolling, RollingWindow
 from ros_adds.metrics.table import METRICS
 from ros_adds.timing import SECOND
 

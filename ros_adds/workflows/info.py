@@ -52,7 +52,7 @@ class Survey:
                 assert isinstance(message, Poses)
                 self._note(topic, types[topic], message)
             self.damage += bag.damage.values()
-        found = {source.topic for source in self.streams}
+        found = {str(source.origin) for source in self.streams}
         self.other_topics = {topic: types[topic] for topic in sorted(types.keys() - found)}
         self.streams = dict(sorted(self.streams.items(), key=lambda item: str(item[0])))
 
@@ -63,14 +63,16 @@ class Survey:
             key=lambda s: (
                 bool(_TRUTH_WORDS.search(str(s))),
                 not _ESTIMATE_WORDS.search(str(s)),
-                s.topic != "/tf_static",
+                s.origin != "/tf_static",
                 self.streams[s].moves,
                 self.streams[s].count,
             ),
         )
         truth = ranked.pop()
-        alike = [s for s in ranked if s.name and (s.name == truth.name or s.name in truth.topic)]
-        others = [s for s in ranked if s.topic not in ("/tf", "/tf_static", truth.topic)]
+        alike = [
+            s for s in ranked if s.name and (s.name == truth.name or s.name in str(truth.origin))
+        ]
+        others = [s for s in ranked if s.origin not in ("/tf", "/tf_static", truth.origin)]
         estimates = alike or others or ranked[::-1]
         return str(estimates[0]) if estimates else "ESTIMATE", str(truth)
 

@@ -28,8 +28,8 @@ class Wanted(NamedTuple):
         row = self.sighting.row
         return {
             "title": self.title,
-            "stamp_ns": row.stamp,
-            "segment": row.segment,
+            "stamp_ns": row.frame.stamp,
+            "segment": row.frame.segment,
             **row.errors,
             "jpeg": jpeg,
         }
@@ -43,7 +43,7 @@ class Spread:
         self._seen, self._stride = 0, 1
 
     def add(self, row: Row) -> None:
-        if row.status != Status.SCORED:
+        if row.frame.status != Status.SCORED:
             return
         if not self._seen % self._stride:
             self._rows.append(row)
@@ -72,7 +72,7 @@ def overlays(
                 raise InputError("The recording has no pictures there. Check `image`.")
             for each, picture in _nearest(bags, topic, own):
                 jpeg = for_page(decoded(picture), each.sighting, is_rectified=is_rectified(topic))
-                yield each.sighting.row.name, each.entry(jpeg)
+                yield each.sighting.row.frame.name, each.entry(jpeg)
         except InputError as error:
             notices.append(Notice("image", Level.NOTE, topic, f"{topic}: {error}"))
 
@@ -80,7 +80,7 @@ def overlays(
 def _nearest(
     bags: Sequence[Bag], topic: str, wanted: list[Wanted]
 ) -> Iterator[tuple[Wanted, Picture]]:
-    stamps = [each.sighting.row.stamp for each in wanted]
+    stamps = [each.sighting.row.frame.stamp for each in wanted]
     best: dict[int, Picture] = {}
     for bag in (each for each in bags if topic in each.channels):
         for _, picture, _ in bag.messages(

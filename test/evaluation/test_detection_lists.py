@@ -29,7 +29,7 @@ def lists(times, names, latency=0.05, make=pose_at):
 def test_another_class_with_a_node_of_its_own_changes_nothing(way, latency, others, own_latency):
     sent = lists(FRAMES, ["mug"], own_latency), lists(FRAMES, others, latency)
     feed = way(estimate="/found:mug").play(truth(), *sent).finish()
-    assert [(row.status, row.correct) for row in feed.rows] == [("scored", True)] * 200
+    assert [(row.frame.status, row.correct) for row in feed.rows] == [("scored", True)] * 200
 
 
 @ways

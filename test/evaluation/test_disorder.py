@@ -9,15 +9,15 @@ import pytest
 from rig.feed import Event, Feed, poses
 from rig.geometry import EPOCH, SECOND, pose_at, stamps
 from rig.messages import NAN, OTHER, ZEROS
+from ros_adds import limits
 from ros_adds.streams.messages import Detection, Poses
 
 
 @pytest.fixture(scope="module")
 def flooded():
     feed = Feed(max_latency=0.1, miss_after=0.1)
-    for event in poses("ground_truth", range(EPOCH, EPOCH + 50_000), lambda _: OTHER):
-        feed.evaluator.add(event.topic, event.message, event.arrival)
-    feed.evaluator.align(EPOCH)
+    feed.clock.time = EPOCH
+    feed.step(poses("ground_truth", range(EPOCH, EPOCH + 50_000), lambda _: OTHER))
     return feed
 
 
@@ -26,7 +26,8 @@ def test_a_stream_past_the_rate_limit_is_named(flooded):
 
 
 def test_a_stream_past_the_rate_limit_has_its_memory_capped(flooded):
-    assert len(flooded.evaluator.targets["object"].truth.sample_times()) == 20_000
+    kept = flooded.evaluator.targets["object"].truth.body.buffer.times
+    assert limits.MESSAGE_RATE * 0.1 <= len(kept) <= limits.MESSAGE_RATE * 3  # of 0.1 s to 3 s
 
 
 def disorder(seed):
@@ -58,13 +59,19 @@ def played(request):
 def test_every_estimate_has_one_row_whatever_comes(played):
     events, feed = played
     sent = sum(event.topic == "estimate" for event in events)
-    assert sum(not row.silent for row in feed.rows) == sent
+    assert sum(not row.frame.is_silent for row in feed.rows) == sent
 
 
 def test_no_frame_is_missed_twice_whatever_comes(played):
     _, feed = played
-    missed = Counter((row.segment, row.stamp) for row in feed.rows if row.silent)
-    assert max(missed.values(), default=1) == 1
+    missed = Counter(
+        (row.frame.segment, row.frame.stamp) for row in feed.rows if row.frame.is_silent
+    )
+    assert [frame for frame, count in missed.items() if count > 1] == []
+
+
+def test_disorder_does_make_frames_missed():
+    assert sum(row.frame.is_silent for row in Feed().play(disorder(0)).finish().rows) > 50
 
 
 def test_no_figure_is_nan_whatever_comes(played):

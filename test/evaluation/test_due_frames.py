@@ -8,6 +8,7 @@ import pytest
 from rig.feed import Feed
 from rig.lab import after_work, camera_frames, in_bursts, perfect
 from rig.replay import Replay
+from ros_adds.streams.messages import Poses
 
 FRAMES, INDEX = camera_frames(), np.arange(1800)
 TRUTH = perfect("ground_truth", camera_frames(50, 60.1))
@@ -115,3 +116,21 @@ def test_a_backlog_that_comes_after_a_stall_counts_once(expected_rate):
 def test_frames_that_overtake_each_other_are_not_missed():
     sent = perfect("estimate", FRAMES[::3], 0.2) + perfect("estimate", FRAMES[INDEX % 3 > 0], 0.02)
     assert Feed().play(TRUTH, sent).finish().overall["missed"] == 0
+
+
+def test_frames_that_came_after_all_are_not_in_the_interval():
+    sent = perfect("estimate", FRAMES, 0.05)
+    sent[::10] = [event._replace(message=Poses(event.message.stamp, [])) for event in sent[::10]]
+    stalled = [event._replace(arrival=sent[540].arrival) for event in sent[300:540]]
+    steady = Feed().play(TRUTH, sent, wake_period=0.1).finish().overall
+    late = Feed().play(TRUTH, sent[:300], stalled, sent[540:], wake_period=0.1).finish().overall
+    assert late["recall"] == 0.9
+    assert late["recall_interval"] == pytest.approx(steady["recall_interval"], abs=0.001)
+
+
+def test_the_totals_never_hold_successes_without_the_failures_before_them():
+    feed, is_sent = Feed(), np.random.default_rng(0).random(1800) < 0.5
+    feed.play(TRUTH, perfect("estimate", FRAMES[is_sent], 0.05), wake_period=0.1)
+    judged = feed.overall["scored"] + feed.overall["missed"]
+    assert 1400 < judged < 1600
+    assert feed.overall["recall"] == pytest.approx(is_sent[:judged].mean(), abs=0.002)

@@ -7,12 +7,12 @@ import pytest
 
 from rig.geometry import blob, brute_adds, random_pose, seven
 from ros_adds.evaluation.matching import match
-from ros_adds.metrics.model import Model
+from ros_adds.metrics.model import PointModel
 from ros_adds.streams.lookup import LookupFailure
 from ros_adds.streams.messages import Detection
 
 POINTS = blob(40) + np.array([0.05, 0, 0])  # its origin lies off its centre
-MODEL = Model(POINTS)
+MODEL = PointModel(POINTS)
 
 
 def greedily(errors):

@@ -58,7 +58,7 @@ def test_no_extrapolation_and_no_wide_gap_but_a_sample_at_the_stamp_is_enough():
         .play(truth(1, 2), truth(3, 3.01), truth(4, 5), estimates(0, 6, 4))
         .finish()
     )
-    assert [seconds(row.stamp) for row in feed.having("scored")] == [
+    assert [seconds(row.frame.stamp) for row in feed.having("scored")] == [
         1,
         1.25,
         1.5,
@@ -95,7 +95,7 @@ def test_the_four_offsets():
     ).play(truth(), estimates(0, 9, make=seen, frame="camera"))
     assert feed.counts == Counts(scored=180, correct=180, missed=0)
     assert feed.overall["adds_m"]["max"] < 1e-6
-    assert feed.rows[0].stamp == EPOCH
+    assert feed.rows[0].frame.stamp == EPOCH
 
 
 def test_the_error_is_that_of_the_formula_and_the_threshold_is_strict():
@@ -118,15 +118,15 @@ def test_silence_for_nine_tenths_of_each_second_gives_a_recall_of_a_tenth(expect
 @pytest.mark.parametrize("latency", [0, 0.15, 3])
 def test_a_long_silence_is_counted_as_it_passes_and_once(latency):
     feed = Feed().play(truth(0, 7 + latency), estimates(0, 4, latency=latency))
-    assert feed.overall["missed"] in (59, 60)
+    assert feed.monitor.counts("object")["missed"] in (59, 60)
     feed.play(truth(7 + latency, 10 + latency), estimates(8, 10, latency=latency)).finish()
-    assert [row.stamp for row in feed.having("missed")] == stamps(20, 4, 8)
+    assert [row.frame.stamp for row in feed.having("missed")] == stamps(20, 4, 8)
 
 
 def test_a_straggler_in_a_silence_does_not_count_it_again():
-    feed = Feed().play(truth(0, 8), estimates(0, 2), estimates(2, 2.05, latency=3))
-    missed = [row.stamp for row in feed.having("missed")]
-    assert len(missed) == len(set(missed))
+    feed = Feed().play(truth(0, 8), estimates(0, 2), estimates(2, 2.05, latency=3)).finish()
+    missed = [row.frame.stamp for row in feed.having("missed")]
+    assert missed == stamps(20, 2.05, 5)  # later ones may be as late as that one
     assert feed.overall["scored"] == 41
 
 
@@ -149,13 +149,13 @@ def test_a_stray_frame_name_does_not_hide_the_silence_after_it():
 @pytest.mark.parametrize("expected_rate", [None, 20])
 def test_one_skipped_frame_is_missed(expected_rate):
     feed = Feed(expected_rate=expected_rate).play(truth(0, 4), estimates(0, 2), estimates(2.05, 4))
-    assert [row.stamp for row in feed.having("missed")] == stamps(20, 2, 2.05)
+    assert [row.frame.stamp for row in feed.finish().having("missed")] == stamps(20, 2, 2.05)
 
 
 @pytest.mark.parametrize(("expected_rate", "missed"), [(None, 0), (20, 60), (0, 0)])
 def test_silence_before_the_first_estimate(expected_rate, missed):
     feed = Feed(expected_rate=expected_rate).play(truth(0, 5), estimates(3, 5))
-    assert feed.overall["missed"] == missed
+    assert feed.finish().overall["missed"] == missed
     assert feed.figures["initial_silence_s"] == 3
 
 
@@ -170,7 +170,7 @@ def test_too_few_estimates_to_learn_a_rate_are_pointed_out():
 
 def test_nothing_is_missed_where_there_was_no_ground_truth():
     feed = Feed().play(truth(0, 3), truth(5, 10), estimates(0, 2), estimates(6, 10)).finish()
-    assert [row.stamp for row in feed.having("missed")] == stamps(20, 2, 3) + stamps(20, 5, 6)
+    assert [row.frame.stamp for row in feed.having("missed")] == stamps(20, 2, 3) + stamps(20, 5, 6)
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_nothing_is_missed_where_there_was_no_ground_truth():
 )
 def test_an_unusable_pose_is_a_miss_or_a_gap_and_never_a_score(bad):
     feed = Feed().play(truth(), estimates(0, 5), estimates(5, 10, make=lambda _: bad))
-    assert feed.counts == Counts(scored=100, correct=100, missed=100)
+    assert feed.finish().counts == Counts(scored=100, correct=100, missed=100)
     feed = Feed().play(truth(0, 5), truth(5, 6, make=lambda _: bad), truth(6, 10), estimates())
     assert feed.counts == Counts(scored=180, correct=180, missed=0)
     assert len(feed.having("no_ground_truth")) == 20
@@ -251,7 +251,7 @@ def test_a_looped_bag_starts_a_new_segment(latencies):
 
     feed = Feed(window=100).play(lap(0), lap(1), lap(2)).finish()
     assert feed.counts == Counts(scored=720, correct=720, missed=0)
-    assert [row.segment for row in feed.rows] == [0] * 240 + [1] * 240 + [2] * 240
+    assert [row.frame.segment for row in feed.rows] == [0] * 240 + [1] * 240 + [2] * 240
     assert len(feed.monitor.gates["object"].window) == 240
 
 
@@ -281,5 +281,6 @@ def test_a_stopped_tracker_is_not_taken_for_a_second_clock():
 @pytest.mark.parametrize("absent", ["estimate", "ground_truth"])
 def test_memory_is_bounded_when_one_stream_never_comes(absent):
     feed = Feed().play(truth(0, 60) if absent == "estimate" else estimates(0, 60))
-    assert len(feed.evaluator.aligners[0].pending) <= 201
-    assert len(feed.evaluator.targets["object"].truth.sample_times()) <= 1300
+    (aligner,) = feed.evaluator.aligners.values()
+    assert len(aligner.pending.waiting) <= 201
+    assert len(feed.evaluator.targets["object"].truth.body.buffer.times) <= 1300

@@ -22,7 +22,7 @@ def open_times(feed):
 
 
 def verified(feed):
-    return [seconds(row.stamp) for _, row in feed.verified]
+    return [seconds(row.frame.stamp) for _, row in feed.verified]
 
 
 def arriving(events, at):
@@ -192,7 +192,7 @@ def test_a_held_estimator_before_a_static_truth_is_not_verified():
 def test_exactly_the_correct_estimates_are_verified_also_while_the_gate_is_closed():
     right = stamps(20, 0, 5)[::3]
     feed = Feed().play(truth(), estimates(0, 5, make=lambda t: pose_at(t) if t in right else OTHER))
-    assert ([row.stamp for _, row in feed.verified], open_times(feed)) == (right, [])
+    assert ([row.frame.stamp for _, row in feed.verified], open_times(feed)) == (right, [])
 
 
 class TestAnEstimatorOnRequest:

@@ -1,4 +1,4 @@
-"""Drives the evaluator as the node does, without ROS and on made-up time."""
+"""Drives the monitor's step, without ROS and on made-up time."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -6,12 +6,10 @@ from typing import NamedTuple
 from rig.geometry import SECOND, blob, pose_at, stamps
 from rig.results import Counts
 from ros_adds.evaluation.diagnosis import diagnose, diagnose_errors
-from ros_adds.evaluation.evaluator import Evaluator
-from ros_adds.evaluation.policy import Policy
-from ros_adds.evaluation.rows import Withdrawal
 from ros_adds.formats.results.summary import summarise
+from ros_adds.formats.sources import plan_for
 from ros_adds.live.monitor import Monitor
-from ros_adds.metrics.model import Model
+from ros_adds.metrics.model import PointModel
 from ros_adds.settings.config import Config
 from ros_adds.streams.messages import Detection, Poses
 
@@ -46,35 +44,66 @@ def restamped(event, shift):
 
 
 def in_order(*streams):
-    return sorted((event for each in streams for event in each), key=lambda event: event[0])
+    return sorted((Event(*event) for each in streams for event in each), key=lambda event: event[0])
+
+
+class Clock:
+    """Made-up time."""
+
+    def __init__(self):
+        self.time = 0
+
+    def now(self):
+        return self.time
+
+    steady = waited = now
+
+    def is_exact(self):
+        return True
 
 
 class Feed:
     def __init__(self, points=None, **settings):
         config = Config({"model": "object", **settings})
-        self.model = Model(blob() if points is None else points)
-        self.evaluator = Evaluator(config, dict.fromkeys(config.objects, self.model), Policy.live())
-        self.monitor = Monitor(self.evaluator)
-        self.rows, self.gate = [], []  # the gate as (time, open), after every message
+        self.model, self.clock = PointModel(blob() if points is None else points), Clock()
+        plan = plan_for(config, str, lambda _: True)
+        self.monitor = Monitor(plan, dict.fromkeys(config.objects, self.model), self.clock)
+        self.evaluator = self.monitor.evaluator
+        self.rows = []  # that are final
+        self.gate = []  # (time, open), after every step
         self.verified = []  # (time, row)
-        self.now = 0
+
+    @property
+    def now(self):
+        return self.clock.time
 
     def play(self, *streams, wake_period=0.0, ticks=()):
-        """With a `wake_period` in seconds, only estimates are aligned at once, as in the node.
+        """With a `wake_period` in seconds, only estimates wake it at once, as in the node.
 
         `ticks` are times at which the node wakes by itself.
         """
         woken, events = 0, in_order(*streams, [Event(time, None, None) for time in ticks])
-        is_urgent = False
-        for (arrival, topic, message), following in zip(events, [*events[1:], None], strict=True):
-            self.now = self.evaluator.now = arrival
-            if topic is not None:
-                self.evaluator.add(topic, message, arrival)
-            is_urgent |= topic in ("estimate", None) or arrival - woken >= wake_period * SECOND
-            if is_urgent and not (following and following[0] == arrival):  # it takes all queued
-                self._settle(final=False)
-                woken, is_urgent = arrival, False
+        is_urgent, queued = False, []
+        for event, following in zip(events, [*events[1:], None], strict=True):
+            self.clock.time = event.arrival
+            queued += [event] if event.topic else []
+            is_urgent |= event.topic in ("estimate", None)
+            is_urgent |= event.arrival - woken >= wake_period * SECOND
+            if not following or (is_urgent and following.arrival != event.arrival):
+                self.step(queued)
+                woken, is_urgent, queued = event.arrival, False, []
         return self
+
+    def step(self, events, *, final=False, cost=0.0):
+        """Scoring a frame takes `cost` seconds."""
+        messages = [(topic, message, arrival) for arrival, topic, message in events]
+        for verdict in self.monitor.step(messages, final=final):
+            if verdict.is_verified:
+                self.verified.append((self.now, verdict.row))
+            if verdict.row.errors:
+                self.clock.time += round(cost * SECOND)
+        self.rows += self.monitor.settle(final=final)
+        self.gate.append((self.now, not any(self.monitor.closed_reasons().values())))
 
     def forget(self):
         """Drop what was noted so far, for a run of many hours."""
@@ -85,11 +114,11 @@ class Feed:
         return self.play(ticks=[self.now + k * SECOND // 10 for k in range(1, 10 * seconds + 1)])
 
     def finish(self):
-        self._settle(final=True)
+        self.step([], final=True)
         return self
 
     def having(self, status):
-        return [row for row in self.rows if row.status == status]
+        return [row for row in self.rows if row.frame.status == status]
 
     def closed_reason(self, later=0.0):
         return self.monitor.gates["object"].closed_reason(self.now + round(later * SECOND))
@@ -109,28 +138,12 @@ class Feed:
 
     @property
     def notices(self):
-        found = diagnose(self.evaluator) + diagnose_errors(self.evaluator)
+        found = diagnose(self.evaluator, self.stream_status()) + diagnose_errors(self.evaluator)
         return {each.code: each for each in found}
 
     @property
     def codes(self):
         return set(self.notices)
 
-    def _settle(self, final):
-        monitor = self.monitor
-        monitor.align(self.now, final=final)
-        monitor.note_arrivals(self.now)
-        while monitor.backlog:
-            if (outcome := monitor.score_next()) is not None:
-                self._count(outcome)
-        gates = monitor.gates.values()
-        self.gate.append((self.now, all(gate.closed_reason(self.now) is None for gate in gates)))
-
-    def _count(self, outcome):
-        self.monitor.count(outcome, self.now)
-        if isinstance(outcome, Withdrawal):
-            self.rows = [row for row in self.rows if row is not outcome.row]
-            return
-        self.rows.append(outcome)
-        if self.monitor.gates[outcome.name].verifies(outcome, self.now):
-            self.verified.append((self.now, outcome))
+    def stream_status(self):
+        return self.monitor.streams.status()

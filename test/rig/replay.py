@@ -8,13 +8,11 @@ from rig import messages as m
 from rig.bags import write_mcap
 from rig.feed import Feed, in_order
 from rig.geometry import SECOND, blob
-from ros_adds.evaluation.evaluator import Evaluator
-from ros_adds.evaluation.policy import Policy
-from ros_adds.metrics.model import Model
+from ros_adds.metrics.model import PointModel
 from ros_adds.settings.config import Config
 from ros_adds.streams.messages import CameraInfo
-from ros_adds.workflows.replay.judging import judge
-from ros_adds.workflows.replay.parts import open_bags, resolve
+from ros_adds.workflows.replay.judging import Judging
+from ros_adds.workflows.replay.parts import open_bags, plan_recording
 from ros_adds.workflows.replay.recording import Recording
 
 
@@ -45,9 +43,8 @@ class Replay(Feed):
     """Answers as a `Feed` does, once it has finished."""
 
     def __init__(self, model=None, **settings):
-        config = Config({"model": "object", **settings})
-        models = dict.fromkeys(config.objects, model or Model(blob()))
-        self.evaluator = Evaluator(config, models, Policy.recording(config), resolve)
+        self._config = Config({"model": "object", **settings})
+        self._models = dict.fromkeys(self._config.objects, model or PointModel(blob()))
         self.rows, self._events = [], []
 
     def play(self, *streams, wake_period=None):
@@ -60,11 +57,12 @@ class Replay(Feed):
             return self.read([bag])
 
     def read(self, bags):
-        with (
-            open_bags(bags) as opened,
-            Recording(opened, self.evaluator.inputs, lambda *_: None) as recording,
-        ):
-            self.rows = [row for rows in judge(recording, self.evaluator) for row in rows]
+        with open_bags(bags) as opened:
+            plan = plan_recording(self._config, opened)
+            with Recording(opened, plan, lambda *_: None) as recording:
+                judging = Judging(recording, plan, self._models)
+                self.rows = [row for rows in judging.rows() for row in rows]
+        self.evaluator, self.stream_status = judging.evaluator, recording.status
         return self
 
 

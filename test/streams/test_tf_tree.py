@@ -11,18 +11,34 @@ from scipy.spatial.transform import Rotation, Slerp
 from rig.geometry import SECOND, matrix_of, random_pose, seven
 from ros_adds import limits
 from ros_adds.formats.bags.bag import Bag
+from ros_adds.formats.sources import plan_for
+from ros_adds.settings.config import Config
+from ros_adds.streams.buffers import Buffers
+from ros_adds.streams.inputs import Streams
 from ros_adds.streams.messages import Detection, Poses
 from ros_adds.streams.pose_buffer import Absent
-from ros_adds.streams.tf_tree import TfTree
-from ros_adds.timing.timeline import Timeline
 
 A, B = (1.0, 0, 0, 0, 0, 0, 1), (2.0, 0, 0, 0, 0, 0, 1)
 
 
+class Tree:
+    """The tree as the streams of an input fill it."""
+
+    def __init__(self, max_gap):
+        plan = plan_for(Config({"model": "object", "max_gap": max_gap / SECOND}), str, bool)
+        self.streams, self._buffers = Streams(plan), Buffers(plan, 0)
+        (tree,) = self._buffers.trees.values()
+        self.lookup = tree.lookup
+
+    def add(self, message, arrival, topic="/tf"):
+        self._buffers.add(self.streams.add([(topic, message, arrival)]))
+
+    def add_static(self, message, arrival):
+        self.add(message, arrival, "/tf_static")
+
+
 def new_tree(max_gap=SECOND // 2):
-    tree = TfTree(max_gap, max_latency=10 * SECOND, keep=12 * SECOND)
-    tree.begin(Timeline())
-    return tree
+    return Tree(max_gap)
 
 
 def link(child, parent, stamp, pose):
@@ -66,7 +82,7 @@ def test_a_flood_of_new_names_spares_the_frames_in_use():
         tree.add(*link("arm", "world", stamp, A))
     for number in range(5 * limits.TREE_FRAMES):
         tree.add(*link(f"tag{number}", "world", 1, B))
-    assert tree.overflowed
+    assert tree.streams.status().has_too_many_frames
     assert tree.lookup("world", "arm", 2) == A
     assert tree.lookup("world", "tag0", 1) is None
 

@@ -44,7 +44,7 @@ def static(pose):
 def test_both_clocks_step_back_and_each_frame_meets_its_own_truth(way, back, estimator, mocap):
     streams = truth(0, 20, latency=mocap), estimates(0, 20, latency=estimator)
     feed = way().play(*(stepped(each, back) for each in streams)).finish()
-    assert [(row.segment, row.correct) for row in feed.rows] == [(0, True)] * 200 + [
+    assert [(row.frame.segment, row.correct) for row in feed.rows] == [(0, True)] * 200 + [
         (1, True)
     ] * 200
 

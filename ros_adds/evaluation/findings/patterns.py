@@ -96,11 +96,9 @@ def _of_direction(history: History, threshold: float) -> Iterator[Finding]:
             return
     if along > max(2.5 * across, threshold / 4):
         too_far = np.mean(history["depth_error_m"][known] > 0)
-        side = (
-            ", and mostly too far"
-            if too_far > 0.8
-            else ", and mostly too near" * int(too_far < 0.2)
-        )
+        side = ""
+        if not 0.2 <= too_far <= 0.8:
+            side = ", and mostly too far" if too_far > 0.8 else ", and mostly too near"
         yield Finding(
             "depth_error_m",
             f"The error is mostly in depth{side}: a median of {along * 1e3:.1f} mm along the line "

@@ -42,11 +42,6 @@ class DueFrames:
     def newest(self) -> int | None:
         return self._bursts[-1].times[-1] if self._bursts else None
 
-    @property
-    def has_missed(self) -> bool:
-        """Whether `changes` would tell of a missed frame."""
-        return any(self._changes.values())
-
     def begin(self, time: int) -> None:
         """Frames were due from this time on, even before the first that came."""
         if self._began is None:

@@ -11,7 +11,7 @@ from ros_adds.formats.meshes.readers import read_mesh
 from ros_adds.geometry.diameter import diameter
 from ros_adds.geometry.mesh import Mesh
 from ros_adds.geometry.symmetry import Symmetry
-from ros_adds.metrics import model
+from ros_adds.metrics.model import PointModel
 from ros_adds.metrics.table import Needs
 from ros_adds.settings import values
 from ros_adds.settings.config import Config
@@ -21,7 +21,7 @@ _FEW_VERTICES = 1000
 _DEFAULT_SAMPLES = 5000
 
 
-class Model(model.Model):
+class Model(PointModel):
     """A model that can also be read from a file."""
 
     unit = "as given"
@@ -83,7 +83,7 @@ def load_models(
     return models
 
 
-def notes_of(models: Iterable[model.Model]) -> list[str]:
+def notes_of(models: Iterable[PointModel]) -> list[str]:
     return list(dict.fromkeys(note for each in models for note in each.notes))
 
 

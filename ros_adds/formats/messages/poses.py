@@ -9,7 +9,7 @@ from ros_adds.formats.messages.extraction import Each, Wanted, extractor
 from ros_adds.formats.messages.layout import Layout
 from ros_adds.formats.messages.structure import Structure
 from ros_adds.geometry.pose import Pose
-from ros_adds.streams.messages import Detection, Poses, Sample
+from ros_adds.streams.messages import Detection, Poses
 from ros_adds.timing import SECOND
 
 Time = tuple[int, int] | None  # seconds and nanoseconds
@@ -35,15 +35,6 @@ def pose_reader(structure: Structure, found: Sequence[Layout], *, is_ros1: bool)
         return Poses(stamp, detections, all(part.are_transforms for part in parts))
 
     return read
-
-
-def sample_reader(
-    structure: Structure, found: Sequence[Layout], *, is_ros1: bool
-) -> Callable[[bytes], Sample] | None:
-    """None unless the type holds one pose, and nothing else that matters."""
-    if len(found) > 1 or not _is_plain(layout := found[0]) or layout.is_seen_if is not None:
-        return None
-    return extractor(structure, [*layout.inner, layout.pose], _sample, is_ros1=is_ros1)
 
 
 def nanoseconds_of(time: Time) -> int:
@@ -95,10 +86,6 @@ def _is_nested(layout: Layout) -> bool:
 
 def _is_plain(layout: Layout) -> bool:
     return not (layout.list or layout.name or layout.score or _is_nested(layout))
-
-
-def _sample(time: Time, frame: str | None, pose: Pose) -> Sample:
-    return time[0] * SECOND + time[1] if time else 0, frame or "", pose
 
 
 def _plain(time: Time, frame: str | None, pose: Pose) -> Poses:

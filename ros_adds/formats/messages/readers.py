@@ -7,20 +7,19 @@ from typing import NamedTuple
 from ros_adds.errors import InputError
 from ros_adds.formats.messages import structure as structures
 from ros_adds.formats.messages.layout import layouts
-from ros_adds.formats.messages.poses import pose_reader, sample_reader
+from ros_adds.formats.messages.poses import pose_reader
 from ros_adds.formats.messages.special_types import (
     NOT_OBJECTS,
     OTHER_DATA,
     picture_reader,
     special_poses,
 )
-from ros_adds.streams.messages import POSE_KINDS, Kind, Message, Sample
+from ros_adds.streams.messages import POSE_KINDS, Kind, Message
 
 
 class Reader(NamedTuple):
     kind: Kind
     read: Callable[[bytes], Message]
-    read_sample: Callable[[bytes], Sample] | None = None  # if the type is one pose without a name
 
 
 class MessageType(NamedTuple):
@@ -87,4 +86,4 @@ def _reader(structure: structures.Structure, is_ros1: bool) -> Reader | None:
         return None
     kind = Kind.TRANSFORMS if all(each.is_transform for each in found) else Kind.POSES
     read = pose_reader(structure, found, is_ros1=is_ros1)
-    return Reader(kind, read, sample_reader(structure, found, is_ros1=is_ros1))
+    return Reader(kind, read)

@@ -3,7 +3,10 @@
 import csv
 import io
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
+
+import numpy as np
 
 from ros_adds.evaluation.conditions import CONDITIONS, conditions
 from ros_adds.evaluation.findings.history import ESTIMATE, TRUTH
@@ -40,22 +43,32 @@ class Columns:
 
     def cells(self, row: Row, identity: Sequence[int] = ()) -> list[Any]:
         """None stands for a value that does not exist."""
-        cells = self._error_cells(row, identity)
-        if row.status not in JUDGED:
-            return cells + [None] * (len(self.names) - len(cells))
-        is_scored = row.status == Status.SCORED
-        cells += [as_text(row.frame), *row.truth, *(row.estimate if is_scored else [None] * 7)]
-        return cells + conditions(row, has_estimate=is_scored)
-
-    def _error_cells(self, row: Row, identity: Sequence[int] = ()) -> list[Any]:
-        error = row.errors.get
-        return [
-            *(identity or (row.stamp, row.segment, as_text(row.name))),
-            row.status.value,
-            int(row.correct) if row.status in JUDGED else None,
-            *(error("adds_m"), error("translation_m"), error("rotation_deg"), row.latency),
+        frame, error = row.frame, row.errors.get
+        is_judged = frame.status in JUDGED
+        cells = [
+            *(identity or (frame.stamp, frame.segment, as_text(frame.name))),
+            frame.status.value,
+            int(row.correct) if is_judged else None,
+            *(error("adds_m"), error("translation_m"), error("rotation_deg"), frame.latency),
             *map(error, self._further),
         ]
+        if not is_judged:
+            return cells + [None] * (len(self.names) - len(cells))
+        estimate = frame.estimate if frame.status == Status.SCORED else [None] * 7
+        sight = frame.sight
+        return [*cells, as_text(sight.frame_id), *sight.truth, *estimate, *conditions(frame)]
+
+    def lines(self, rows: Sequence[Sequence[Any]]) -> bytes:
+        """Of such cells. Poses and conditions get twelve digits, in a third of the time."""
+        exact = len(self.error_names) + 1
+        pattern = ",%.12g" * (len(self.names) - exact) + "\n"
+        heads: list[str] = []
+        csv.writer(SimpleNamespace(write=heads.append)).writerows(row[:exact] for row in rows)
+        numbers = np.array([row[exact:] for row in rows], float).tolist()
+        tails = ((pattern % tuple(own)).replace("nan", "") for own in numbers)
+        return "".join(
+            head.removesuffix("\r\n") + tail for head, tail in zip(heads, tails, strict=True)
+        ).encode()
 
 
 def csv_bytes(rows: Sequence[Sequence[Any]]) -> bytes:

@@ -38,7 +38,7 @@ class ResultFolder(ExitStack):
     def __init__(self, folder: Path, columns: Columns) -> None:
         super().__init__()
         check_folder(folder)
-        self._folder, self.table = folder, FrameTable(columns.names)
+        self._folder, self._columns, self.table = folder, columns, FrameTable(columns.names)
         with ExitStack() as opened:
             if not folder.exists():
                 opened.callback(self._remove_if_empty)
@@ -48,7 +48,7 @@ class ResultFolder(ExitStack):
             self.push(opened.pop_all())
 
     def add(self, rows: Sequence[Sequence[object]]) -> None:
-        self._frames.write(csv_bytes(rows))
+        self._frames.write(self._columns.lines(rows))
         self.table.add(rows)
 
     def finish(self, summary: Summary, drawings: dict[str, Drawing], draw: Draw) -> None:

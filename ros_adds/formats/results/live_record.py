@@ -1,16 +1,17 @@
 """Keeps the node's results on disk as it runs. A failure to write never stops the monitoring."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from io import FileIO
 from itertools import count
 from pathlib import Path
 
 from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.notices import Level, Notice
-from ros_adds.evaluation.rows import Outcome
+from ros_adds.evaluation.rows import Row
 from ros_adds.formats.files import write_json
-from ros_adds.formats.results.columns import Columns
-from ros_adds.formats.results.frames_file import FramesFile
+from ros_adds.formats.results.columns import Columns, csv_bytes
 from ros_adds.formats.results.ownership import DRAWING, FRAMES, SUMMARY
 from ros_adds.formats.results.summary import drawings, summarise
 
@@ -25,29 +26,24 @@ class LiveRecord:
     def __init__(self, folder: Path, evaluator: Evaluator, columns: Columns) -> None:
         self.folder = folder
         self.failure: Notice | None = None
-        self._evaluator = evaluator
-        self._file: FramesFile | None = None
+        self._evaluator, self._columns = evaluator, columns
+        self._file: FileIO | None = None
         with self._writing():
             for number in count(2):
                 self.folder.mkdir(parents=True, exist_ok=True)
                 with suppress(FileExistsError):
                     if not any((self.folder / name).exists() for name in (SUMMARY, DRAWING)):
-                        self._file = FramesFile(self.folder / FRAMES, columns)
+                        self._file = FileIO(self.folder / FRAMES, "x")
                         break
                 self.folder = folder / f"run_{number}"
+        self._append(csv_bytes([columns.names]))
         self.save([], with_drawing=False)
 
-    def add(self, outcome: Outcome) -> None:
-        if self._file is not None:
-            self._file.add(outcome)
-
-    def flush(self) -> None:
-        if self._file is not None:
-            with self._writing():
-                self._file.flush()
+    def add(self, rows: Sequence[Row]) -> None:
+        if rows:
+            self._append(self._columns.lines([self._columns.cells(row) for row in rows]))
 
     def save(self, notices: list[Notice], *, with_drawing: bool, last: bool = False) -> None:
-        self.flush()
         if self._file is None:
             return
         with self._writing():
@@ -57,6 +53,18 @@ class LiveRecord:
                 write_json(self.folder / DRAWING, drawings(self._evaluator))
         if last:
             self._close()
+
+    def _append(self, data: bytes) -> None:
+        if (file := self._file) is None:
+            return
+        with self._writing():
+            size = file.tell()
+            try:
+                while data:
+                    data = data[file.write(data) :]
+            except OSError:
+                os.ftruncate(file.fileno(), size)  # leave no half row behind
+                raise
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -1,10 +1,10 @@
 """The content of summary.json and drawing.json."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 
-from ros_adds import __version__
 from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.findings.dependence import Finding
 from ros_adds.evaluation.notices import Notice
@@ -22,9 +22,10 @@ from ros_adds.formats.results.schema import (
     Summary,
 )
 from ros_adds.formats.settings_files import with_absolute_paths
-from ros_adds.metrics.model import Model
-from ros_adds.metrics.table import METRICS
+from ros_adds.metrics.model import PointModel
+from ros_adds.streams.messages import FixedPose
 from ros_adds.timing import SECOND
+from ros_adds.version import __version__
 
 _DRAWN_POINTS = 1200
 
@@ -45,7 +46,7 @@ def envelope(
     }
 
 
-def facts(model: Model, metric: str, thresholds: dict[str, float]) -> Facts:
+def facts(model: PointModel, metric: str, thresholds: dict[str, float]) -> Facts:
     return {
         "diameter_m": model.diameter,
         "threshold_m": thresholds["adds"],
@@ -62,14 +63,13 @@ def stored_findings(findings: Iterable[Finding]) -> list[StoredFinding]:
 
 def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Notice]) -> Summary:
     objects: dict[str, ObjectFigures] = {}
-    for aligner in evaluator.aligners:
+    for aligner in evaluator.aligners.values():
         rate = aligner.status().rate
         silence = None if rate.initial_silence is None else rate.initial_silence / SECOND
         for target in aligner.targets:
             metrics = target.settings.metrics
-            thresholds = {
-                metric: target.thresholds[METRICS[metric].column] for metric in (*metrics, "adds")
-            }
+            scorer = evaluator.scorers[target.name]
+            thresholds = {name: metric.threshold for name, metric in scorer.metrics.items()}
             objects[target.name] = {
                 **facts(target.model, metrics[0], thresholds),
                 "initial_silence_s": silence,
@@ -79,30 +79,42 @@ def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Not
             }
     overall = Totals.pooled(list(evaluator.totals.values())).figures(evaluator.config.metrics)
     return {
-        **envelope(with_absolute_paths(evaluator.config.in_force()), damage, notices),
+        **envelope(_settings_in_force(evaluator), damage, notices),
         "overall": overall,
         "objects": {name: objects[name] for name in evaluator.targets},
     }
 
 
-def drawn_points(model: Model) -> list[list[float]]:
+def _settings_in_force(evaluator: Evaluator) -> StoredSettings:
+    """With absolute paths, so that they mean the same from any folder."""
+    settings = with_absolute_paths(evaluator.config.in_force())
+    for name, sources in evaluator.plan.sources.items():
+        own = settings[name] if evaluator.config.several else settings
+        for role, source in sources._asdict().items():
+            source = source.file if isinstance(source, FixedPose) else source
+            if source and isinstance(source.origin, Path):
+                own[role] = str(source._replace(origin=source.origin.absolute()))
+    return settings
+
+
+def drawn_points(model: PointModel) -> list[list[float]]:
     count = len(model.points)
     chosen = np.random.default_rng(0).choice(count, min(count, _DRAWN_POINTS), replace=False)
     return list(model.points[chosen].round(5).tolist())
 
 
-def drawing(model: Model, totals: Totals) -> Drawing:
+def drawing(model: PointModel, totals: Totals) -> Drawing:
     """What the report needs to draw the worst and the median frame without the model's file."""
 
     def shown(row: Row | None) -> Shown | None:
         if row is None:
             return None
         return {
-            "stamp_ns": row.stamp,
-            "segment": row.segment,
+            "stamp_ns": row.frame.stamp,
+            "segment": row.frame.segment,
             **row.errors,
-            "truth": row.truth,
-            "estimate": row.estimate,
+            "truth": row.frame.sight.truth,
+            "estimate": row.frame.estimate,
         }
 
     worst, median = shown(totals.worst), shown(totals.typical())

@@ -13,7 +13,6 @@ import numpy as np
 from ros_adds.errors import InputError, listing
 from ros_adds.formats.tables import Table
 from ros_adds.formats.trajectories import rotations
-from ros_adds.formats.trajectories.paths import matrix_files
 from ros_adds.formats.trajectories.text_table import guess_tick, index_in
 from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import Pose
@@ -23,6 +22,11 @@ ARRAY_SUFFIXES = (".npy", ".npz")
 _SHAPES = [(4, 4), (3, 4), (16,), (12,)]
 _INDICES = r"((frame|image|im|img)_?)?(ids?|idx|index|indices|numbers?)|frames?"
 _TIMES = r"(time_?)?stamps?(_n?s)?|times?|t"
+
+
+def matrix_files(folder: Path) -> list[Path]:
+    files = (each for each in folder.iterdir() if each.suffix.lower() in (".txt", ".csv", ".npy"))
+    return sorted(each for each in files if not each.name.startswith("."))
 
 
 def read_folder(folder: Path) -> Iterator[Poses]:

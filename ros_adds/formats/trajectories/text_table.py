@@ -33,13 +33,8 @@ _UNNAMED = {8: ["stamp", *_POSE], 12: _MATRIX[:12], 16: _MATRIX}
 _ROS2_ECHO = ["sec", "nanosec", "frame_id", *_POSE]
 
 
-def read_table(
-    table: Table, given: Sequence[str] | None, damage: list[str], *, as_samples: bool
-) -> Iterator[Any]:
-    """`given` names the columns in place of a header. Rows without a time get an index.
-
-    The rows are `Poses` or, if they are plain enough and `as_samples` is set, `Sample`s.
-    """
+def read_table(table: Table, given: Sequence[str] | None, damage: list[str]) -> Iterator[Poses]:
+    """`given` names the columns in place of a header. Rows without a time get an index."""
     columns = _columns(table, given)
     time, name = _best_time(table, columns.times), _name_column(table, columns)
     tick = _tick(table, time) if time else 0
@@ -65,11 +60,6 @@ def read_table(
 
     if time and _is_shuffled(table, time):
         return iter(sorted(chain.from_iterable(map(messages, blocks())), key=attrgetter("stamp")))
-    if time and as_samples and not is_named:
-        return chain.from_iterable(
-            zip(_stamps(table, block, time, tick), repeat(""), _poses(table, block, columns))
-            for block in blocks()
-        )
     return chain.from_iterable(map(messages, blocks()))
 
 

@@ -3,13 +3,16 @@
 from collections import deque
 from statistics import median_low
 
-from ros_adds.geometry.pose import Pose
-from ros_adds.streams.pose_buffer import SampleSink
+import numpy as np
+
+from ros_adds.geometry.matrices import Floats
+from ros_adds.streams.faults import EMPTY, Batch
 from ros_adds.timing import NEVER, SECOND
 
-_BLOCK = 48  # samples over which one period is measured
+_BLOCK, _BLOCK_SPAN = 48, SECOND // 5  # one period is measured over at least this many, this long
 _LARGEST_BUNCH = 2000
 _CLOSE = SECOND // 4000  # a gap within a bunch, until the period is known
+_LATE = 1.25  # periods
 _ROUND = SECOND // 100  # equal stamps on multiples of this were rounded, and not delayed
 _STOP = 2 * SECOND  # a longer gap says nothing about the period
 _NOTICEABLE = SECOND // 500
@@ -21,84 +24,78 @@ class BunchSpreader:
     Only a sample that comes late can open a bunch, so only that one is held back.
     """
 
-    def __init__(self, sink: SampleSink) -> None:
+    def __init__(self) -> None:
         self.period = 0  # nanoseconds; 0 until it is known
         self.moved = self.largest_move = 0
         self.whole_seconds = 0  # samples that shared such a stamp with another pose
-        self.bunch: list[tuple[int, Pose | None, str]] = []
-        self._sink = sink
-        self._newest = self._before_bunch = NEVER
-        self._close, self._late = _CLOSE, 0
-        self._count = self._span = 0
-        self._has_begun = False
+        self.held = EMPTY  # a bunch that may still grow
+        self._before_held = NEVER
         self._periods: deque[int] = deque(maxlen=9)
+        self._unmeasured = np.empty(0)  # gaps
 
-    def restart(self) -> None:
-        """Another input begins, at whatever time."""
-        self._newest = NEVER
+    def mend(self, new: Batch, *, flush: bool) -> Batch:
+        if not (batch := self.held + new):
+            return batch
+        gaps = batch.gaps(self._before_held)
+        self._measure(gaps[len(self.held) :])
+        is_close = (gaps >= 0) & (gaps < self._close)
+        late = np.flatnonzero(~is_close & (gaps > _LATE * self.period))
+        apart = np.append(np.flatnonzero(~is_close), len(batch))
+        parts, done, stop = [], 0, len(batch)
+        for start, end in zip(late, apart[apart.searchsorted(late, "right")], strict=True):
+            if end == len(batch) and end - start < _LARGEST_BUNCH and not flush:
+                stop = int(start)
+            elif end - start > 1:
+                parts += [batch[done:start], self._spread(batch[start:end], gaps[start])]
+                done = end
+        self.held, self._before_held = (
+            batch[stop:],
+            batch.times[:stop].max(initial=self._before_held),
+        )
+        return Batch.joined([*parts, batch[done:stop]])
 
-    def is_settled(self, time: int) -> bool:
-        """Whether it knows the period, holds nothing back, and has seen no later sample."""
-        return bool(self._periods) and not self.bunch and time > self._newest
+    @property
+    def _close(self) -> int:
+        return self.period // 4 if self._periods else max(self.period // 4, _CLOSE)
 
-    def add(self, time: int, pose: Pose | None, frame: str) -> None:
-        gap = time - self._newest
-        if gap <= 0 and (gap < 0 or not self.bunch or pose == self.bunch[-1][1]):
-            self._sink(time, pose, frame)  # out of order, or a copy
-            return
-        if gap >= self._close or len(self.bunch) >= _LARGEST_BUNCH:
-            # Only the last sample of a bunch is on time, so the period is measured between those.
-            if self._count >= _BLOCK or not self._periods:
-                self._measure()
-            if self.bunch:
-                self.flush()
-        if self.bunch or gap > self._late:
-            if not self.bunch:
-                self._before_bunch = self._newest
-            self.bunch.append((time, pose, frame))
-        else:
-            self._sink(time, pose, frame)
-        self._newest = time
-        if gap < _STOP:
-            self._count += 1
-            self._span += gap
-
-    def flush(self) -> None:
-        bunch, self.bunch = self.bunch, []
-        if not bunch:
-            return
-        first, last = bunch[0][0], bunch[-1][0]
-        if first == last and (len(bunch) == 1 or not last % _ROUND):
+    def _spread(self, bunch: Batch, lateness: float) -> Batch:
+        is_copy = (bunch.times[1:] == bunch.times[:-1]) & (bunch.poses[1:] == bunch.poses[:-1]).all(
+            1
+        )
+        bunch = bunch[np.append(True, ~is_copy)]
+        first, last = bunch.times[0], bunch.times[-1]
+        if first == last and not last % _ROUND:
             self.whole_seconds += 0 if last % SECOND else len(bunch) - 1
-            self._sink(*bunch[0])
-            return
-        spacing = (last - self._before_bunch) // len(bunch)
+            return bunch[:1]
+        spacing = (last - first + int(lateness)) // len(bunch)
         if self._periods:
             spacing = min(spacing, self.period)  # where samples were lost too, the gap stays
         elif spacing > _STOP:  # the stream opens with a bunch, and nothing tells its period
-            self._sink(*bunch[-1])
-            return
-        for behind, (time, pose, frame) in enumerate(bunch, 1 - len(bunch)):
-            move = time - (last + behind * spacing)
-            self.moved += move > _NOTICEABLE
-            self.largest_move = max(self.largest_move, move)
-            self._sink(time - move, pose, frame)
+            return bunch[-1:]
+        times = last - spacing * np.arange(len(bunch))[::-1].astype(object)
+        moves = bunch.times - times
+        self.moved += int(np.sum(moves > _NOTICEABLE))
+        self.largest_move = max(self.largest_move, moves.max())
+        return Batch(times, bunch.poses, bunch.frames)
 
-    def _measure(self) -> None:
-        if not self._has_begun:  # it may have opened in the middle of a bunch
-            self._has_begun = self._newest != NEVER
-            if len(self.bunch) < _LARGEST_BUNCH:
-                self._count = self._span = 0
-        if not self._count:
+    def _measure(self, new: Floats) -> None:
+        """Only the last sample of a bunch is on time, so a period is measured over whole ones."""
+        self._unmeasured = gaps = np.append(self._unmeasured, new[(new >= 0) & (new < _STOP)])
+        if self._periods and len(gaps) <= _BLOCK:
             return
-        self.period = self._span // self._count
-        self._close = max(self.period // 4, _CLOSE)
-        if self._count >= _BLOCK and (
-            self._span > SECOND // 5 or self._count >= _LARGEST_BUNCH - 1
-        ):
-            self._periods.append(self.period)
-            self._count = self._span = 0
-        if self._periods:
-            self.period = median_low(self._periods)
-            self._close = self.period // 4
-        self._late = self.period * 5 // 4
+        starts = np.flatnonzero(gaps >= self._close)
+        if len(gaps) > _LARGEST_BUNCH > _BLOCK * len(starts):  # that is no bunch but its pace
+            starts = np.arange(len(gaps))
+        if len(starts) < 2:
+            return
+        elapsed = (np.cumsum(gaps) - gaps)[starts]
+        ends = np.maximum(
+            starts.searchsorted(starts + _BLOCK), elapsed.searchsorted(elapsed + _BLOCK_SPAN)
+        )
+        ends = np.minimum(ends, starts.searchsorted(starts + _LARGEST_BUNCH))
+        first = 0
+        while (last := ends[first]) < len(starts):
+            self._periods.append(int(gaps[starts[first] : starts[last]].mean()))
+            first = last
+        self._unmeasured = gaps[starts[first] :][-10 * _LARGEST_BUNCH :]
+        self.period = median_low(self._periods or [int(gaps[starts[0] : starts[-1]].mean())])

@@ -1,108 +1,125 @@
 """A tracker that has lost the body, and sends its last pose or a message's defaults instead."""
 
 import math
-from collections import deque
-from collections.abc import Callable
+from bisect import bisect_right
 
-from ros_adds.geometry.pose import IDENTITY, Pose, apart, same
-from ros_adds.streams.pose_buffer import SampleSink
+import numpy as np
+from numpy.typing import NDArray
+
+from ros_adds.geometry.matrices import Floats, lengths
+from ros_adds.geometry.pose import IDENTITY, Pose, apart
+from ros_adds.streams.faults import EMPTY, Batch
 from ros_adds.timing import BREAK, NEVER, SECOND
 
 _MOTION = 1e-6  # real motion or noise always steps further; a settling simulation does not
 _JUMP_TO_ZEROS, _JUMP_ON_WAKING = 0.02, 0.05
 _ROUNDINGS = (1e-3, 1e-4, 1e-5)  # metres
-_MARK_PERIOD, _MARKS = SECOND // 40, 9  # poses that show whether a rounded stream was moving
-MEMORY = 2 * _MARKS * _MARK_PERIOD  # older samples have no bearing on a decision
+_LONG_AGO, _LATELY = (
+    SECOND // 5,
+    SECOND // 30,
+)  # poses that show whether a rounded stream was moving
 _TRAVEL, _TURN = 0.001, math.radians(1)
+_IDENTITY = np.array(IDENTITY)
 
 
 class FreezeFilter:
     """A pose that repeats to the bit is frozen, unless rounding or a gentle stop explains it."""
 
-    def __init__(
-        self, sink: SampleSink, revoke: Callable[[int, int], None], *, drop_repeats: bool
-    ) -> None:
-        """`revoke` gets two times, between which samples that went to `sink` were frozen."""
-        self._revoke, self._repeated_at = revoke, NEVER
+    def __init__(self, *, drop_repeats: bool) -> None:
         self.frozen_for = self.longest_freeze = 0  # nanoseconds
-        self._sink, self._drop_repeats = sink, drop_repeats
-        # The latest distinct poses, and when the newer first came.
-        self._pose: Pose | None = None
-        self._before: Pose | None = None
-        self._time = NEVER
-        self._marks: deque[tuple[int, Pose]] = deque(maxlen=_MARKS)
-        self._next_mark = NEVER
-        self._is_frozen: bool | None = None
+        self.slept: tuple[int, int] | None = (
+            None  # from and to when the first pose was a placeholder
+        )
+        self._drop_repeats = drop_repeats
+        self._recent = EMPTY  # the latest distinct poses, each at the time when it first came
+        self._repeated_at = NEVER
         self._flickers = False  # it has returned to an earlier pose, as only a rounded one does
 
     @property
     def never_changed(self) -> bool:
-        return self._pose is not None and self._before is None
+        return len(self._recent) == 1
 
-    def add(self, time: int, pose: Pose | None, frame: str) -> None:
-        last = self._pose
-        if pose is None:
-            pass
-        elif last is not None and pose[0] == last[0] and same(pose, last):
-            if self._drop_repeats and self._time < time < self._time + BREAK:
-                pose = None if self._repeat_is_frozen(time, last) else pose
-                self._repeated_at = time
-        elif (
-            not pose[0]
-            and pose == IDENTITY
-            and last is not None
-            and math.hypot(*last[:3]) > _JUMP_TO_ZEROS
-        ):
-            pose = None if self._drop_repeats else pose  # no body jumps to the exact identity
-        else:
-            if self._before is None and last is not None and self._wakes_up(time, last, pose):
-                self.longest_freeze = time - self._time
-                self._revoke(self._time, time)
-            if pose == self._before and time > self._time:
-                self._flickers = True
-            self._before, self._pose, self._time = last, pose, time
-            self._is_frozen, self.frozen_for = None, 0
-            if time >= self._next_mark:
-                self._marks.append((time, pose))
-                self._next_mark = time + _MARK_PERIOD
-        self._sink(time, pose, frame)
+    def mend(self, batch: Batch) -> Batch:
+        if self._drop_repeats:
+            batch = batch.hiding(self._defaults(batch))
+        seen, known = np.flatnonzero(batch.is_seen), len(self._recent)
+        if not len(seen):
+            return batch
+        track = self._recent + batch[seen]
+        is_new = np.concatenate([[True], ~_same(track.poses[1:], track.poses[:-1])])
+        firsts = np.flatnonzero(is_new)
+        distinct, frozen = track[firsts], list[int]()
+        self.frozen_for = 0
+        if self._drop_repeats and len(distinct) < len(track):
+            self._flickers |= bool(_same(distinct.poses[2:], distinct.poses[:-2]).any())
+            ends = np.append(firsts[1:], len(track))
+            for k in np.flatnonzero(ends - firsts > 1).tolist():
+                repeats = range(firsts[k] + 1, ends[k])
+                frozen += [seen[n - known] for n in self._frozen(distinct, k, track, repeats)]
+        if known < 2 <= len(distinct):
+            self._note_waking(distinct)
+        oldest = bisect_right(distinct.times, distinct.times[-1] - _LONG_AGO) - 1
+        self._recent = distinct[max(oldest, 0) :]
+        return batch.hiding(frozen)
 
-    def resume(self, time: int, before: Pose, pose: Pose) -> None:
-        """Samples that all differed have passed by, of which these were the last two."""
-        self._before, self._pose, self._time = before, pose, time
+    def _defaults(self, batch: Batch) -> NDArray[np.intp]:
+        """No body jumps to the exact identity."""
+        if not (found := np.flatnonzero((batch.poses == _IDENTITY).all(axis=1))).size:
+            return found
+        is_real = batch.is_seen
+        is_real[found] = False
+        before = self._recent.poses[-1:] if self._recent else [_IDENTITY]
+        last_real = np.concatenate([before, batch.poses[is_real]])[np.cumsum(is_real)[found]]
+        return found[lengths(last_real[:, :3]) > _JUMP_TO_ZEROS]
 
-    def _wakes_up(self, time: int, first: Pose, pose: Pose) -> bool:
+    def _frozen(self, distinct: Batch, k: int, track: Batch, repeats: range) -> list[int]:
+        """Those of the repeats of the kth distinct pose that are a lost body."""
+        since = distinct.times[k]
+        later = [n for n in repeats if 0 < track.times[n] - since < BREAK]
+        if later and k == 0:
+            self._repeated_at = track.times[later[-1]]
+        if not (later and k and self._stopped_dead(distinct, k)):
+            return []
+        duration = track.times[later[-1]] - since
+        self.longest_freeze = max(self.longest_freeze, duration)
+        self.frozen_for = duration if k == len(distinct) - 1 else 0
+        return later
+
+    def _note_waking(self, distinct: Batch) -> None:
         """What passed for a fixture jumps away: the tracker has only now found the body."""
+        (start, end), first = distinct.times[:2], distinct.pose(0)
         jump = _JUMP_TO_ZEROS if first == IDENTITY else _JUMP_ON_WAKING
-        return 0 < time - self._repeated_at <= SECOND // 10 and apart(first, pose).metres > jump
+        if 0 < end - self._repeated_at <= SECOND // 10 and apart(first, distinct.pose(1))[0] > jump:
+            self.slept, self.longest_freeze = (start, end), max(self.longest_freeze, end - start)
 
-    def _repeat_is_frozen(self, time: int, pose: Pose) -> bool:
-        if self._is_frozen is None:
-            self._is_frozen = self._before is not None and self._stopped_dead(self._before, pose)
-        if self._is_frozen:
-            self.frozen_for = time - self._time
-            self.longest_freeze = max(self.longest_freeze, self.frozen_for)
-        return self._is_frozen
-
-    def _stopped_dead(self, before: Pose, pose: Pose) -> bool:
-        step = apart(before, pose)
+    def _stopped_dead(self, distinct: Batch, k: int) -> bool:
+        time, pose = distinct.times[k], distinct.pose(k)
+        step = apart(distinct.pose(k - 1), pose)
         if max(step.metres, step.radians / 2) <= _MOTION:
             return False
         rounding = next((each for each in _ROUNDINGS if _is_rounded(pose, each)), 0.0)
         if not (rounding or self._flickers):
             return True
-        if len(self._marks) < 2:
-            return False
-        (long_ago, earlier), (lately, recent) = self._marks[0], self._marks[-2]
-        way, end = apart(earlier, pose), apart(recent, pose)
+        earlier, recent = (
+            max(bisect_right(distinct.times, time - ago, hi=k) - 1, 0)
+            for ago in (_LONG_AGO, _LATELY)
+        )
+        way, end = apart(distinct.pose(earlier), pose), apart(distinct.pose(recent), pose)
         # At most of its earlier speed, so it was not coming to rest.
-        share = 0.6 * (self._time - lately) / max(self._time - long_ago, 1)
-        travels = (
-            way.metres > max(_TRAVEL, 3 * rounding) and end.metres >= share * way.metres + rounding
+        share = 0.6 * (time - distinct.times[recent]) / max(time - distinct.times[earlier], 1)
+        travels = way.metres > max(_TRAVEL, 3 * rounding)
+        turns = way.radians > _TURN
+        return bool(
+            (travels and end.metres >= share * way.metres + rounding)
+            or (turns and end.radians >= share * way.radians + 2 * rounding)
         )
-        return travels or (
-            way.radians > _TURN and end.radians >= share * way.radians + 2 * rounding
-        )
+
+
+def _same(a: Floats, b: Floats) -> NDArray[np.bool_]:
+    """Equal to the bit, but for the quaternion's sign."""
+    is_equal = a == b
+    has_turn = is_equal[:, 3:].all(axis=1) | (a[:, 3:] == -b[:, 3:]).all(axis=1)
+    return np.asarray(is_equal[:, :3].all(axis=1) & has_turn)
 
 
 def _is_rounded(pose: Pose, rounding: float) -> bool:

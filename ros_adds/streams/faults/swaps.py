@@ -1,98 +1,110 @@
 """A marker swap or a tag's flip: the pose jumps in one sample, and back within a second."""
 
 import math
+from typing import NamedTuple
+
+import numpy as np
 
 from ros_adds import limits
-from ros_adds.geometry.pose import IDENTITY, Pose, apart, compose, normalised, relative
-from ros_adds.streams.pose_buffer import SampleSink
+from ros_adds.geometry.pose import IDENTITY, Distance, Pose, apart, compose, normalised, relative
+from ros_adds.streams.faults import EMPTY, Batch
 from ros_adds.timing import NEVER, SECOND
 
 _LONGEST = 11 * SECOND // 10
 _METRES, _RADIANS = 0.1, math.radians(15)  # a jump goes this far beyond what motion explains
 _SPEED, _SPIN = 1.0, math.radians(90)  # a second: what a body may gain from one sample to the next
-SQUARED_METRES, SQUARED_COSINE = _METRES**2, math.cos(_RADIANS / 2) ** 2
+_LEAST_COSINE = math.cos(_RADIANS / 2)
+
+
+class _Excursion(NamedTuple):
+    """From a jump that has not come back yet."""
+
+    start: int  # the first sample after that jump
+    pace: Distance  # a second, before it
+    first_jump: Pose
+    all_jumps: Pose
 
 
 class SwapFilter:
     """Holds back what follows a jump, until the pose has either returned or stayed."""
 
-    def __init__(self, sink: SampleSink) -> None:
+    def __init__(self) -> None:
         self.swaps = 0
-        self.restart(sink)
+        self.held = EMPTY
+        self._before = EMPTY  # the newest valid sample that is not held
+        self._pace = Distance(0.0, 0.0)  # a second, of the latest step up to it that was no jump
 
-    def restart(self, sink: SampleSink) -> None:
-        """Another input begins, at whatever time."""
-        self._sink = sink
-        self._time, self._pose = NEVER, IDENTITY  # of the newest valid sample
-        self._calm = (NEVER, IDENTITY, 0, IDENTITY)  # both ends of the latest step that was no jump
-        self._held: list[tuple[int, Pose | None, str]] = []
-        self._origin = self._first_jump = self._last_jump = self._jumps = IDENTITY
-        self._jumped_at = NEVER
+    def mend(self, new: Batch, *, flush: bool) -> Batch:
+        batch, known = self._before + self.held + new, len(self._before)
+        seen = np.flatnonzero(batch.is_seen)
+        places = seen[batch[seen].gaps(NEVER) > 0]  # of the valid samples that are in order
+        if not len(places):
+            return batch
+        track = batch[places]
+        swapped, excursion = self._follow(track)
+        self.swaps += len(swapped)
+        batch = batch.hiding([n for a, b in swapped for n in range(places[a], places[b])])
+        stop, last = len(batch), len(track) - 1
+        if excursion and not flush:
+            start = places[excursion.start]
+            is_young = batch.times[-1] - batch.times[start] <= _LONGEST
+            if is_young and stop - start <= 2 * limits.MESSAGE_RATE:
+                stop, last, self._pace = start, excursion.start - 1, excursion.pace
+        self.held, self._before = batch[stop:], track[last : last + 1]
+        return batch[known:stop]
 
-    @property
-    def is_holding(self) -> bool:
-        return bool(self._held)
+    def _follow(self, track: Batch) -> tuple[list[tuple[int, int]], _Excursion | None]:
+        """The stretches from a jump to its return, and the jump that has not returned."""
+        swapped, excursion = [], None
+        latest, latest_jump = 0, IDENTITY
+        for k in _long_steps(track):
+            if excursion and track.times[k] - track.times[excursion.start] > _LONGEST:
+                excursion = None
+            if k - 1 > latest:
+                self._pace = _pace(track, k - 1)
+            if not _is_jump(track, k, self._pace):
+                continue
+            jump = relative(normalised(track.pose(k - 1)), normalised(track.pose(k)))
+            if excursion is None:
+                excursion = _Excursion(k, self._pace, jump, jump)
+            else:
+                # The body may have moved meanwhile, and then only the jumps cancel.
+                excursion = excursion._replace(all_jumps=compose(excursion.all_jumps, jump))
+                origin = track.pose(excursion.start - 1)
+                left = min(_size(IDENTITY, excursion.all_jumps), _size(origin, track.pose(k)))
+                if left < _size(IDENTITY, excursion.first_jump) / 2:
+                    swapped.append((excursion.start, k))
+                    excursion = None
+                elif latest == k - 1 and _size(latest_jump, jump) < 1:  # fast, steady motion
+                    self._pace, excursion = _pace(track, k), None
+            latest, latest_jump = k, jump
+        if len(track) - 1 > latest:
+            self._pace = _pace(track, len(track) - 1)
+        return swapped, excursion
 
-    def add(self, time: int, pose: Pose | None, frame: str) -> None:
-        held = self._held
-        if held and (time - held[0][0] > _LONGEST or len(held) > 2 * limits.MESSAGE_RATE):
-            self.flush()
-        if pose is not None and time > self._time:
-            x, y, z, qx, qy, qz, qw = pose
-            px, py, pz, rx, ry, rz, rw = self._pose
-            cosine = qx * rx + qy * ry + qz * rz + qw * rw
-            # Most samples pass this test, which takes the quaternions to be of length 1.
-            x, y, z = x - px, y - py, z - pz
-            is_near = x * x + y * y + z * z < SQUARED_METRES
-            if not (is_near and SQUARED_COSINE < cosine * cosine < 1.01) and self._jumps_to(
-                time, pose
-            ):
-                self._note_jump(time, pose, frame)
-                self._time, self._pose = time, pose
-                return
-            self._calm = self._time, self._pose, time, pose
-            self._time, self._pose = time, pose
-        if self._held:
-            self._held.append((time, pose, frame))
-        else:
-            self._sink(time, pose, frame)
 
-    def flush(self, *, as_hidden: bool = False) -> None:
-        held, self._held = self._held, []
-        for time, pose, frame in held:
-            self._sink(time, None if as_hidden else pose, frame)
+def _long_steps(track: Batch) -> list[int]:
+    """The samples that lie further from the one before than any that is no jump need to."""
+    shifts, turns = np.diff(track.poses[:, :3], axis=0), track.poses[:, 3:]
+    sizes, products = (turns * turns).sum(axis=1), (turns[1:] * turns[:-1]).sum(axis=1)
+    is_turned = products**2 <= _LEAST_COSINE**2 * sizes[1:] * sizes[:-1]
+    is_long = is_turned | ((shifts * shifts).sum(axis=1) >= _METRES**2)
+    return [k + 1 for k in np.flatnonzero(is_long).tolist()]
 
-    def _jumps_to(self, time: int, pose: Pose) -> bool:
-        start, start_pose, end, end_pose = self._calm
-        usual, step = apart(start_pose, end_pose), apart(self._pose, pose)
-        seconds = (time - self._time) / SECOND
-        likely = 3 * (time - self._time) / (end - start)
-        return (
-            step.metres > _METRES + likely * usual.metres + _SPEED * seconds
-            or step.radians > _RADIANS + likely * usual.radians + _SPIN * seconds
-        )
 
-    def _note_jump(self, time: int, pose: Pose, frame: str) -> None:
-        jump = relative(normalised(self._pose), normalised(pose))
-        previous, self._last_jump = self._last_jump, jump
-        if not self._held:
-            self._origin, self._first_jump, self._jumps = self._pose, jump, jump
-        else:
-            # The body may have moved meanwhile, and then only the jumps cancel.
-            self._jumps = compose(self._jumps, jump)
-            left = min(_size(IDENTITY, self._jumps), _size(self._origin, pose))
-            if left < _size(IDENTITY, self._first_jump) / 2:
-                self.swaps += 1
-                self.flush(as_hidden=True)
-                self._sink(time, pose, frame)
-                return
-            if self._jumped_at == self._time and _size(previous, jump) < 1:  # fast, steady motion
-                self._calm = self._time, self._pose, time, pose
-                self.flush()
-                self._sink(time, pose, frame)
-                return
-        self._jumped_at = time
-        self._held.append((time, pose, frame))
+def _pace(track: Batch, k: int) -> Distance:
+    metres, radians = apart(track.pose(k - 1), track.pose(k))
+    seconds = (track.times[k] - track.times[k - 1]) / SECOND
+    return Distance(metres / seconds, radians / seconds)
+
+
+def _is_jump(track: Batch, k: int, usual: Distance) -> bool:
+    step = apart(track.pose(k - 1), track.pose(k))
+    seconds: float = (track.times[k] - track.times[k - 1]) / SECOND
+    return (
+        step.metres > _METRES + (3 * usual.metres + _SPEED) * seconds
+        or step.radians > _RADIANS + (3 * usual.radians + _SPIN) * seconds
+    )
 
 
 def _size(a: Pose, b: Pose) -> float:

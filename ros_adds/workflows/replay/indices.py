@@ -1,60 +1,72 @@
 """Files without stamps pair by index. Each index becomes that many seconds."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import NamedTuple
 
 from ros_adds.errors import InputError
 from ros_adds.evaluation.notices import Level, Notice
-from ros_adds.streams.inputs import Inputs
-from ros_adds.streams.messages import Poses
+from ros_adds.formats.trajectories.sources import read_trajectory
+from ros_adds.streams.messages import Origin, Poses, Source
+from ros_adds.streams.plan import Plan
 from ros_adds.timing import SECOND
-from ros_adds.workflows.replay.parts import FILE, Part
 
 _WIDEST_STEP = 1000  # between indices; the frames are numbered anew if there is a wider one
 
 
-def pair_by_index(files: Sequence[Part], inputs: Inputs) -> list[Notice]:
-    """An index that the estimates lack gets an empty list, so it is missed."""
-    parts = {FILE + part.name: part for part in files if _is_indexed(part)}
-    frames = {topic: _by_index(part) for topic, part in parts.items()}
+class Indexed(NamedTuple):
+    frames: list[Poses]
+    damage: list[str]
+
+
+def pair_by_index(files: Sequence[Path], plan: Plan) -> tuple[dict[Origin, Indexed], list[Notice]]:
+    """The frames of those files that have no stamps. An index that the estimates lack is missed."""
+    frames: dict[Origin, dict[str, Poses]] = {}
+    damage: dict[Origin, list[str]] = {path: [] for path in files}
+    for path in files:
+        rows = read_trajectory(path, damage[path], plan.uses[path].columns)
+        if (first := next(rows, None)) and first.index is not None:
+            frames[path] = _by_index(chain([first], rows))
     notices = []
-    for stream in inputs.estimates:
-        own, truth = stream.source, stream.truth.source
-        if (own.topic in frames) != (truth.topic in frames) and not stream.truth.still:
-            bare, other = (own, truth) if own.topic in frames else (truth, own)
+    for each in plan.estimates:
+        own, truth = each.source, each.truth.source
+        if not isinstance(truth, Source):
+            continue
+        if (own.origin in frames) != (truth.origin in frames):
+            bare, other = (own, truth) if own.origin in frames else (truth, own)
             raise InputError(
                 f"{bare} has no stamps, so it pairs only by index, but {other} has them. Give "
                 "each pose its stamp, in a column or as its file's name."
             )
-        if truth.topic in frames:
-            _check_overlap(frames[own.topic], frames[truth.topic], f"{own} and {truth}")
-            count, due = len(frames[own.topic]), len(frames[truth.topic])
-            if count != due and list(frames[own.topic]) == list(map(str, range(count))):
+        if truth.origin in frames:
+            _check_overlap(frames[own.origin], frames[truth.origin], f"{own} and {truth}")
+            count, due = len(frames[own.origin]), len(frames[truth.origin])
+            if count != due and list(frames[own.origin]) == list(map(str, range(count))):
                 text = (
                     f"{own} has {count} poses and {truth} has {due}, and they pair in order. If a "
                     "frame is lacking before the end, give it a row of zeros, or number the frames."
                 )
                 notices.append(Notice("unequal_lengths", Level.WARNING, str(own), text))
-            for index in frames[truth.topic]:
-                frames[own.topic].setdefault(index, Poses(0, [], index=index))
+            for index in frames[truth.origin]:
+                frames[own.origin].setdefault(index, Poses(0, [], index=index))
     seconds = _numbered({index for each in frames.values() for index in each})
-    for topic, by_index in frames.items():
+    for by_index in frames.values():
         for index, message in by_index.items():
             message.stamp = seconds[index] * SECOND
-            for each in message.detections:
-                each.stamp = message.stamp
-        parts[topic].paired = sorted(by_index.values(), key=lambda message: message.stamp)
-    return notices
+            for found in message.detections:
+                found.stamp = message.stamp
+    paired = {
+        path: Indexed(sorted(own.values(), key=lambda m: m.stamp), damage[path])
+        for path, own in frames.items()
+    }
+    return paired, notices
 
 
-def _is_indexed(part: Part) -> bool:
-    return next(part.rows(), Poses(0, [])).index is not None
-
-
-def _by_index(part: Part) -> dict[str, Poses]:
+def _by_index(rows: Iterator[Poses]) -> dict[str, Poses]:
     """Rows of one index are one list."""
     frames: dict[str, Poses] = {}
-    for row in part.rows():
+    for row in rows:
         assert row.index is not None
         listed = frames.setdefault(row.index, Poses(0, [], unit=row.unit, index=row.index))
         listed.detections += row.detections

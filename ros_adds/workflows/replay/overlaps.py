@@ -1,75 +1,80 @@
 """Two inputs that hold one source at the same stamps: copies of one run, or two different runs."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 from ros_adds.errors import InputError
+from ros_adds.geometry.pose import Pose
+from ros_adds.streams.inputs import Address
+from ros_adds.streams.plan import BodyPlan, EstimatePlan
 from ros_adds.timing import SECOND, stamp_of
 from ros_adds.workflows.replay.parts import Part
-from ros_adds.workflows.replay.spool import EstimateLane, Lane
+from ros_adds.workflows.replay.spool import Block
 
 _BLOCKS_COMPARED = 20
 _POSES_NEEDED = 3
 
 
-def resolve_overlaps(parts: Sequence[Part]) -> None:
-    """A copy is left out. Different runs are refused, as one would hide the other."""
-    for one, other in combinations(parts, 2):
-        shared = _shared_truth(one, other)
-        for lane in (each for each in one.lanes if each.source and each.blocks):
-            for twin in (
-                each for each in other.lanes if each.receiver is lane.receiver and each.blocks
-            ):
-                same, different = _compare(lane, twin)
-                if different >= max(same, _POSES_NEEDED) or (
-                    isinstance(twin, EstimateLane) and _answer_differently(lane, twin, shared)
-                ):
-                    start = stamp_of(max(lane.blocks[0].first, twin.blocks[0].first)) / SECOND
-                    raise InputError(
-                        f"{one.name} and {other.name} both hold {lane.source} from the stamp "
-                        f"{start:.1f} s on, with different poses, as two runs of a simulator do. "
-                        "Score each by itself, and compare the folders with `ros-adds report`."
-                    )
-                if same and isinstance(
-                    twin, EstimateLane
-                ):  # the buffer drops copies of ground truth
-                    twin.copies = lane.blocks[0].first, lane.blocks[-1].last
+def copied_estimates(part: Part, earlier: Sequence[Part]) -> Part:
+    """The part, with its copies marked. Different runs are refused, as one would hide the other.
 
-
-def _shared_truth(one: Part, other: Part) -> range:
-    """When both hold the same source of ground truth, less an estimator's latency."""
-    for lane in (each for each in one.lanes if each.source and each.blocks):
-        for twin in (
-            each for each in other.lanes if each.receiver is lane.receiver and each.blocks
-        ):
-            if not isinstance(lane, EstimateLane):
-                first = max(lane.blocks[0].first, twin.blocks[0].first)
-                return range(
-                    first + SECOND, min(lane.blocks[-1].last, twin.blocks[-1].last) - SECOND
+    The buffers drop copies of ground truth by themselves.
+    """
+    copies: dict[Address, range] = {}
+    for other in earlier:
+        for source, blocks in other.blocks.items():
+            if source not in part.blocks or not isinstance(source, BodyPlan | EstimatePlan):
+                continue
+            same, different = _compare(other, part, source)
+            if different >= max(same, _POSES_NEEDED) or _answer_differently(other, part, source):
+                start = stamp_of(max(blocks[0].first, part.blocks[source][0].first)) / SECOND
+                raise InputError(
+                    f"{other.name} and {part.name} both hold {source.source} from the stamp "
+                    f"{start:.1f} s on, with different poses, as two runs of a simulator do. "
+                    "Score each by itself, and compare the folders with `ros-adds report`."
                 )
-    return range(0)
+            if same and isinstance(source, EstimatePlan):
+                copies[source] = range(blocks[0].first, blocks[-1].last + 1)
+    return part._replace(copies=copies)
 
 
-def _answer_differently(lane: Lane, twin: Lane, shared: range) -> bool:
+def _poses(part: Part, block: Block) -> list[tuple[int, Pose]]:
+    if isinstance(block.address, EstimatePlan):
+        return [(e.time, e.detections[0].pose) for e in part.items(block) if e.detections]
+    return [(time, pose) for time, pose, _ in part.items(block) if pose]
+
+
+def _answer_differently(one: Part, other: Part, source: Address) -> bool:
     """Runs of a deterministic simulator share their poses, and would fill each other's misses."""
+    if not isinstance(source, EstimatePlan) or not all(
+        source.truth in p.blocks for p in (one, other)
+    ):
+        return False
+    truths = [part.blocks[source.truth] for part in (one, other)]
+    # When both hold the ground truth, less an estimator's latency.
+    shared = range(
+        max(t[0].first for t in truths) + SECOND, min(t[-1].last for t in truths) - SECOND
+    )
     if not shared:
         return False
     own, others = (
-        {t for block in each.blocks for t, _ in each.poses(block) if t in shared}
-        for each in (lane, twin)
+        {time for block in part.blocks[source] for time, _ in _poses(part, block) if time in shared}
+        for part in (one, other)
     )
     return min(len(own - others), len(others - own)) > max(_POSES_NEEDED, len(own & others) // 20)
 
 
-def _compare(lane: Lane, twin: Lane) -> tuple[int, int]:
-    """How many of the twin's poses the lane has too, and how many not, where both have some."""
-    first, last = min(b.first for b in lane.blocks), max(b.last for b in lane.blocks)
-    shared = [block for block in twin.blocks if block.first <= last and block.last >= first]
+def _compare(one: Part, other: Part, source: Address) -> tuple[int, int]:
+    """How many of the other's poses the one has too, and how many not, where both have some."""
+    blocks = one.blocks[source]
+    first, last = min(b.first for b in blocks), max(b.last for b in blocks)
+    shared = [
+        block for block in other.blocks[source] if block.first <= last and block.last >= first
+    ]
     same = different = 0
     for block in shared[:: len(shared) // _BLOCKS_COMPARED + 1]:
-        near = [b for b in lane.blocks if b.first <= block.last and b.last >= block.first]
-        if known := [sample for each in near for sample in lane.poses(each)]:
+        near = [b for b in blocks if b.first <= block.last and b.last >= block.first]
+        if known := [sample for each in near for sample in _poses(one, each)]:
             poses, start, end = {pose for _, pose in known}, known[0][0], known[-1][0]
-            found = [pose in poses for time, pose in twin.poses(block) if start <= time <= end]
+            found = [pose in poses for time, pose in _poses(other, block) if start <= time <= end]
             same, different = same + sum(found), different + len(found) - sum(found)
     return same, different

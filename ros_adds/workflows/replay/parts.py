@@ -1,33 +1,46 @@
 """The inputs that a recording is made of: bags and trajectory files."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import repeat
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from ros_adds.formats.bags.bag import Bag, ReaderOf
+from ros_adds.errors import InputError, listing, suggestion
+from ros_adds.formats.bags.bag import Bag
 from ros_adds.formats.bags.storage import absolute
-from ros_adds.formats.trajectories.paths import file_source
-from ros_adds.formats.trajectories.sources import read_samples, read_trajectory
+from ros_adds.formats.messages.readers import carries, fault_of
+from ros_adds.formats.sources import plan_for
 from ros_adds.settings.config import Config
-from ros_adds.streams.inputs import Resolver
-from ros_adds.streams.messages import Message, Poses, Sample, Source
-from ros_adds.timing.timeline import Timeline
-from ros_adds.workflows.replay.bag_clock import BagClock
-from ros_adds.workflows.replay.spool import Lane
+from ros_adds.streams.inputs import Address, Delivery, Streams
+from ros_adds.streams.messages import split_name
+from ros_adds.streams.plan import EstimatePlan, Plan
+from ros_adds.workflows.replay.spool import Block, Spool
 
 _TF = ("/tf", "/tf_static")
-FILE = "file:"  # makes a topic of a trajectory file's path
-
-Arrived = tuple[str, Message | Sample, int | None]  # with its topic and its time of arrival
 
 
-def resolve(text: str) -> Source:
-    """A source as typed, to a trajectory file or to a topic with its leading slash."""
-    if file := file_source(text):
-        return Source(FILE + file.topic, file.name)
-    source = Source.parse(text)
-    return Source(absolute(source.topic), source.name)
+class Part(NamedTuple):
+    """One bag or file, and what its streams made of it."""
+
+    name: str
+    streams: Streams
+    spool: Spool
+    blocks: dict[Address, list[Block]]
+    lasting: list[Delivery]  # what holds from a time on, such as a static transform
+    span: tuple[int | None, int | None]  # the arrivals of its first and last message of any topic
+    damage: list[str]
+    copies: dict[Address, range]  # the times at which another input has the same estimates
+
+    def items(self, block: Block) -> list[Any]:
+        items, source = self.spool.items(block), block.address
+        if not isinstance(source, EstimatePlan):
+            return items
+        # Other classes' lists are known for what they are only after a few of them.
+        are_separate, copies = (
+            self.streams.estimates[source].has_separate_lists,
+            self.copies.get(source, ()),
+        )
+        return [e for e in items if not (e.has_others and are_separate) and e.time not in copies]
 
 
 @contextmanager
@@ -37,67 +50,40 @@ def open_bags(paths: Sequence[Path]) -> Iterator[list[Bag]]:
         yield [opened.enter_context(Bag(path)) for path in distinct]
 
 
-def resolver(bags: Sequence[Bag], config: Config) -> Resolver:
-    """As `resolve`. Where the bags have no /tf, that stands for the namespaced one that is meant.
+def plan_recording(config: Config, bags: Sequence[Bag]) -> Plan:
+    """Where the bags have no /tf, that stands for the namespaced one that is meant.
 
     That is the only one, or else the one in whose namespace the estimates are.
     """
-    channels = [each for bag in bags for each in bag.channels.items()]
-    topics = {topic for topic, each in channels if each.type_name.lower().endswith("/tfmessage")}
-    spaces = {topic.rpartition("/")[0] for topic in topics if topic.endswith(_TF)}
+    types = {topic: each.type for bag in bags for topic, each in bag.channels.items()}
+    trees = {topic for topic, each in types.items() if each.name.lower().endswith("/tfmessage")}
+    spaces = {topic.rpartition("/")[0] for topic in trees if topic.endswith(_TF)}
     if len(spaces) > 1 and "" not in spaces:
-        estimates = [resolve(each.estimate).topic for each in config.objects.values()]
+        estimates = [absolute(split_name(each.estimate)[0]) for each in config.objects.values()]
         spaces = {space for space in spaces if all(t.startswith(f"{space}/") for t in estimates)}
     space = spaces.pop() if len(spaces) == 1 else ""
 
-    def resolve_in_bags(text: str) -> Source:
-        source = resolve(text)
-        return source._replace(topic=space + source.topic) if source.topic in _TF else source
+    def full_name(topic: str) -> str:
+        return space + absolute(topic) if absolute(topic) in _TF else absolute(topic)
 
-    return resolve_in_bags
-
-
-class Part:
-    """One bag or file, and what the streams made of it."""
-
-    def __init__(self, origin: Bag | str, columns: Sequence[str] | None = None) -> None:
-        self.bag = origin if isinstance(origin, Bag) else None
-        self.name = str(origin.path if isinstance(origin, Bag) else origin)
-        self.clock: BagClock | None = None  # if it stands in for the record times
-        self.timeline = Timeline()
-        self.lanes: list[Lane] = []
-        self.paired: list[Poses] | None = None  # in place of a file's frames that have no stamps
-        self._columns = columns
-        self._file_damage: list[str] = []
-
-    @property
-    def damage(self) -> list[str]:
-        return list(self.bag.damage.values()) if self.bag else self._file_damage
-
-    @property
-    def span(self) -> tuple[int | None, int | None]:
-        """When its first and its last message of any topic came, on the clock of arrivals."""
-        start, end = (self.bag.start, self.bag.end) if self.bag else (None, None)
-        if self.clock and start is not None and end is not None:
-            return self.clock.at(start), self.clock.at(end)
-        return start, end
-
-    def bag_messages(self, topics: Collection[str], reader: ReaderOf) -> Iterator[Arrived]:
-        assert self.bag is not None
-        messages = self.bag.messages(topics, reader)
-        if clock := self.clock:
-            return ((topic, message, clock.at(time)) for topic, message, time in messages)
-        return messages
-
-    def file_messages(self, *, as_samples: bool) -> Iterator[Arrived]:
-        rows: Iterable[Poses | Sample] | None = self.paired
-        if rows is None:
-            self._file_damage = []
-            read = read_samples if as_samples else read_trajectory
-            rows = read(Path(self.name), self._file_damage, self._columns)
-        return zip(repeat(FILE + self.name), rows, repeat(None))
-
-    def rows(self) -> Iterator[Poses]:
-        """Of a file."""
-        self._file_damage = []
-        return read_trajectory(Path(self.name), self._file_damage, self._columns)
+    plan = plan_for(config, full_name, lambda topic: full_name(topic) in types)
+    for origin, (kinds, role, _) in plan.uses.items():
+        if isinstance(origin, Path):
+            if not origin.exists():
+                raise InputError(f"The {role} file {origin} does not exist.")
+        elif role and not bags:
+            raise InputError(f"{role} is the topic {origin}: give a bag, or a trajectory file.")
+        elif role and (origin not in types or not carries(types[origin], kinds)):
+            if origin in plan.tf and not plan.tf_static.isdisjoint(types):
+                continue
+            if origin in types and (unknown := fault_of(types[origin])):
+                raise InputError(f"{role} {origin}: {unknown}")
+            fitting = {t: each.name for t, each in types.items() if carries(each, kinds)}
+            fault = f"holds {types[origin].name}" if origin in types else "is not in the recording"
+            raise InputError(
+                f"{role} {origin} {fault}.{suggestion(origin, fitting)} Set "
+                f"--{role.replace('_', '-')} to one of: "
+                f"{listing(f'{t} ({name})' for t, name in fitting.items())}. "
+                "`ros-adds info` lists the names inside them."
+            )
+    return plan

@@ -15,7 +15,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from ros_adds import __version__
 from ros_adds.errors import InputError
 from ros_adds.formats.files import write_whole
 from ros_adds.formats.meshes.models import Model
@@ -23,6 +22,7 @@ from ros_adds.formats.results.frames import FrameTable
 from ros_adds.formats.results.ownership import FRAMES, SCRATCH, SUMMARY
 from ros_adds.formats.study_file import Job
 from ros_adds.libraries import ALLOCATIONS_BETWEEN_COLLECTIONS
+from ros_adds.version import __version__
 from ros_adds.workflows.evaluate import evaluate
 from ros_adds.workflows.replay.recording import Progress
 
