@@ -15,7 +15,7 @@ import yaml
 from ros_adds import limits
 from ros_adds.errors import InputError
 from ros_adds.formats.files import read_small
-from ros_adds.formats.results.migrations import working_folder
+from ros_adds.formats.migrations import working_folder
 from ros_adds.settings import values
 from ros_adds.settings.config import rule_of
 from ros_adds.settings.schema import RULES

@@ -7,7 +7,7 @@ import pytest
 
 from ros_adds import InputError, Model
 from ros_adds.formats.bop.estimates import read_estimates
-from ros_adds.formats.bop.models_info import read_symmetry
+from ros_adds.formats.meshes.models_info import read_symmetry
 from ros_adds.formats.settings_files import read_settings
 from ros_adds.formats.trajectories.sources import read_trajectory
 from ros_adds.settings.config import Config

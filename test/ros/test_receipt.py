@@ -1,7 +1,7 @@
 """Times of receipt, from what each middleware says of a message."""
 
 from rig.geometry import EPOCH, SECOND
-from ros_adds.ros.receipt import ReceiptTimes
+from ros_adds.ros.subscriptions import ReceiptTimes
 
 MS = SECOND // 1000
 

@@ -12,9 +12,9 @@ from PIL import Image
 
 from ros_adds.errors import InputError
 from ros_adds.evaluation.bop import Case
-from ros_adds.formats.bop import models_info
 from ros_adds.formats.bop.estimates import Key, bop_pose
 from ros_adds.formats.files import json_file
+from ros_adds.formats.meshes import models_info
 from ros_adds.formats.meshes.models import Model
 from ros_adds.geometry.matrices import Floats
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ros_adds.errors import InputError
-from ros_adds.formats.bop.models_info import read_symmetry
+from ros_adds.formats.meshes.models_info import read_symmetry
 from ros_adds.formats.meshes.readers import read_mesh
 from ros_adds.geometry.diameter import diameter
 from ros_adds.geometry.mesh import Mesh

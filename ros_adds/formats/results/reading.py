@@ -8,12 +8,12 @@ from ros_adds.errors import InputError
 from ros_adds.evaluation.findings.history import Series
 from ros_adds.evaluation.rows import JUDGED
 from ros_adds.formats.files import json_file
-from ros_adds.formats.results.frames import Frames, FrameTable, spoilt
-from ros_adds.formats.results.migrations import (
+from ros_adds.formats.migrations import (
     columns_added_after,
     fill_summary,
     settings_added_after,
 )
+from ros_adds.formats.results.frames import Frames, FrameTable, spoilt
 from ros_adds.formats.results.ownership import DRAWING, FRAMES, SUMMARY
 from ros_adds.formats.results.schema import FORMAT_VERSION, Drawing, StoredSettings, Summary
 from ros_adds.metrics.table import METRICS
