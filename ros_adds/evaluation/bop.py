@@ -13,7 +13,7 @@ from ros_adds.evaluation.rows import Frame, Row, Sight, Status
 from ros_adds.evaluation.totals import Totals
 from ros_adds.geometry.matrices import Floats, lengths, pose_of
 from ros_adds.metrics.model import PointModel
-from ros_adds.metrics.table import METRICS, Needs, Pairs
+from ros_adds.metrics.table import METRICS, Grasp, Needs, Pairs
 from ros_adds.metrics.vsd import VSD_TAU
 from ros_adds.settings.schema import Settings
 from ros_adds.timing import SEGMENT
@@ -48,6 +48,7 @@ class ObjectScore:
         self.threshold = _PASS * model.diameter
         self.thresholds = {"adds": self.threshold, "add": self.threshold}
         self._metrics = [METRICS[name](model, Settings()) for name in BOP_METRICS]
+        self._grasp = Grasp(model, Settings())
         self.totals = Totals()
         # Targets, and matches at each threshold of each average recall.
         self.tally: Counter[str] = Counter()
@@ -107,6 +108,7 @@ class ObjectScore:
                 continue
             frame = Frame(*head, Status.SCORED, sight=sight, estimate=pose_of(estimates[found]))
             own = {column: float(table[found, target]) for column, table in errors.items()}
+            own[Grasp.column] = float(self._grasp.errors(Pairs(truth[None], estimates[[found]]))[0])
             yield Row(frame, own, bool(deciding[found, target] < self.threshold), thresholds)
         for _ in case.estimates[len(estimates) :]:
             yield Row(Frame(*head, Status.UNMATCHED))

@@ -83,7 +83,8 @@ class Pairing:
         if METRICS[target.settings.metrics[0]].needs > offered:
             return Frame(*_head(self.waiting, target, Status.NO_GROUND_TRUTH))
         head = _head(self.waiting, target, Status.SCORED)
-        return Frame(*head, sight, detection, target.placed_by(detection), depth, found.nearest)
+        placed, move = target.placed_by(detection), target.move_by_arrival(estimate)
+        return Frame(*head, sight, detection, placed, depth, found.nearest, move)
 
     def _unpaired(self, index: int) -> Frame:
         target, time, truth = self.targets[index], self.waiting.estimate.time, self.truths[index][0]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ros_adds.geometry.pose import IDENTITY, Pose
 from ros_adds.streams.camera import View
+from ros_adds.streams.lookup import LookupFailure
 from ros_adds.streams.messages import Detection
 from ros_adds.timing import segment_of
 
@@ -53,6 +54,8 @@ class Frame(NamedTuple):
     estimate: Pose = IDENTITY  # of the model
     depth: NDArray[Any] | None = None
     nearest: tuple[float, float] | None = None  # mean and largest distance, if matching searched
+    # How the object had moved within its own frame when the estimate came; see `TruthLookup.move`.
+    move: Pose | LookupFailure | None = None  # None without a time of arrival
     is_surplus: bool = False  # unmatched as a further instance, which is no loss of coverage
 
     @property
@@ -74,6 +77,11 @@ class Row(NamedTuple):
     errors: Mapping[str, float] = MappingProxyType({})  # by column
     correct: bool = False
     thresholds: Mapping[str, float] = MappingProxyType({})  # by column, when it was judged
+    graspable_on_arrival: bool | None = None  # of a scored frame whose time of arrival is known
+
+    @property
+    def is_graspable(self) -> bool:
+        return self.correct and self.errors["grasp_error"] < 1
 
 
 class Withdrawal(NamedTuple):

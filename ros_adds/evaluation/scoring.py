@@ -8,11 +8,12 @@ import numpy as np
 
 from ros_adds.evaluation.rows import Frame, Row, Sight, Status
 from ros_adds.geometry.matrices import Floats, matrices
-from ros_adds.geometry.pose import IDENTITY, apart, compose, relative
+from ros_adds.geometry.pose import IDENTITY, Pose, apart, compose, relative
 from ros_adds.metrics.model import PointModel
-from ros_adds.metrics.table import METRICS, Metric, Needs, Pairs
+from ros_adds.metrics.table import METRICS, Grasp, Metric, Needs, Pairs
 from ros_adds.settings.schema import Settings
 from ros_adds.streams.camera import View
+from ros_adds.streams.lookup import LookupFailure
 
 _IDENTITY = np.eye(4)[None]
 
@@ -23,7 +24,7 @@ class Scorer:
         self.metrics = {
             name: METRICS[name](model, settings) for name in (*settings.metrics, "adds")
         }
-        self.threshold_m = self.metrics["adds"].threshold
+        self.threshold_m, self._grasp = self.metrics["adds"].threshold, Grasp(model, settings)
         # Each metric's threshold in its own unit, by its column.
         self.thresholds = {each.column: each.threshold for each in self.metrics.values()}
         self.deciding = self.metrics[settings.metrics[0]].column
@@ -46,23 +47,54 @@ class Scorer:
             matrices(f.estimate for f in frames),
         )
         whole = Pairs(truths, estimates, nearest=self._nearest(frames, T_estimate_truth))
-        for metric in self.metrics.values():
+        for metric in (self.metrics | {"grasp": self._grasp}).values():
             is_of_poses = metric.needs is Needs.POSES
             for places, pairs in (
                 [(range(len(frames)), whole)] if is_of_poses else _in_camera(metric, frames)
             ):
                 for k, error in zip(places, metric.errors(pairs).tolist(), strict=True):
                     errors[k][metric.column] = error
+        # A row may be kept for long, and its depth image is large.
+        kept = [each if each.depth is None else each._replace(depth=None) for each in frames]
+        rows = list(map(self._row, kept, errors))
+        still = self.still_graspable(rows, [each.move for each in frames])
         return [
-            # A row may be kept for long, and its depth image is large.
-            Row(
-                frame if frame.depth is None else frame._replace(depth=None),
-                own,
-                own[self.deciding] < self.threshold,
-                self.thresholds,
-            )
-            for frame, own in zip(frames, errors, strict=True)
+            Row(*row[:-1], None if row.frame.move is None else is_still)
+            for row, is_still in zip(rows, still, strict=True)
         ]
+
+    def still_graspable(
+        self, rows: Sequence[Row], moves: Sequence[Pose | LookupFailure | None]
+    ) -> list[bool]:
+        """Whether each row's estimate may be grasped on, also after its object has moved so.
+
+        No distance grows by more than the points have moved, which spares a second search.
+        """
+        still, moved = [False] * len(rows), {}
+        has_tolerance = self.settings.tolerance is not None
+        for k, (row, move) in enumerate(zip(rows, moves, strict=True)):
+            if isinstance(move, tuple) and row.is_graspable:
+                shift = self.model.displacement(move)
+                in_metres = self.deciding.endswith("_m")
+                still[k] = not in_metres or row.errors[self.deciding] + shift < self.threshold
+                if has_tolerance:
+                    moved[k] = compose(row.frame.sight.truth, move)
+                else:
+                    still[k] &= row.errors[Grasp.column] + shift / self.threshold_m < 1
+        if moved:
+            pairs = Pairs(matrices(moved.values()), matrices(rows[k].frame.estimate for k in moved))
+            for k, error in zip(moved, self._grasp.errors(pairs).tolist(), strict=True):
+                still[k] &= error < 1
+        return still
+
+    def judged_again(self, row: Row) -> Row:
+        """A row that was scored under other thresholds."""
+        frame = row.frame
+        error = self._grasp.errors(Pairs(matrices([frame.sight.truth]), matrices([frame.estimate])))
+        return self._row(frame, {**row.errors, Grasp.column: float(error[0])})
+
+    def _row(self, frame: Frame, errors: dict[str, float]) -> Row:
+        return Row(frame, errors, errors[self.deciding] < self.threshold, self.thresholds)
 
     def warm_up(self) -> None:
         """Build the trees and load the libraries now, so that the first frame does not wait."""

@@ -10,9 +10,10 @@ from ros_adds.metrics.model import PointModel
 from ros_adds.metrics.table import Needs
 from ros_adds.settings.schema import Settings
 from ros_adds.streams.camera import Camera, View
+from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.lookup import LookupFailure, TruthLookup
 from ros_adds.streams.messages import Detection
-from ros_adds.timing import SECOND
+from ros_adds.timing import SECOND, nanoseconds
 
 _BASELINE = SECOND // 20  # over a shorter one, the mocap's noise passes for speed
 
@@ -33,6 +34,15 @@ class Target:
     def placed_by(self, detection: Detection) -> Pose:
         """The model's estimated pose."""
         return compose(normalised(detection.pose), self.settings.estimate_offset)
+
+    def move_by_arrival(self, estimate: Estimate) -> Pose | LookupFailure | None:
+        """As far as the ground truth had shown it when the estimate came, if that is known."""
+        lag = estimate.lag
+        if lag is None and (latency := estimate.latency) is not None:
+            lag = nanoseconds(latency)
+        if lag is None or abs(lag) > nanoseconds(self.settings.max_latency):
+            return None
+        return self.truth.move(estimate.time, estimate.time + max(lag, 0))
 
     def sight(self, time: int, frame_id: str | None, truth: Pose) -> Sight:
         camera, view, name = self.camera, None, frame_id or ""

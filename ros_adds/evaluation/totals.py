@@ -38,6 +38,8 @@ class Figures(_AverageRecalls):
     recall: float | None
     recall_interval: list[float] | None
     precision: float | None
+    graspable: float | None
+    graspable_on_arrival: float | None
     auc: float | None
     auc_posecnn: float | None
     recall_2cm: float | None
@@ -114,6 +116,8 @@ class Totals:
                 counts["correct"], judged, sum(each.deviation() for each in self._outcomes)
             ),
             "precision": precision(counts),
+            "graspable": graspable(counts),
+            "graspable_on_arrival": graspable_on_arrival(counts),
             "auc": adds.auc(missed),
             "auc_posecnn": adds.auc_posecnn(missed),
             "recall_2cm": _share(counts["2cm"], judged),
@@ -152,6 +156,10 @@ def tallied(row: Row) -> list[str]:
     keys = [status, *(c for c, limit in thresholds.items() if errors.get(c, math.inf) < limit)]
     if row.correct:
         keys.append("correct")
+    if row.is_graspable:
+        keys.append("graspable")
+    if row.graspable_on_arrival is not None:
+        keys.append("graspable on arrival" if row.graspable_on_arrival else "not so on arrival")
     if adds < 0.02:
         keys.append("2cm")
     if errors["translation_m"] < 0.05 and degrees < 5:
@@ -163,6 +171,21 @@ def tallied(row: Row) -> list[str]:
 
 def precision(counts: Mapping[str, int]) -> float | None:
     return _share(counts["correct"], counts[Status.SCORED])
+
+
+def graspable(counts: Mapping[str, int]) -> float | None:
+    return _share(counts["graspable"], counts[Status.SCORED] + counts[Status.MISSED])
+
+
+def graspable_on_arrival(counts: Mapping[str, int]) -> float | None:
+    """The frames whose time of arrival is known stand for all that were scored."""
+    known = counts["graspable on arrival"] + counts["not so on arrival"]
+    if not known:
+        return None
+    scored, missed = counts[Status.SCORED], counts[Status.MISSED]
+    return min(counts["graspable on arrival"] * scored / known, counts["graspable"]) / (
+        scored + missed
+    )
 
 
 def _share(part: int, whole: int) -> float | None:

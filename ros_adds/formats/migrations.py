@@ -32,6 +32,12 @@ def _fill_for_2(summary: _Stored) -> None:
         figures.setdefault("rate_from", None)
 
 
+def _fill_for_3(summary: _Stored) -> None:
+    for figures in (summary["overall"], *summary["objects"].values()):
+        figures.setdefault("graspable", None)
+        figures.setdefault("graspable_on_arrival", None)
+
+
 _STEPS = (
     _Step(
         version=2,
@@ -43,6 +49,16 @@ _STEPS = (
             *("score", "distance_m", "depth_error_m", "lateral_error_m", "speed_m_s"),
             *("turn_deg_s", "view_azimuth_deg", "view_elevation_deg"),
         ),
+    ),
+    _Step(
+        version=3,
+        fill_summary=_fill_for_3,
+        settings={
+            "tolerance": None,
+            "tolerance_centre": [0.0] * 6,
+            "grasp_pose": [0.0] * 6 + [1.0],
+        },
+        columns=("grasp_error", "graspable_on_arrival"),
     ),
 )
 

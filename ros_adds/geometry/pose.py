@@ -36,6 +36,8 @@ def same(a: Pose, b: Pose) -> bool:
 def compose(T_a_b: Pose, T_b_c: Pose) -> Pose:
     if T_b_c is IDENTITY:
         return T_a_b
+    if T_a_b is IDENTITY:
+        return T_b_c
     px, py, pz, x, y, z, w = T_a_b
     vx, vy, vz, qx, qy, qz, qw = T_b_c
     tx, ty, tz = 2 * (y * vz - z * vy), 2 * (z * vx - x * vz), 2 * (x * vy - y * vx)

@@ -4,7 +4,7 @@ from collections import deque
 from typing import Any, NamedTuple
 
 from ros_adds.evaluation.rows import Status
-from ros_adds.evaluation.totals import precision
+from ros_adds.evaluation.totals import graspable, graspable_on_arrival, precision
 from ros_adds.live.monitor import Monitor
 from ros_adds.metrics.table import METRICS, Label
 from ros_adds.timing import SECOND
@@ -39,6 +39,9 @@ class Board:
                     "recall": gate.window.recall if len(gate.window) else None,
                     "auc": gate.window.auc if len(gate.window) else None,
                     "precision": precision(counts),
+                    "graspable": graspable(counts),
+                    "graspable_on_arrival": graspable_on_arrival(counts),
+                    "held_back": gate.held_back,
                     "rate_hz": estimates.rate.hertz,
                     "rate_from": estimates.rate.origin,
                     "threshold": evaluator.scorers[name].threshold,

@@ -3,21 +3,23 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from ros_adds.evaluation.rows import JUDGED, Frame, Row, Status
 from ros_adds.evaluation.scoring import Scorer
 from ros_adds.evaluation.target import Target
-from ros_adds.geometry.matrices import lengths, matrix, placed
-from ros_adds.geometry.pose import apart, relative
+from ros_adds.evaluation.totals import FLIP_DEGREES
+from ros_adds.geometry.pose import Pose
 from ros_adds.live.freshness import Freshness, Snapshot
 from ros_adds.live.window import RollingWindow
+from ros_adds.metrics.table import Grasp
 from ros_adds.streams.lookup import LookupFailure
 from ros_adds.timing import NEVER, SECOND, segment_of
 
 _FRESH = SECOND // 5  # for this long, a frame speaks for the object wherever that goes
 _STREAMING_GAP = SECOND // 4  # if it came this soon after the last, so that the next will too
-_POINTS_COMPARED = 200
+_LONGEST_STANDING_DELAY = 0.5  # seconds; later ground truth cannot say where the object is now
+_NO_REPEATS = "For a simulator or a true fixture, set drop_repeats to false"
+_ASLEEP = f"the tracker repeats one pose exactly, and may have lost the body. {_NO_REPEATS}"
+_STUCK = f"the estimator repeats its last pose exactly, and no tracker watches. {_NO_REPEATS}"
 
 
 class _Newest(NamedTuple):
@@ -26,30 +28,54 @@ class _Newest(NamedTuple):
     time: int = NEVER
     judged_at: int = NEVER
     age: float = 0.0  # seconds, by then
-    error: float = math.inf  # in the deciding metric; infinite once a later frame was missed
+    row: Row | None = None  # None if it had no estimate, or once a later frame was missed
     is_streaming: bool = False
+    is_repeat: bool = False  # of the estimate before, to the bit
 
 
 class Gate:
     """`now` is nanoseconds on the gate's clock, which runs on when simulated time stands still."""
 
     def __init__(self, target: Target, scorer: Scorer, streams: Snapshot) -> None:
-        self._target, self._scorer, self._freshness = target, scorer, Freshness(streams)
-        self._is_on_request = target.settings.expected_rate == 0
-        points = target.model.points
-        self._points = np.random.default_rng(0).permutation(points)[:_POINTS_COMPARED]
-        settings = scorer.settings
+        self._target, self._scorer = target, scorer
+        self._freshness = Freshness(settings := scorer.settings, streams)
+        self._is_on_request = settings.expected_rate == 0
         self.window = RollingWindow(scorer.threshold, settings.window, settings.window_frames)
+        self.held_back: str | None = None  # why the latest correct estimate was
         self._streak, self._newest = 0, _Newest()
+        self._last_pose: Pose | None = None
 
-    def reconfigure(self, scorer: Scorer) -> None:
-        self._scorer, settings = scorer, scorer.settings
-        self.window.configure(scorer.threshold, settings.window, settings.window_frames)
+    def verify(self, row: Row, now: int) -> str | None:
+        """Why the row's estimate must not be grasped on, or None if it may. Call `add` first."""
+        if not row.correct:
+            return "it is not correct"
+        self.held_back = self._doubt(row, now)
+        return self.held_back
 
-    def reset(self) -> None:
-        self.window.clear()
-        self._freshness.reset()
-        self._streak, self._newest = 0, _Newest()
+    def closed_reason(self, now: int) -> str | None:
+        """Why the gate is closed, or None if it is open."""
+        settings, newest = self._scorer.settings, self._newest
+        # On request, max_age is for the inference, during which the object must be watched.
+        if fault := self._truth_fault(now, is_strict=self._is_on_request):
+            return fault
+        if self._frames_have_stopped(now):
+            return "no new frame is being judged"
+        if newest.age > settings.max_age:
+            return f"the newest frame was {_in_words(newest.age)} old, over max_age"
+        if newest.row is None or not newest.row.correct:
+            return "the newest frame is not correct"
+        if not newest.row.is_graspable:
+            return f"the newest frame is not graspable: {self._grasp_fault(newest.row)}"
+        if not self.window.recall >= settings.min_recall:
+            return f"rolling recall {self.window.recall:.2f} is below min_recall"
+        if self._streak < settings.min_frames:
+            return f"only {self._streak} of min_frames frames are judged"
+        if self._is_stuck:
+            return _STUCK
+        is_fresh = newest.is_streaming and now - newest.judged_at <= _FRESH
+        if not is_fresh and self._move_fault(newest.row):
+            return "the object has moved since the newest frame"
+        return None
 
     def observe(self, streams: Snapshot, now: int, *, is_exact: bool) -> None:
         self._freshness.observe(streams, now, is_exact=is_exact)
@@ -59,19 +85,24 @@ class Gate:
     def add(self, row: Row, now: int) -> None:
         """Take a row that was scored or missed, also one that load has since shed."""
         frame, last = row.frame, self._newest
-        error = row.errors.get(self._scorer.deciding, math.inf)
         if frame.status in JUDGED:
-            self.window.add(frame.segment, frame.stamp, error, row.errors.get("adds_m", math.inf))
+            errors = (
+                row.errors.get(column, math.inf) for column in (self._scorer.deciding, "adds_m")
+            )
+            self.window.add(frame.segment, frame.stamp, *errors)
+        is_repeat = frame.detection is not None and frame.detection.pose == self._last_pose
+        self._last_pose = frame.detection.pose if frame.detection else self._last_pose
         if frame.time < last.time or (frame.time == last.time and not self._is_on_request):
+            self._newest = last._replace(is_repeat=last.is_repeat or is_repeat)
             return
         if frame.is_silent:
-            self._newest = last._replace(error=error)
+            self._newest = last._replace(row=None)
             return
         if self._frames_have_stopped(now):
             self._streak = 0
         is_streaming = not self._is_on_request and frame.time - last.time <= _STREAMING_GAP
-        age = self._freshness.age(frame, now)
-        self._newest = _Newest(frame.time, now, age, error, is_streaming)
+        age, scored = self._freshness.age(frame, now), row if row.errors else None
+        self._newest = _Newest(frame.time, now, age, scored, is_streaming, is_repeat)
         self._streak = self._streak + 1 if age <= self._scorer.settings.max_age else 0
 
     def withdraw(self, frame: Frame) -> None:
@@ -81,69 +112,91 @@ class Gate:
             # The list which has the object then counts as new.
             self._newest = self._newest._replace(time=frame.time - 1)
 
-    def verifies(self, row: Row, now: int) -> bool:
-        """Whether the row's estimate is correct, and still says where the object is."""
-        frame = row.frame
-        if not row.correct or self._freshness.age(frame, now) > self._scorer.settings.max_age:
-            return False
-        return not (self._is_on_request and (self._truth_fault(now) or self._has_moved(frame.time)))
-
-    def closed_reason(self, now: int) -> str | None:
-        """Why the gate is closed, or None if it is open."""
-        settings = self._scorer.settings
-        if fault := self._truth_fault(now):
-            return fault
-        if self._frames_have_stopped(now):
-            return "no new frame is being judged"
-        if self._newest.age > settings.max_age:
-            return f"the newest frame was {_in_words(self._newest.age)} old, over max_age"
-        if not self._newest.error < self._scorer.threshold:
-            return "the newest frame is not correct"
-        if not self.window.recall >= settings.min_recall:
-            return f"rolling recall {self.window.recall:.2f} is below min_recall"
-        if self._streak < settings.min_frames:
-            return f"only {self._streak} of min_frames frames are judged"
-        is_fresh = self._newest.is_streaming and now - self._newest.judged_at <= _FRESH
-        if not is_fresh and self._has_moved(self._newest.time):
-            return "the object has moved since the newest frame"
-        return None
-
     def newest_error(self, now: int) -> float | None:
         """In the deciding metric; None if the newest frame was missed, or is no longer new."""
-        return (
-            None
-            if self._newest.error == math.inf or self._frames_have_stopped(now)
-            else self._newest.error
-        )
+        row = None if self._frames_have_stopped(now) else self._newest.row
+        return row.errors[self._scorer.deciding] if row else None
 
-    def _truth_fault(self, now: int) -> str | None:
-        if self._freshness.truth_has_stopped(now):
+    def reconfigure(self, scorer: Scorer) -> None:
+        settings, before, self._scorer = scorer.settings, self._scorer, scorer
+        if scorer.deciding == Grasp.column and settings.tolerance is None:
+            self.window.scale(before.threshold_m / scorer.threshold_m)
+        self.window.configure(scorer.threshold, settings.window, settings.window_frames)
+        if self._newest.row:
+            self._newest = self._newest._replace(row=scorer.judged_again(self._newest.row))
+
+    def reset(self) -> None:
+        self.window.clear()
+        self._freshness.reset()
+        self._streak, self._newest, self.held_back = 0, _Newest(), None
+
+    def _doubt(self, row: Row, now: int) -> str | None:
+        settings, streams = self._scorer.settings, self._freshness.streams
+        if not row.is_graspable:
+            return self._grasp_fault(row)
+        is_for_now = settings.verify_at == "now"
+        if fault := self._truth_fault(now, is_strict=is_for_now):
+            return fault
+        if (age := self._freshness.age(row.frame, now)) > settings.max_age:
+            return f"it is {_in_words(age)} old, over max_age"
+        if not streams.is_fixed and streams.changed_at < row.frame.time - 3 * streams.truth_period:
+            return _ASLEEP
+        if self._is_stuck:
+            return _STUCK
+        return self._move_fault(row) if is_for_now else None
+
+    def _grasp_fault(self, row: Row) -> str:
+        errors, scorer = row.errors, self._scorer
+        turn = f"turned by {errors['rotation_deg']:.0f}°"
+        if errors["rotation_deg"] > FLIP_DEGREES:
+            return turn
+        if scorer.settings.tolerance is None:
+            farthest = errors[Grasp.column] * scorer.threshold_m
+            return f"{turn}, and its farthest point is {1000 * farthest:.0f} mm off"
+        return f"{turn} and {1000 * errors['translation_m']:.0f} mm off, outside the tolerance"
+
+    def _truth_fault(self, now: int, *, is_strict: bool) -> str | None:
+        """Only ground truth that is strictly on time can say where the object is now."""
+        freshness, limit = self._freshness, self._scorer.settings.max_age
+        if freshness.truth_has_stopped(now):
             return "no valid ground truth is arriving"
-        limit = self._scorer.settings.max_age
-        if self._is_on_request:  # max_age is for the inference, in which the object must be watched
-            limit = min(limit, self._freshness.truth_patience / SECOND)
-        if (behind := self._freshness.truth_behind()) > limit:
+        if is_strict:
+            limit = min(limit, freshness.truth_patience / SECOND)
+        if (behind := freshness.truth_behind()) > limit:
             return (
                 f"the ground truth is {_in_words(behind)} later than usual; if it is simulated or "
                 "replayed, set use_sim_time"
             )
-        return None
+        if (delay := freshness.standing_delay()) > _LONGEST_STANDING_DELAY:
+            known = delay + (self._scorer.settings.clock_difference or 0)
+            return (
+                f"the ground truth is {delay:.2f} s late by this computer's clock; if the clocks "
+                f"differ by that much, synchronise them or set clock_difference to {known:.2f}"
+            )
+        return _ASLEEP if freshness.unchanged_for() > freshness.truth_patience else None
+
+    def _move_fault(self, row: Row) -> str | None:
+        move = self._target.truth.move(row.frame.time)
+        if self._freshness.streams.has_jumped:
+            return "the object has jumped since its image was taken"
+        if isinstance(move, LookupFailure):
+            return "the object was not watched since its image was taken"
+        if self._scorer.still_graspable([row], [move])[0]:
+            return None
+        shift = self._scorer.model.displacement(move)
+        return f"the object has moved by {1000 * shift:.0f} mm since its image was taken"
+
+    @property
+    def _is_stuck(self) -> bool:
+        """With a fixed ground truth, only the estimator can show that the object is still there."""
+        is_unwatched = self._freshness.streams.is_fixed and self._scorer.settings.drop_repeats
+        return is_unwatched and self._newest.is_repeat
 
     def _frames_have_stopped(self, now: int) -> bool:
-        has_restarted = segment_of(self._newest.time) != self._freshness.streams.segment
-        return has_restarted or now - self._newest.judged_at > self._freshness.streams.patience
-
-    def _has_moved(self, time: int) -> bool:
-        """Whether the model's points have since moved by the threshold, on average."""
-        target = self._target
-        then, present = target.truth.in_own_frame(time), target.truth.latest()
-        if isinstance(then, LookupFailure) or present is None or self._freshness.streams.has_jumped:
-            return True
-        step = apart(then, present)
-        if step.metres + step.radians * target.model.reach < self._scorer.threshold_m:
-            return False
-        moved = placed(matrix(relative(then, present)), self._points) - self._points
-        return bool(lengths(moved).mean() >= self._scorer.threshold_m)
+        streams, newest = self._freshness.streams, self._newest
+        return (
+            segment_of(newest.time) != streams.segment or now - newest.judged_at > streams.patience
+        )
 
 
 def _in_words(seconds: float) -> str:

@@ -1,4 +1,4 @@
-"""Says when gates close or open and why, in at most one line a second."""
+"""Says why gates close or open and why poses are held back, in a line a second at most."""
 
 from collections import Counter
 
@@ -45,3 +45,27 @@ class GateLog:
             return f"{name}: gate open."
         closings = "once" if changes < 4 else f"{changes // 2} times"
         return f"{name}: gate open, after closing {closings}: {reason}."
+
+
+class HeldBackLog:
+    """Of the estimates that are correct, and yet not verified."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()  # that are yet to be told
+        self._reasons: dict[str, str] = {}
+        self._quiet_until = 0
+
+    def note(self, name: str, reason: str) -> None:
+        self._counts[name] += 1
+        self._reasons[name] = reason
+
+    def line(self, steady: int) -> str | None:
+        if not self._counts or steady < self._quiet_until:
+            return None
+        counts, self._counts = self._counts, Counter()
+        self._quiet_until = steady + _PERIOD_WHILE_FLAPPING
+        return " ".join(
+            f"{name}: held back {'a pose' if count == 1 else f'{count} poses, the last'}: "
+            f"{self._reasons[name]}."
+            for name, count in counts.most_common(_OBJECTS_NAMED)
+        )

@@ -18,7 +18,7 @@ from ros_adds.streams.buffers import Buffers
 from ros_adds.streams.inputs import Streams
 from ros_adds.streams.messages import Arrived, Origin
 from ros_adds.streams.plan import EstimatePlan, Plan
-from ros_adds.timing import SECOND, nanoseconds
+from ros_adds.timing import FOREVER, SECOND, nanoseconds
 
 _SLICE = SECOND // 20  # of scoring, after which the queues and the gate get their turn
 _LAST_SLICE = 2 * SECOND  # once the node is told to stop
@@ -42,8 +42,12 @@ class Clock(Protocol):
 
 class Verdict(NamedTuple):
     row: Row
-    is_verified: bool  # its estimate may be grasped on
+    held_back: str | None  # why its estimate must not be grasped on
     closed_reason: str | None  # of its object's gate; None if that is open
+
+    @property
+    def is_verified(self) -> bool:
+        return self.held_back is None
 
 
 class Monitor:
@@ -143,7 +147,7 @@ class Monitor:
         self._provisional.add(counted, self._clock.waited())
         if row.frame.status in JUDGED:
             gate.add(counted, now)
-        return Verdict(counted, gate.verifies(counted, now), gate.closed_reason(now))
+        return Verdict(counted, gate.verify(counted, now), gate.closed_reason(now))
 
     def _show_gates_the_streams(self) -> None:
         now, is_exact = self._clock.now(), self._clock.is_exact()
@@ -154,13 +158,21 @@ class Monitor:
     def _snapshot(self, name: str, source: EstimatePlan) -> Snapshot:
         evaluator, streams = self.evaluator, self.streams
         aligner, body = evaluator.aligners[source], evaluator.targets[name].truth.body
-        tracker = streams.bodies.get(evaluator.plan.objects[name].truth)
+        own = evaluator.plan.objects[name]
+        tracker, carrier = (
+            streams.bodies.get(own.truth),
+            own.carrier and streams.bodies[own.carrier],
+        )
         return Snapshot(
             segment=streams.timeline.segment,
             is_fixed=body.fixed is not None,
             first_truth=body.buffer.first,
             valid_truth=body.buffer.times[-1] if body.buffer.times else None,
             truth_period=tracker.period if tracker else 0,
+            truth_delay=tracker.delay if tracker else None,
+            changed_at=min(
+                (each.changed_at for each in (tracker, carrier) if each), default=FOREVER
+            ),
             has_jumped=tracker is not None and tracker.has_jumped,
             latest_estimate=aligner.latest_time,
             lone_step=streams.estimates[source].lone_step,

@@ -61,6 +61,11 @@ class RollingWindow:
         self.correct = sum(entry.error < threshold for entry in self._entries)
         self._evict()
 
+    def scale(self, factor: float) -> None:
+        """Multiply the errors, whose unit has changed. Call `configure` next."""
+        for entry in self._entries:
+            entry.error *= factor
+
     def add(
         self, segment: int, stamp: int, error: float = math.inf, adds: float = math.inf
     ) -> None:

@@ -7,6 +7,8 @@ from abc import ABC, abstractmethod
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
+from ros_adds.geometry.pose import Pose
+
 if TYPE_CHECKING:
     from ros_adds.geometry.matrices import Floats
     from ros_adds.metrics.model import PointModel, PoseStack
@@ -50,6 +52,15 @@ class MetricSettings(Protocol):
 
     @property
     def threshold_ratio(self) -> float: ...
+
+    @property
+    def tolerance(self) -> tuple[float, ...] | None: ...
+
+    @property
+    def tolerance_centre(self) -> tuple[float, ...]: ...
+
+    @property
+    def grasp_pose(self) -> Pose: ...
 
 
 class Metric(ABC):
@@ -116,6 +127,31 @@ class Vsd(Metric):
         return self.model.vsd(pairs.truths, pairs.estimates, pairs.K, pairs.depth)
 
 
+class Grasp(Metric):
+    """Without a `tolerance`, the farthest point as a share of the threshold."""
+
+    column, label = "grasp_error", Label("Grasp error", "share of tolerance")
+    own_threshold = 1.0
+
+    def errors(self, pairs: Pairs) -> "Floats":
+        import numpy as np
+
+        from ros_adds.metrics.tolerance import grasp_offsets, in_pieces, tolerance_errors
+
+        truths, estimates = pairs.truths, pairs.estimates
+        own, symmetry = self.settings, self.model.symmetry
+        if own.tolerance is None:
+            nearest = pairs.nearest
+            if nearest is None:
+                nearest = self.model.nearest_distances(np.linalg.solve(estimates, truths))
+            return nearest[:, 1] / self.threshold_m
+        errors = np.empty(len(truths))
+        for piece in in_pieces(len(truths), symmetry):
+            offsets = grasp_offsets(truths[piece], estimates[piece], own.grasp_pose, symmetry)
+            errors[piece] = tolerance_errors(offsets, own.tolerance, own.tolerance_centre)
+        return errors
+
+
 METRICS: dict[str, type[Metric]] = {
     "adds": AddS,
     "add": Add,
@@ -123,4 +159,5 @@ METRICS: dict[str, type[Metric]] = {
     "mspd": Mspd,
     "projection": Projection,
     "vsd": Vsd,
+    "grasp": Grasp,
 }

@@ -55,6 +55,7 @@ def plots(traces: list[Trace], bins: int) -> Iterator[Plot]:
     margin = np.ptp(seconds) / 200 or 0.5
     x_range = (seconds.min() - margin, seconds.max() + margin)
     thresholds = {METRICS[m].column: value for m, value in timed[0].figures["thresholds"].items()}
+    thresholds["grasp_error"] = 1.0
     deciding = METRICS[timed[0].figures["metric"]].column
 
     def over_time(column: str, *, wide: bool = False) -> str:

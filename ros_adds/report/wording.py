@@ -58,6 +58,10 @@ def _figures_in_words(
     if interval := part["recall_interval"]:
         yield f"  at 95%, recall lies between {interval[0]:.2f} and {interval[1]:.2f}"
     yield f"  precision {share(part['precision'])} of the scored frames{counting}"
+    if part["graspable"] is not None:
+        on_arrival = part["graspable_on_arrival"]
+        still = "" if on_arrival is None else f", and still so on arrival {share(on_arrival)}"
+        yield f"  graspable {share(part['graspable'])}{still}"
     adds = part["adds_m"]
     yield (
         f"  ADD-S mean {millimetres(adds['mean'])}, median {millimetres(adds['median'])}, "

@@ -107,7 +107,9 @@ class MonitorNode:
         self._ticks += 1
         clock, monitor = self._clock, self._monitor
         self._publishers.set_gates(monitor.closed_reasons(), repeat=self._ticks % _GATE_PERIOD == 0)
-        if line := self._publishers.gate_log.line(steady):
+        if line := self._publishers.gate_log.line(steady) or self._publishers.held_back_log.line(
+            steady
+        ):
             self._log.info(line)
         if self._screen and self._ticks % _SCREEN_PERIOD == 0:
             self._screen.show(self._board.read(clock.now(), steady))

@@ -26,7 +26,7 @@ from ros_adds.formats.topics import (
     number_topics,
     topic_prefixes,
 )
-from ros_adds.live.gate_log import GateLog
+from ros_adds.live.gate_log import GateLog, HeldBackLog
 from ros_adds.live.monitor import Monitor, Verdict
 from ros_adds.live.window import Rolling
 from ros_adds.ros.conversions import built, empty_message, filled, status, status_array
@@ -95,7 +95,7 @@ class Publishers:
         targets = monitor.evaluator.targets
         self._several = monitor.evaluator.config.several
         prefixes = topic_prefixes(targets) if self._several else dict.fromkeys(targets, "~")
-        self.prefixes, self.gate_log = prefixes, GateLog()
+        self.prefixes, self.gate_log, self.held_back_log = prefixes, GateLog(), HeldBackLog()
         self._objects = {
             name: ObjectTopics(node, prefixes[name], targets[name]) for name in targets
         }
@@ -111,6 +111,8 @@ class Publishers:
             _publish(topics.numbers, scored)
             if verdict.is_verified and frame.detection:
                 topics.verified.publish(frame.detection)
+            elif verdict.held_back and row.correct:
+                self.held_back_log.note(frame.name, verdict.held_back)
             _publish(topics.stamped, scored)
         if frame.status in JUDGED and len(window):
             _publish(topics.rolling, Rolling(window.recall, window.auc))

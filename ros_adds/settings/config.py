@@ -108,6 +108,8 @@ def _check(settings: Settings, whose: str, needs_model: bool) -> None:
             f"estimate and ground_truth are both '{settings.estimate}'{whose}, which would always "
             "score zero. Name two sources."
         )
+    if settings.tolerance is None and any(settings.tolerance_centre):
+        raise InputError(f"`tolerance_centre` needs `tolerance`{whose}. Set both, or neither.")
     for metric in settings.metrics:
         if METRICS[metric].needs >= Needs.CAMERA and not settings.camera_info:
             raise InputError(f"The metric {metric} needs `camera_info`{whose}: a CameraInfo topic.")

@@ -209,8 +209,8 @@ class Settings:
     drop_repeats: bool = _setting(
         True,
         values.boolean,
-        "Whether to leave out ground truth that repeats its last pose exactly, as a tracker "
-        "does when it has lost the body.",
+        "Whether a pose that repeats exactly is suspect, as from a tracker that has lost the body. "
+        "Set it to false for a simulator, or for an object that truly cannot move.",
     )
     threshold_ratio: float = _number(
         0.1,
@@ -264,6 +264,39 @@ class Settings:
         "appear on ~/verified_pose.",
         above=True,
         live=True,
+    )
+    tolerance: tuple[float, ...] | None = _setting(
+        None,
+        values.tolerance,
+        "The errors that a grasp survives: six half-widths, in metres along x, y and z and then in "
+        "degrees about them, or one of each kind. Without it, no point of the model may be further "
+        "off than the threshold.",
+        is_list=True,
+    )
+    tolerance_centre: tuple[float, ...] = _setting(
+        (0.0,) * 6,
+        values.tolerance_centre,
+        "The error at which the grasp works best, as six numbers in the order of tolerance.",
+        is_list=True,
+    )
+    grasp_pose: Pose = _setting(
+        IDENTITY,
+        values.pose,
+        "The pose of the gripper in the model's frame. tolerance is meant in the gripper's frame.",
+        is_list=True,
+    )
+    verify_at: str = _setting(
+        "now",
+        values.choice("now", "stamp"),
+        "With now, a verified pose must also be graspable against the newest ground truth. stamp "
+        "is for a robot that predicts the object's motion itself.",
+    )
+    clock_difference: float | None = _number(
+        None,
+        -4e9,
+        4e9,
+        "The seconds by which the node's clock is known to be ahead of the ground truth's, so that "
+        "this is not taken for a delay.",
     )
     metrics: tuple[str, ...] = _setting(
         ("adds",),

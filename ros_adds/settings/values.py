@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from operator import lt
 from pathlib import Path
 from typing import Any
 
@@ -103,6 +104,27 @@ def pose(raw: Any) -> Pose:
     if abs(math.hypot(*numbers[3:]) - 1) > 0.02:
         raise ValueError("must end in a quaternion of length 1: x y z qx qy qz qw")
     return normalised(numbers)
+
+
+def tolerance(raw: Any) -> tuple[float, ...]:
+    widths = [_as_number(word) for word in words(raw)]
+    if len(widths) == 2:
+        widths = [widths[0]] * 3 + [widths[1]] * 3
+    if len(widths) != 6 or not all(1e-9 < width < 1e9 for width in widths):
+        raise ValueError(
+            "must be six numbers above 0, metres along x, y and z and then degrees about them, or "
+            "one of each kind"
+        )
+    if min(widths[:3]) > 1:  # no gripper is that wide in every direction
+        raise ValueError("must give its lengths in metres")
+    return tuple(widths)
+
+
+def tolerance_centre(raw: Any) -> tuple[float, ...]:
+    numbers = [0.0] * 6 if is_none(raw) else [_as_number(word) for word in words(raw)]
+    if len(numbers) != 6 or not all(map(lt, map(abs, numbers), [1] * 3 + [180] * 3)):
+        raise ValueError("must be six numbers: metres along x, y and z, then degrees about them")
+    return tuple(numbers)
 
 
 def still_pose(source: str) -> Pose | None:

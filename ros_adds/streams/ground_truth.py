@@ -10,7 +10,7 @@ from ros_adds.streams.plan import BodyPlan
 from ros_adds.streams.pose_buffer import Sample
 from ros_adds.streams.selector import Selector
 from ros_adds.streams.status import BodyStatus
-from ros_adds.timing import NEVER, SECOND, stamp_of
+from ros_adds.timing import FOREVER, NEVER, SECOND, stamp_of
 from ros_adds.timing.stream_clock import Placed, StreamClock
 from ros_adds.timing.timeline import Rank, Timeline
 
@@ -46,6 +46,12 @@ class BodyStream:
     def has_jumped(self) -> bool:
         """Whether it is still open if the body's last jump was real."""
         return bool(self._swaps.held)
+
+    @property
+    def changed_at(self) -> int:
+        """When the tracker last proved to be awake; `FOREVER` if it need not."""
+        is_trusted = self._plan.is_link or not self._plan.drop_repeats or self.first == NEVER
+        return FOREVER if is_trusted else self._freezes.changed_at
 
     @property
     def slept(self) -> tuple[int, int] | None:

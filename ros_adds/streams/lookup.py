@@ -7,6 +7,9 @@ from ros_adds.settings.schema import Settings
 from ros_adds.streams.pose_buffer import Absent, PoseBuffer
 from ros_adds.streams.tf_tree import TfTree
 from ros_adds.streams.versions import Versions
+from ros_adds.timing import FOREVER, SECOND
+
+TRUTH_SILENCE = SECOND // 4  # after this long without a sample, the body is not being watched
 
 
 class Body:
@@ -22,9 +25,6 @@ class Body:
 
     def at(self, time: int) -> tuple[Pose, str] | Absent:
         return self.fixed.at(time) if self.fixed else self.buffer.at(time)
-
-    def latest(self) -> Pose | None:
-        return self.fixed.newest[0] if self.fixed else self.buffer.latest()
 
 
 class LookupFailure(Enum):
@@ -56,17 +56,36 @@ class TruthLookup:
         """Whether the body is a given pose or a frame on /tf_static, and so has no stamps."""
         return self.body.fixed is not None
 
-    def in_own_frame(self, time: int) -> Pose | LookupFailure:
-        """The model's pose in the ground truth's frame, wherever the camera is."""
-        sample = self.body.at(time)
-        if isinstance(sample, Absent):
-            return LookupFailure.TRUTH
-        return compose(sample[0], self._settings.object_offset)
+    def move(self, time: int, until: int = FOREVER) -> Pose | LookupFailure:
+        """The model's pose as last seen by `until`, in its own frame at `time`.
 
-    def latest(self) -> Pose | None:
-        """The same as last seen."""
-        pose = self.body.latest()
-        return pose and compose(pose, self._settings.object_offset)
+        A camera that moves changes nothing here, since an estimate has its stamp.
+        """
+        body, offset = self.body, self._settings.object_offset
+        if isinstance(then := body.at(time), Absent):
+            return LookupFailure.TRUTH
+        if body.fixed:
+            return relative(compose(then[0], offset), compose(body.fixed.at(until)[0], offset))
+        world = self._settings.ground_truth_frame or then[1]
+        # The ground truth's frame may itself move, as that of a tag seen from a wrist does.
+        root = self._tree.root(world, time) if self.uses_tree else world
+        seen = body.buffer.last_time(min(until, self._tree.newest(world, root, time)))
+        if until != FOREVER and until - max(seen, time) > max(TRUTH_SILENCE, body.buffer.max_gap):
+            return LookupFailure.TRUTH
+        if seen <= time:
+            return IDENTITY
+        now = body.at(seen)
+        places = [
+            self._tree.lookup(root, world, t) if root != world else IDENTITY for t in (time, seen)
+        ]
+        before, after = places
+        if isinstance(now, Absent) or now[1] != then[1]:
+            return LookupFailure.TRUTH
+        if not (isinstance(before, tuple) and isinstance(after, tuple)):
+            return LookupFailure.TRANSFORM
+        return relative(
+            compose(before, compose(then[0], offset)), compose(after, compose(now[0], offset))
+        )
 
     def has_parent(self, frame: str, time: int) -> bool:
         return self._tree.root(frame, time) != frame

@@ -79,8 +79,10 @@ class PoseBuffer:
             return Absent.YET
         return Absent.YET if time > self.newest else Absent.FOR_GOOD
 
-    def latest(self) -> Pose | None:
-        return normalised(self._poses[-1]) if self._poses else None
+    def last_time(self, until: int) -> int:
+        """Of the newest valid sample that is no later; `NEVER` if there is none."""
+        index = bisect_right(self.times, until)
+        return self.times[index - 1] if index else NEVER
 
     def next_time(self, time: int) -> int:
         """After a look-up that failed for good, the next time at which one may not."""

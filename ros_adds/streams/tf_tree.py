@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Generic, TypeVar
 
 from ros_adds import limits
 from ros_adds.geometry.pose import IDENTITY, Pose, apart, compose, relative
 from ros_adds.streams.pose_buffer import Absent, PoseBuffer, Sample
 from ros_adds.streams.versions import Versions
+from ros_adds.timing import FOREVER
 
 _AGREEMENT = 1e-3  # metres and radians
 
@@ -76,6 +78,12 @@ class TfTree:
 
     def root(self, frame: str, time: int) -> str:
         return list(self._ancestry(frame, time))[-1]
+
+    def newest(self, frame: str, ancestor: str, time: int) -> int:
+        """Up to when the moving links between the two are known."""
+        path = takewhile(ancestor.__ne__, self._ancestry(frame, time)) if frame != ancestor else ()
+        links = (self._moving.values.get(each) for each in path if each not in self._static)
+        return min((link.newest for link in links if link), default=FOREVER)
 
     def prune(self, now: int) -> None:
         """Of a link that has long been silent, only the last sample stays."""

@@ -37,14 +37,23 @@ class Columns:
     """The columns of frames.csv for a choice of metrics, and each row's cells."""
 
     def __init__(self, metrics: Sequence[str], identity: Sequence[str] = ()) -> None:
-        self._further = [METRICS[metric].column for metric in metrics if metric != "adds"]
+        self._further = [
+            METRICS[metric].column for metric in metrics if metric not in ("adds", "grasp")
+        ]
         self.names = [
             *(identity or ("stamp_ns", "segment", "object")),
             *("status", "correct", "adds_m", "translation_m", "rotation_deg", "latency_s"),
             *self._further,
         ]
         self.error_names = list(self.names)
-        self.names += ["frame_id", *TRUTH, *ESTIMATE, *CONDITIONS]
+        self.names += [
+            "frame_id",
+            *TRUTH,
+            *ESTIMATE,
+            *CONDITIONS,
+            "grasp_error",
+            "graspable_on_arrival",
+        ]
 
     def cells(self, row: Row, identity: Sequence[int] = ()) -> list[Any]:
         """None stands for a value that does not exist."""
@@ -61,7 +70,9 @@ class Columns:
             return cells + [None] * (len(self.names) - len(cells))
         estimate = frame.estimate if frame.status == Status.SCORED else [None] * 7
         sight = frame.sight
-        return [*cells, as_text(sight.frame_id), *sight.truth, *estimate, *conditions(frame)]
+        cells += [as_text(sight.frame_id), *sight.truth, *estimate, *conditions(frame)]
+        on_arrival = row.graspable_on_arrival
+        return [*cells, error("grasp_error"), None if on_arrival is None else int(on_arrival)]
 
     def lines(self, rows: Sequence[Sequence[Any]]) -> bytes:
         """Of such cells. Poses and conditions get twelve digits, in a third of the time."""

@@ -66,7 +66,19 @@ class Run:
             "number of model points": figures["points"],
             # ADD-S and ADD do not use it.
             "symmetry": figures["metric"] in ("adds", "add") or self.settings(name)["symmetry"],
+            "tolerance": figures["metric"] != "grasp" or self.grasp_rule(name),
         }
+
+    def grasp_rule(self, name: str) -> list[object] | None:
+        """None for the default one."""
+        own = self.settings(name)
+        keys = ("tolerance", "tolerance_centre", "grasp_pose")
+        return [own[key] for key in keys] if own["tolerance"] else None
+
+    def graspable(self, name: str) -> Series:
+        frames = self.frames[name]
+        times, is_inside = frames.series("grasp_error", 1.0)
+        return Series(times, is_inside * self.outcomes(name).values)
 
     def outcomes(self, name: str) -> Series:
         """Whether each of the object's judged frames is correct, by its deciding metric."""

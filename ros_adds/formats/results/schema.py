@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from ros_adds.evaluation.totals import Figures
 
-FORMAT_VERSION = 2  # when it rises, migrations.py needs a step
+FORMAT_VERSION = 3  # when it rises, migrations.py needs a step
 STUDY_FORMAT_VERSION = 1
 
 StoredSettings = dict[str, Any]  # by the setting's name, or by the object's if there are several
@@ -89,6 +89,7 @@ class _Headlines(TypedDict, total=False):
 
     recall: Interval
     auc: Interval
+    graspable: Interval
 
 
 class MethodFigures(_Headlines):

@@ -60,7 +60,12 @@ def _csv_rows(study: Study) -> Iterator[list[object]]:
     for name, method, own in table_rows(study):
         about = [own.get(key) for key in _HEADER[-3:]]  # which the mean does not have
         about.append(as_text("; ".join(own["lacks"])))
-        for kind, by_metric in (("recall", own["recalls"]), ("auc", own["aucs"])):
+        graspable = {"grasp": own["graspable"]}
+        for kind, by_metric in (
+            ("recall", own["recalls"]),
+            ("auc", own["aucs"]),
+            ("graspable", graspable),
+        ):
             for metric, found in by_metric.items():
                 yield [as_text(method), as_text(name), kind, metric, *found.values(), *about]
 

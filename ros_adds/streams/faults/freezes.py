@@ -39,6 +39,11 @@ class FreezeFilter:
     def never_changed(self) -> bool:
         return len(self._recent) == 1
 
+    @property
+    def changed_at(self) -> int:
+        """When the pose last differed from the one before; `NEVER` if it has not."""
+        return int(self._recent.times[-1]) if len(self._recent) > 1 else NEVER
+
     def mend(self, batch: Batch) -> Batch:
         if self._drop_repeats:
             batch = batch.hiding(self._defaults(batch))

@@ -24,7 +24,7 @@ from ros_adds.formats.results.summary import stored_findings
 from ros_adds.metrics.table import METRICS
 
 Runs = Mapping[str, Run]  # of one method, by recording
-_HEADLINES = ("recall", "auc")
+_HEADLINES = ("recall", "auc", "graspable")
 
 
 def study_figures(methods: Mapping[str, Runs]) -> StudyFigures:
@@ -70,7 +70,7 @@ def _differences(
 def _circumstances(run: Run, name: str) -> dict[str, object]:
     """These may differ for a good reason, but they change the figures."""
     settings = run.settings(name)
-    return {"start and end": run.summary["span_s"]} | {
+    return {"start and end": run.summary["span_s"], "tolerance": run.grasp_rule(name)} | {
         key: settings[key] for key in ("expected_rate", "symmetry")
     }
 
@@ -96,6 +96,7 @@ def _series(run: Run, name: str) -> Iterator[tuple[str, Series]]:
     frames, figures = run.frames[name], run.summary["objects"][name]
     thresholds = figures["thresholds"]
     yield "recall", run.outcomes(name)
+    yield "graspable", run.graspable(name)
     yield "auc", frames.series("adds_m")
     metrics = {metric: metric for metric in thresholds}
     metrics["add(-s)"] = "adds" if run.settings(name)["symmetry"] else "add"
@@ -127,6 +128,7 @@ def _of_method(runs: Runs, cells: Mapping[str, Cells], everything: Set[tuple[str
         }
         if intervals:
             found["recall"], found["auc"] = intervals["recall"], intervals["auc"]
+            found["graspable"] = intervals["graspable"]
         return found
 
     objects: dict[str, MethodOnObject] = {}
