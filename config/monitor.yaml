@@ -27,10 +27,13 @@
 
     # The verdict. These may be changed while the node runs.
     threshold_ratio: 0.1                # correct below this share of the diameter
-    # threshold_m: 0.01                 # e.g. a gripper's tolerance, instead
+    # threshold_m: 0.01                 # e.g. in metres, instead
     window: 5.0
     min_recall: 0.8                     # ~/ok needs this recall,
     min_frames: 5                       # this many frames since the last stop,
     max_age: 1.0                        # and a newest frame no older than this
+
+    # What a grasp survives. `ros-adds tolerance` learns it from grasps that you have tried.
+    # tolerance: [0.01, 10.0]           # e.g. metres and degrees
 
     # record: results                   # e.g.; a folder for frames.csv and summary.json

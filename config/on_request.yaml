@@ -1,5 +1,5 @@
 # An estimator that runs once for each request, and takes up to about 2 s. Give the mesh as `model`.
-# Grasp on ~/verified_pose: an estimate appears there if it is correct and the object has not moved.
+# Grasp on ~/verified_pose: an estimate appears there if it is graspable and the object is still there.
 /**:
   ros__parameters:
     estimate: /estimate

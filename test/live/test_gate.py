@@ -33,8 +33,9 @@ def later(events, delay):
     return [each._replace(arrival=each.arrival + round(delay * SECOND)) for each in events]
 
 
-def resting(_stamp):
-    return AT_REST
+def resting(stamp):
+    """With the least noise that shows a tracker to be awake."""
+    return (AT_REST[0] + 1e-7 * (stamp % 7), *AT_REST[1:])
 
 
 def knocked(at, metres, duration):
@@ -165,7 +166,7 @@ class TestOldData:
 def test_it_opens_again_once_the_streams_have_caught_up():
     held = [arriving(each, 6) for each in still(2, 6)]
     feed = Feed().play(*still(0, 2), *held, *still(6, 8))
-    assert verified(feed)[40:] == pytest.approx([5 + k / 20 for k in range(60)])
+    assert verified(feed)[40:] == pytest.approx([5 + k / 20 for k in range(1, 60)])
     assert feed.closed_reason() is None
 
 
@@ -177,7 +178,12 @@ def test_clocks_that_are_far_from_the_nodes_own_are_no_delay(skew):
 
 def test_clocks_that_drift_apart_are_no_delay():
     streams = [
-        [each._replace(arrival=each.arrival + (each.arrival - EPOCH) // 10_000) for each in own]
+        [
+            restamped(each, 1000 * SECOND)._replace(
+                arrival=each.arrival + (each.arrival - EPOCH) // 10_000
+            )
+            for each in own
+        ]
         for own in (truth(0, 600, 10), estimates(0, 600, 1))
     ]
     assert len(verified(Feed(max_age=0.03).play(*streams))) >= 599
@@ -190,7 +196,7 @@ def test_a_held_estimator_before_a_static_truth_is_not_verified():
 
 
 def test_exactly_the_correct_estimates_are_verified_also_while_the_gate_is_closed():
-    right = stamps(20, 0, 5)[::3]
+    right = stamps(20, 0, 5)[1::3]
     feed = Feed().play(truth(), estimates(0, 5, make=lambda t: pose_at(t) if t in right else OTHER))
     assert ([row.frame.stamp for _, row in feed.verified], open_times(feed)) == (right, [])
 

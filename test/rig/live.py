@@ -106,10 +106,13 @@ class Peer(ExitStack):
     def publish(self, topic, type_name, fields):
         self.publishers[topic].publish(serialised(type_name, fields))
 
-    def play(self, sent, rate=1.0):
-        """Publish at the pace of the messages' arrivals, `rate` times as fast."""
+    def play(self, sent, rate=1.0, at=0):
+        """Publish at the pace of the messages' arrivals, `rate` times as fast.
+
+        It begins no earlier than `at` on the wall clock.
+        """
         sent = [(*each[:3], serialised(*each[2:])) for each in sent]
-        began = time.monotonic()
+        began = time.monotonic() + max(at - time.time_ns(), 0) / SECOND
         for arrival, *message in sent:
             if (wait := began + (arrival - sent[0][0]) / SECOND / rate - time.monotonic()) > 0:
                 time.sleep(wait)

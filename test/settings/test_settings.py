@@ -31,6 +31,12 @@ def test_an_objects_own_setting_outranks_the_shared_one():
     [
         pytest.param({"max_gapp": 1}, "Did you mean 'max_gap'", id="misspelt"),
         pytest.param({"model": ""}, "No model", id="no model"),
+        pytest.param({"tolerance": "0.01 0.01 5"}, "six numbers", id="three widths"),
+        pytest.param({"tolerance": "0 5"}, "above 0", id="no width"),
+        pytest.param({"tolerance": "10 5"}, "in metres", id="millimetres"),
+        pytest.param(
+            {"tolerance_centre": "0.01 0 0 0 0 0"}, "needs `tolerance`", id="a lone centre"
+        ),
         pytest.param({"window": 0}, "above 0", id="out of range"),
         pytest.param({"window": "nan"}, "number", id="NaN"),
         pytest.param({"max_gap": "0,2"}, "number", id="a decimal comma"),
