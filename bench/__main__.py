@@ -17,6 +17,7 @@ SECTIONS = [
     "waits",
     "calibration",
     "lab_calibration",
+    "grasps",
 ]
 
 if not DATA.is_dir():

@@ -27,6 +27,7 @@ COMMANDS = {
     "report": "make the page for one result folder, or for several side by side",
     "export": "write a result folder as an MCAP file, to open beside the bag",
     "calibrate": "find the clocks' offset and the unknown transforms",
+    "tolerance": "learn what a gripper tolerates from grasps that were tried",
     "bop": "score result files on a BOP dataset",
 }
 _STOPS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]

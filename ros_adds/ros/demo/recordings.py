@@ -10,7 +10,7 @@ from ros_adds.errors import InputError
 from ros_adds.formats.bags.writing import Outgoing, write_mcap
 from ros_adds.formats.topics import header, pose_fields
 from ros_adds.geometry.pose import IDENTITY, Pose, compose, normalised, relative
-from ros_adds.ros.demo import scenario
+from ros_adds.ros.demo import gripper, scenario
 from ros_adds.timing import SECOND, nanoseconds
 
 _START = 1_700_000_000 * SECOND
@@ -22,6 +22,7 @@ _OBJECT_OFFSET = normalised((0.0, 0.02, -0.06, 0.0, 0.0, 0.2, 1.0))
 _DEPTH_ERROR = 0.05  # metres, beyond an estimator's range
 # Each bag's seconds, and the range of its estimator in metres.
 _BAGS = {"calibration": (30, math.inf), "old": (90, 0.85), "new": (90, math.inf)}
+_GRASP_EVERY = 27  # estimates
 
 
 def write_recordings(folder: Path) -> list[Path]:
@@ -34,6 +35,8 @@ def write_recordings(folder: Path) -> list[Path]:
         write_mcap(
             written[-1], sorted(_messages(duration, reach, random.Random(name)), key=itemgetter(0))
         )
+    written.append(folder / "new_grasps.csv")
+    written[-1].write_text(gripper.outcomes_table(_grasps("new"), random.Random("gripper")))
     return written
 
 
@@ -42,16 +45,26 @@ def _messages(duration: int, reach: float, noise: random.Random) -> Iterator[Out
     for seconds in (k / _MOCAP_RATE for k in range(duration * _MOCAP_RATE)):
         body = compose(compose(_CAMERA_OFFSET, scenario.true_pose(seconds)), T_model_body)
         yield _message("/mocap/mug", "world", seconds, seconds, body)
+    for seconds, seen in _estimates(duration, reach, noise):
+        yield _message(
+            "/detector/mug", "camera", seconds - _TIME_OFFSET, seconds + scenario.LATENCY, seen
+        )
+
+
+def _estimates(duration: int, reach: float, noise: random.Random) -> Iterator[tuple[float, Pose]]:
     for seconds in (
         k / scenario.ESTIMATE_RATE for k in range(1, duration * scenario.ESTIMATE_RATE)
     ):
         seen = scenario.true_pose(seconds)
         if math.hypot(*seen[:3]) > reach:
             seen = compose((0.0, 0.0, _DEPTH_ERROR, 0.0, 0.0, 0.0, 1.0), seen)
-        seen = scenario.with_noise(seen, noise)
-        yield _message(
-            "/detector/mug", "camera", seconds - _TIME_OFFSET, seconds + scenario.LATENCY, seen
-        )
+        yield seconds, scenario.with_noise(seen, noise)
+
+
+def _grasps(bag: str) -> Iterator[tuple[int, Pose, Pose]]:
+    estimates = list(_estimates(*_BAGS[bag], random.Random(bag)))
+    for seconds, seen in estimates[_GRASP_EVERY // 2 :: _GRASP_EVERY]:
+        yield _START + nanoseconds(seconds - _TIME_OFFSET), scenario.true_pose(seconds), seen
 
 
 def _message(topic: str, frame: str, stamped: float, arrived: float, pose: Pose) -> Outgoing:

@@ -1,0 +1,1 @@
+"""Learns what a gripper tolerates from grasps that were tried."""

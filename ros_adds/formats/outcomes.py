@@ -1,0 +1,90 @@
+"""A table of grasps: the estimate that each was made on, and whether it worked."""
+
+import re
+from decimal import Decimal
+from pathlib import Path
+from typing import NamedTuple
+
+from ros_adds.errors import InputError
+from ros_adds.formats.results.columns import from_text
+from ros_adds.formats.tables import Table, cells_of, split_unit
+from ros_adds.timing import SECOND
+
+_EXPECTED = "grasps under a header that names `stamp` (or `frame`) and `success`"
+_WORDS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_NANOSECONDS = {"s": SECOND, "ms": 10**6, "us": 10**3, "ns": 1}
+_MOST_SECONDS = 5 * 10**9  # more than a header can hold
+
+
+class Outcome(NamedTuple):
+    line: int
+    stamp: int
+    worked: bool
+    name: str | None  # of the object
+
+
+class Outcomes(NamedTuple):
+    path: Path
+    rows: list[Outcome]
+    is_by_frame: bool
+    resolution: int  # nanoseconds, of the last digit that the stamps were written with
+
+
+class _NamedTable(Table):
+    """Its header is known by its names, since two columns are too few to go by the numbers."""
+
+    def _begins_with(self, cells: list[str], line: str) -> bool:
+        if self.header is None:
+            bare = re.sub(r" +(?=[\[(])", "", re.sub(r'^\s*("?)[#% ]*', r"\1", line.lower()))
+            names = {split_unit(name)[0] for name in cells_of(bare)}
+            if "success" in names and names & {"stamp", "frame"}:
+                self.header = cells_of(bare, with_blanks=True)
+        elif cells:
+            self.width = len(self.header)
+        return self.width > 0
+
+
+def read_outcomes(path: Path) -> Outcomes:
+    table = _NamedTable(path, _EXPECTED)
+    names, units = zip(*map(split_unit, table.header or ()), strict=True)
+    key = "stamp" if "stamp" in names else "frame"
+    for name in (key, "success", "object"):
+        if names.count(name) > 1:
+            raise InputError(f"{path} has several columns `{name}`. Keep one.")
+    when, success = names.index(key), names.index("success")
+    rows = [
+        (line, cells)
+        for block in table.blocks([when])
+        for line, *cells in zip(block.line_numbers, *block.cells, strict=True)
+    ]
+    if table.cut_off:
+        raise table.error("the last line is cut off. Complete or remove it")
+    numbers = [Decimal(cells[when]) for _, cells in rows]
+    for (line, cells), number in zip(rows, numbers, strict=True):
+        is_sound = number.is_finite() and -30 < number.adjusted() < 20
+        if not is_sound or (key == "frame" and number % 1):
+            raise table.error(f"{cells[when]!r:.40} is no {key}", line)
+        if _word(cells[success]) not in _WORDS:
+            advice = "Write 1 or 0, true or false, yes or no"
+            raise table.error(f"success is {cells[success]!r:.40}. {advice}", line)
+    is_large = max(numbers) > _MOST_SECONDS and not any(number % 1 for number in numbers)
+    unit = "s" if key == "frame" else units[when] or ("ns" if is_large else "s")
+    if unit not in _NANOSECONDS:
+        raise InputError(f"{path} has its stamps in {unit!r}. Give them in s or ns.")
+    scale = _NANOSECONDS[unit]
+    outcomes = [
+        Outcome(
+            line,
+            round(number * scale),
+            _WORDS[_word(cells[success])],
+            from_text(cells[names.index("object")]) or None if "object" in names else None,
+        )
+        for (line, cells), number in zip(rows, numbers, strict=True)
+    ]
+    digit = min(int(number.as_tuple().exponent) for number in numbers)
+    return Outcomes(path, outcomes, key == "frame", round(scale * Decimal(10) ** digit))
+
+
+def _word(cell: str) -> str:
+    """A column of numbers may have been saved as 1.0 and 0.0."""
+    return re.sub(r"(?<=\d)\.0*$", "", cell.lower())
