@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ros_adds.errors import InputError
 from ros_adds.formats.results.columns import from_text
-from ros_adds.formats.tables import Table, cells_of, split_unit
+from ros_adds.formats.tables import Table, cells_of, is_number, split_unit
 from ros_adds.timing import SECOND
 
 _EXPECTED = "grasps under a header that names `stamp` (or `frame`) and `success`"
@@ -86,5 +86,5 @@ def read_outcomes(path: Path) -> Outcomes:
 
 
 def _word(cell: str) -> str:
-    """A column of numbers may have been saved as 1.0 and 0.0."""
-    return re.sub(r"(?<=\d)\.0*$", "", cell.lower())
+    """A column of numbers may have been saved as 1.0, or as 1.000e+00."""
+    return f"{float(cell):.17g}" if is_number(cell) else cell.lower()

@@ -49,7 +49,7 @@ def cautions(learned: Learned, success: float) -> Iterator[str]:
             f"tolerance there is cut to {REACH} times the largest that a grasp survived; try "
             "grasps with larger ones."
         )
-    if not accepted or both < success * accepted:
+    if not learned.validated.reaches(success):
         yield (
             f"Cross-validation does not confirm a probability of {success:g}: {both} of {accepted} "
             "accepted poses worked. Try more grasps before you rely on this tolerance."

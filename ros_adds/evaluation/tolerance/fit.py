@@ -11,10 +11,10 @@ from ros_adds.evaluation.tolerance.grasps import Flags, Grasps
 from ros_adds.geometry.matrices import Floats, lengths
 from ros_adds.metrics.tolerance import tolerance_errors
 
-REACH = 2  # a width is at most this many times the largest error that a grasp survived
+REACH = 3  # a width is at most this many times the largest error that a grasp survived
 # The priors' deviations. The centre is in the units of `_units`, and the rest are logarithms.
-_CENTRE, _SHAPE, _SIZE, _STEEPNESS = 0.25, 0.5, 2.0, 0.7
-_USUAL_STEEPNESS = 4.0
+_CENTRE, _SHAPE, _SIZE, _STEEPNESS = 0.4, 0.6, 2.0, 0.7
+_USUAL_STEEPNESS = 12.0
 _NARROWEST = np.repeat([1e-4, 0.05], 3)  # metres and degrees
 _FREE_WIDTH = 10.0  # degrees, so that the steps of a continuous symmetry do not count
 

@@ -37,3 +37,6 @@ class Tally(NamedTuple):
     @classmethod
     def of(cls, accepted: Flags, worked: Flags) -> "Tally":
         return cls(int(accepted.sum()), int((accepted & worked).sum()), int(worked.sum()))
+
+    def reaches(self, success: float) -> bool:
+        return self.accepted > 0 and self.both >= success * self.accepted

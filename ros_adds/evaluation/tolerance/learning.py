@@ -4,15 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import bdtr
+from scipy.stats import mannwhitneyu
 
 from ros_adds.errors import InputError
 from ros_adds.evaluation.tolerance.fit import Tolerance, fit_tolerance
 from ros_adds.evaluation.tolerance.grasps import Flags, Grasps, Tally
+from ros_adds.geometry.matrices import Floats
 
 FEWEST = 15
 _FEWEST_INSIDE = 3
 _FOLDS = 10
-_CHANCE = 0.05
+_CHANCE, _SLIM_CHANCE = 0.05, 0.005
+_MANY = 50  # with fewer grasps, even a real effect seldom shows at the slim chance
 
 
 class Learned(NamedTuple):
@@ -34,11 +37,14 @@ def learn(grasps: Grasps, success: float) -> Learned:
         )
     tolerance = fit_tolerance(grasps, success)
     inside = Tally.of(tolerance.accepts(grasps), grasps.worked)
-    validated = Tally.of(_held_out(grasps, success), grasps.worked)
+    errors = _held_out(grasps, success)
+    validated = Tally.of(grasps.correct & (errors < 1), grasps.worked)
+    chance = _CHANCE if validated.reaches(success) or count < _MANY else _SLIM_CHANCE
     if (
         inside.both < _FEWEST_INSIDE
         or inside.both < success * inside.accepted - 1
         or bdtr(validated.both, validated.accepted, success) < _CHANCE
+        or (grasps.worked.mean() < success and _luck(errors, grasps.worked) > chance)
         or (grasps.worked.all() and (count + 1) / (count + 2) < success)  # the rule of succession
     ):
         raise InputError(
@@ -51,12 +57,18 @@ def learn(grasps: Grasps, success: float) -> Learned:
     return Learned(grasps, tolerance, validated)
 
 
-def _held_out(grasps: Grasps, success: float) -> Flags:
+def _luck(errors: Floats, worked: Flags) -> float:
+    """The p-value of working grasps having smaller errors. A fit finds a cluster even in noise."""
+    return float(mannwhitneyu(errors[worked], errors[~worked], alternative="less").pvalue)
+
+
+def _held_out(grasps: Grasps, success: float) -> Floats:
+    """Each grasp's error under a fit that has not seen it."""
     # Dealt out in turn, so that each fold has its share of the failures.
     folds = np.argsort(np.argsort(grasps.worked, kind="stable")) % _FOLDS
-    accepted = np.zeros(len(grasps), bool)
+    errors = np.full(len(grasps), np.inf)
     for fold in range(_FOLDS):
         if (rest := grasps.part(folds != fold)).worked.any():
             own = folds == fold
-            accepted[own] = fit_tolerance(rest, success).accepts(grasps.part(own))
-    return accepted
+            errors[own] = fit_tolerance(rest, success).errors(grasps.part(own))
+    return errors

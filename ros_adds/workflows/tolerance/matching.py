@@ -17,8 +17,8 @@ _SLACK, _EXACT = 2_000_000, 1_000  # nanoseconds
 _LATEST = 1 << 62  # beyond it, a difference of stamps overflows
 _LINES_NAMED = 20
 _UNMATCHED = (
-    "no scored frame has that stamp and object. Give the stamp in the estimate's header, with all "
-    "its digits, and not the time of the grasp"
+    "no scored frame has that stamp and object. Give the stamp in the estimate's header, in "
+    "seconds or nanoseconds, and not the time of the grasp"
 )
 _AMBIGUOUS = (
     "ambiguous, since several frames have that stamp. Give each folder its own file, and score "
