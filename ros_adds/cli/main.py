@@ -36,7 +36,7 @@ _STOPS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", 
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         enter_workspace_environment()
-        atexit.register(gc.freeze)  # a last collection of all that numba has loaded takes a second
+        atexit.register(_skip_last_collection)
     # Our matrices are tiny, and idle BLAS threads would spin on the robot's other cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
@@ -63,6 +63,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     say(f"ros-adds: error: {cause}", stream=sys.stderr)
     return 2
+
+
+def _skip_last_collection() -> None:
+    """With all that numba has loaded, it takes a second."""
+    if "open3d" not in sys.modules:  # which ends with status 1 unless its tensors are freed
+        gc.freeze()
 
 
 def _run(arguments: list[str]) -> int:
