@@ -60,7 +60,10 @@ class TestDope:
 
     def test_a_frame_message_holds_its_row_and_the_gate(self, dope_run):
         values = {pair.key: pair.value for pair in dope_run.frame[1].status[0].values}
-        assert values == {**dope_run.results.rows[1], "ok": "0"}
+        row = {**dope_run.results.rows[1], "ok": "0"}
+        assert values.keys() == row.keys()
+        for key in (key for key in row if values[key] != row[key]):  # the file has twelve digits
+            assert float(values[key]) == pytest.approx(float(row[key]), rel=1e-11)
 
     def test_a_frame_message_has_its_estimates_stamp(self, dope_run):
         assert dope_run.frame[1].header.stamp.nanosec == SECOND // 10
