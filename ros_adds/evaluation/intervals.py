@@ -45,7 +45,13 @@ def count_deviation(counts: Sequence[float] | np.ndarray) -> float:
     return math.sqrt(max(variances))
 
 
-def interval(correct: float, frames: float, deviation: float) -> list[float] | None:
+def interval(objects: Sequence[Outcomes]) -> list[float] | None:
+    correct = sum(sum(each._blocks) + each._correct for each in objects)
+    frames = sum(len(each._blocks) * each._size + each._filled for each in objects)
+    return wilson(correct, frames, sum(each.deviation() for each in objects))
+
+
+def wilson(correct: float, frames: float, deviation: float) -> list[float] | None:
     """Wilson's, for as many independent frames as would give that deviation of `correct`."""
     if not frames:
         return None

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import TypedDict, cast
+from typing import NamedTuple, TypedDict, cast
 
 from ros_adds.evaluation.intervals import Outcomes, interval
 from ros_adds.evaluation.rows import JUDGED, SKIPPED, Row, Status
@@ -32,11 +32,14 @@ class Figures(_AverageRecalls):
 
     scored: int
     missed: int
+    missed_inferred: int | None  # those of them for which no message came
     correct: int
     skipped: dict[str, int]
     coverage: float | None
     recall: float | None
     recall_interval: list[float] | None
+    recall_range: list[float] | None
+    absent_s: float | None
     precision: float | None
     graspable: float | None
     graspable_on_arrival: float | None
@@ -51,6 +54,14 @@ class Figures(_AverageRecalls):
     translation_m: Statistics
     rotation_deg: Statistics
     latency_s: Statistics
+
+
+class Unseen(NamedTuple):
+    """What the rows do not show."""
+
+    fewer: float = 0  # frames that another reading of the stamps would not count as missed
+    more: float = 0  # and those that one would add
+    absent_s: float = 0
 
 
 class Totals:
@@ -97,7 +108,7 @@ class Totals:
         examples = self._examples.values()
         return min(examples, key=lambda row: abs(row.errors["adds_m"] - median), default=None)
 
-    def figures(self, metrics: Sequence[str]) -> Figures:
+    def figures(self, metrics: Sequence[str], unseen: Unseen = Unseen()) -> Figures:
         counts, adds = self.counts, self.columns["adds_m"]
         missed = counts[Status.MISSED]
         judged = counts[Status.SCORED] + missed
@@ -107,14 +118,14 @@ class Totals:
         figures: Figures = {
             "scored": counts[Status.SCORED],
             "missed": missed,
+            "missed_inferred": counts["inferred"],
             "correct": counts["correct"],
             "skipped": {status.value: counts[status] for status in SKIPPED},
             "coverage": _share(judged, rows),
             "recall": _share(counts["correct"], judged),
-            # Objects may fail together, so their deviations add up.
-            "recall_interval": interval(
-                counts["correct"], judged, sum(each.deviation() for each in self._outcomes)
-            ),
+            "recall_interval": interval(self._outcomes),
+            "recall_range": recall_range(counts, unseen),
+            "absent_s": round(unseen.absent_s, 3),
             "precision": precision(counts),
             "graspable": graspable(counts),
             "graspable_on_arrival": graspable_on_arrival(counts),
@@ -149,7 +160,8 @@ def tallied(row: Row) -> list[str]:
     """The counts that a row adds to."""
     errors, thresholds, status = row.errors, row.thresholds, row.frame.status
     if status == Status.MISSED:
-        return [status, *(f"missed {column}" for column in thresholds)]
+        origin = "inferred" if row.frame.is_silent else "reported"
+        return [status, origin, *(f"missed {column}" for column in thresholds)]
     if status != Status.SCORED:
         return [status, "surplus"] if row.frame.is_surplus else [status]
     adds, degrees = errors["adds_m"], errors["rotation_deg"]
@@ -167,6 +179,12 @@ def tallied(row: Row) -> list[str]:
     if degrees > FLIP_DEGREES and adds < thresholds["adds_m"]:
         keys.append("hidden_flips")
     return keys
+
+
+def recall_range(counts: Mapping[str, int], unseen: Unseen) -> list[float] | None:
+    if not (judged := counts[Status.SCORED] + counts[Status.MISSED]):
+        return None
+    return [counts["correct"] / frames for frames in (judged + unseen.more, judged - unseen.fewer)]
 
 
 def precision(counts: Mapping[str, int]) -> float | None:

@@ -36,6 +36,8 @@ def _fill_for_3(summary: _Stored) -> None:
     for figures in (summary["overall"], *summary["objects"].values()):
         figures.setdefault("graspable", None)
         figures.setdefault("graspable_on_arrival", None)
+        for key in ("missed_inferred", "recall_range", "absent_s"):
+            figures.setdefault(key, None)
 
 
 _STEPS = (
