@@ -23,6 +23,7 @@ class Snapshot(NamedTuple):
     truth_period: int  # 0 until it is known
     truth_delay: int | None  # arrival less stamp, of the latest sample
     changed_at: int  # the last time at which the tracker's poses, and the camera's, were changing
+    unchanged_for: int  # for how long either of them has repeated one pose
     has_jumped: bool  # and it is still open whether that was real
     latest_estimate: int | None
     lone_step: int  # by which the estimator's clock last stepped back by itself
@@ -87,13 +88,12 @@ class Freshness:
         readings = [d for d in (delay, on_estimators) if -TRUTH_SILENCE <= d <= _LONGEST_DELAY]
         return max(min(readings, default=0), 0) / SECOND
 
-    def unchanged_for(self) -> int:
-        """For how long the tracker has repeated one pose."""
-        return (
-            0
-            if self.streams.is_fixed
-            else (self.streams.valid_truth or 0) - self.streams.changed_at
-        )
+    def unseen_for(self, now: int) -> int:
+        """The time since the moment that the newest ground truth shows."""
+        if (valid := self.streams.valid_truth) is None or self.streams.is_fixed:
+            return 0
+        since = min(self._truth_delay.age(valid, now), _LONGEST_DELAY)
+        return round(since) + nanoseconds(self.standing_delay())
 
     def age(self, frame: Frame, now: int) -> float:
         """Seconds since the frame, by whichever witness says most."""

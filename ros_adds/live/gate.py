@@ -7,7 +7,7 @@ from ros_adds.evaluation.rows import JUDGED, Frame, Row, Status
 from ros_adds.evaluation.scoring import Scorer
 from ros_adds.evaluation.target import Target
 from ros_adds.evaluation.totals import FLIP_DEGREES
-from ros_adds.geometry.pose import Pose
+from ros_adds.geometry.pose import Pose, compose
 from ros_adds.live.freshness import Freshness, Snapshot
 from ros_adds.live.window import RollingWindow
 from ros_adds.metrics.table import Grasp
@@ -16,7 +16,8 @@ from ros_adds.timing import NEVER, SECOND, segment_of
 
 _FRESH = SECOND // 5  # for this long, a frame speaks for the object wherever that goes
 _STREAMING_GAP = SECOND // 4  # if it came this soon after the last, so that the next will too
-_LONGEST_STANDING_DELAY = 0.5  # seconds; later ground truth cannot say where the object is now
+_LONGEST_DELAY = 0.5  # seconds; later ground truth cannot say where the object is now
+_PUNCTUAL = SECOND // 25  # ground truth that is no older stands for the present
 _NO_REPEATS = "For a simulator or a true fixture, set drop_repeats to false"
 _ASLEEP = f"the tracker repeats one pose exactly, and may have lost the body. {_NO_REPEATS}"
 _STUCK = f"the estimator repeats its last pose exactly, and no tracker watches. {_NO_REPEATS}"
@@ -73,7 +74,7 @@ class Gate:
         if self._is_stuck:
             return _STUCK
         is_fresh = newest.is_streaming and now - newest.judged_at <= _FRESH
-        if not is_fresh and self._move_fault(newest.row):
+        if not is_fresh and self._move_fault(newest.row, now):
             return "the object has moved since the newest frame"
         return None
 
@@ -143,7 +144,7 @@ class Gate:
             return _ASLEEP
         if self._is_stuck:
             return _STUCK
-        return self._move_fault(row) if is_for_now else None
+        return self._move_fault(row, now) if is_for_now else None
 
     def _grasp_fault(self, row: Row) -> str:
         errors, scorer = row.errors, self._scorer
@@ -167,24 +168,34 @@ class Gate:
                 f"the ground truth is {_in_words(behind)} later than usual; if it is simulated or "
                 "replayed, set use_sim_time"
             )
-        if (delay := freshness.standing_delay()) > _LONGEST_STANDING_DELAY:
+        if (delay := freshness.standing_delay()) > _LONGEST_DELAY:
             known = delay + (self._scorer.settings.clock_difference or 0)
             return (
                 f"the ground truth is {delay:.2f} s late by this computer's clock; if the clocks "
                 f"differ by that much, synchronise them or set clock_difference to {known:.2f}"
             )
-        return _ASLEEP if freshness.unchanged_for() > freshness.truth_patience else None
+        if delay + behind > _LONGEST_DELAY:
+            return f"the ground truth is {_in_words(delay + behind)} late"
+        is_asleep = freshness.streams.unchanged_for > freshness.truth_patience
+        return _ASLEEP if is_asleep and not freshness.streams.is_fixed else None
 
-    def _move_fault(self, row: Row) -> str | None:
+    def _move_fault(self, row: Row, now: int) -> str | None:
         move = self._target.truth.move(row.frame.time)
         if self._freshness.streams.has_jumped:
             return "the object has jumped since its image was taken"
         if isinstance(move, LookupFailure):
             return "the object was not watched since its image was taken"
-        if self._scorer.still_graspable([row], [move])[0]:
-            return None
-        shift = self._scorer.model.displacement(move)
-        return f"the object has moved by {1000 * shift:.0f} mm since its image was taken"
+        if not self._scorer.still_graspable([row], [move])[0]:
+            shift = self._scorer.model.displacement(move)
+            return f"the object has moved by {1000 * shift:.0f} mm since its image was taken"
+        if (unseen := self._freshness.unseen_for(now)) > _PUNCTUAL:
+            # It may have gone on as it last did.
+            truth, newest = self._target.truth, self._freshness.streams.valid_truth or 0
+            last = truth.move(truth.body.buffer.last_time(newest - unseen))
+            further = last if isinstance(last, LookupFailure) else compose(move, last)
+            if not self._scorer.still_graspable([row], [further])[0]:
+                return f"the object may be moving, and was last seen {unseen / SECOND:.2f} s ago"
+        return None
 
     @property
     def _is_stuck(self) -> bool:

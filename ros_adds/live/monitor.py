@@ -159,10 +159,10 @@ class Monitor:
         evaluator, streams = self.evaluator, self.streams
         aligner, body = evaluator.aligners[source], evaluator.targets[name].truth.body
         own = evaluator.plan.objects[name]
-        tracker, carrier = (
-            streams.bodies.get(own.truth),
-            own.carrier and streams.bodies[own.carrier],
-        )
+        tracker = streams.bodies.get(own.truth)
+        watching = [
+            streams.bodies[each] for each in (own.truth, own.carrier) if each in streams.bodies
+        ]
         return Snapshot(
             segment=streams.timeline.segment,
             is_fixed=body.fixed is not None,
@@ -170,9 +170,8 @@ class Monitor:
             valid_truth=body.buffer.times[-1] if body.buffer.times else None,
             truth_period=tracker.period if tracker else 0,
             truth_delay=tracker.delay if tracker else None,
-            changed_at=min(
-                (each.changed_at for each in (tracker, carrier) if each), default=FOREVER
-            ),
+            changed_at=min([FOREVER, *(each.changed_at for each in watching)]),
+            unchanged_for=max([0, *(each.last - each.changed_at for each in watching)]),
             has_jumped=tracker is not None and tracker.has_jumped,
             latest_estimate=aligner.latest_time,
             lone_step=streams.estimates[source].lone_step,

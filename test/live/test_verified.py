@@ -174,3 +174,18 @@ def test_files_have_no_times_of_arrival(data):
         None,
     )
     assert np.isnan(results.frames["graspable_on_arrival"]).all()
+
+
+def test_a_camera_that_is_tracked_later_than_the_object_is_not_asleep():
+    camera = timed("camera", SAMPLES, lambda _: noisy(np.eye(4)), 0.3)
+    sent = timed("ground_truth", SAMPLES, resting), timed("estimate", FRAMES, resting, 0.05, "lens")
+    assert len(Feed(camera_pose="camera").play(camera, *sent).verified) == len(FRAMES)
+
+
+def test_the_gate_closes_when_the_ground_truth_falls_behind_bit_by_bit():
+    def slowed(sent):
+        return [e._replace(arrival=e.arrival + (e.arrival - EPOCH) // 6) for e in sent]
+
+    feed = Feed().play(*map(slowed, streams(CASES["resting"])[0]))
+    is_open = {round(seconds(time), 1): is_open for time, is_open in feed.gate}
+    assert (is_open[2.5], is_open[4.0]) == (True, False)

@@ -68,6 +68,9 @@ CASES = {
     "carried_and_predicted": Case(
         carried, carried, **ALL, latency=0.5, settings=(("verify_at", "stamp"),)
     ),
+    "carried_and_tracked_late": Case(
+        carried, carried, 1.95, 2.1, "may be moving", truth_latency=0.3
+    ),
     "knocked": Case(knocked, resting, 1.4, 1.6, "has moved by 30", latency=0.5),
     "frozen_from_the_start": Case(lambda _: seven(PLACE), resting, **NONE, reason="may have lost"),
     "simulated": Case(lambda _: seven(PLACE), resting, **ALL, settings=_SIMULATED),
