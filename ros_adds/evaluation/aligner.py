@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from ros_adds import limits
 from ros_adds.evaluation.field_of_view import FieldOfView
-from ros_adds.evaluation.missed.counter import MissedFrames
+from ros_adds.evaluation.missed.absences import Absences
 from ros_adds.evaluation.missed.schedule import RateStatus, Schedule
+from ros_adds.evaluation.missed.silences import Silences
 from ros_adds.evaluation.pairing import Pairing, left_out
 from ros_adds.evaluation.pending import Judged, Pending, Waiting
 from ros_adds.evaluation.rows import Frame, Status, Withdrawal
@@ -14,7 +15,7 @@ from ros_adds.geometry.pose import Pose
 from ros_adds.metrics.table import Needs
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.lookup import LookupFailure
-from ros_adds.timing import FOREVER, SECOND
+from ros_adds.timing import FOREVER, NEVER, SECOND
 
 _WAIT_FOR_PATH = 2 * SECOND  # enough to discover /tf_static
 _WAIT_FOR_IMAGE = SECOND // 2
@@ -44,7 +45,9 @@ class Aligner:
     def __init__(self, pending: Pending, schedule: Schedule, targets: list[Target]) -> None:
         self.pending, self.schedule, self.targets = pending, schedule, targets
         self._views = [FieldOfView(target, schedule.examples) for target in targets]
-        self.missed = MissedFrames(schedule, targets, self._views)
+        self._silences = list(map(Silences, targets, self._views))
+        self.absences = {target.name: Absences(target) for target in targets}
+        self._forgotten_at = NEVER
         self.latest_time: int | None = None  # of the latest to arrive whose stamp was not wild
         self._latest: Estimate | None = None
         self._named_frame_id = self._frame_id = targets[0].settings.estimate_frame
@@ -59,40 +62,46 @@ class Aligner:
         self._latest, waiting = estimate, Waiting(estimate, now)
         if not estimate.is_wild:
             self.latest_time = estimate.time
-        if self.schedule.admit(estimate):
-            self.missed.add(waiting)
+        self.schedule.admit(waiting)
         self.pending.add(waiting)
 
     def collect(self, now: int, *, final: bool) -> list[Settled]:
         """All frames that can be settled now, in order; with `final`, nothing more will come."""
         until, may_wait = (FOREVER, False) if final else self.schedule.horizon(now)
         queue, done = self.pending.waiting, 0
-        settled: list[Settled] = []
-        self.missed.extend(now, final=final)
+        settled = self._recount(now, final=final)
         for waiting in queue:
             time, has_room = waiting.estimate.time, len(queue) - done <= limits.MESSAGE_RATE
             frames = None if time > until else self._judge(waiting, now, may_wait and has_room)
             if frames is None:
                 until = min(until, time)
                 break
-            settled += self.missed.settle(time, self.frame_id, may_wait=may_wait)
+            settled += self._missed(time, may_wait=may_wait)
             settled += frames
             done += 1
         del queue[:done]
         if final:  # a lone last stamp counts only once it is judged
-            self.missed.extend(now, final=True)
+            settled += self._recount(now, final=True)
         if may_wait:
             until = min(until, self._overtaken_since())
-        settled += self.missed.settle(until, self.frame_id, may_wait=may_wait)
+        settled += self._missed(until, may_wait=may_wait)
         # Estimates on another clock may lie ahead of all ground truth, and would wait for ever.
         while may_wait and queue and now - queue[-1].received > self.schedule.max_latency:
             settled += left_out(queue.pop(), self.targets, Status.NO_GROUND_TRUTH)
-        self.missed.forget(min(until, self.schedule.present))
+        self._forget(until, final=final)
         return settled
 
+    def excuse_silence(self) -> None:
+        """The node has dropped messages, which is no fault of the estimator."""
+        if (newest := self.schedule.newest_time) is not None:
+            for silences in self._silences:
+                silences.excuse(newest)
+
     def reset(self) -> None:
-        """The totals start anew."""
-        self.missed.reset()
+        """The totals start anew, so no frame that they had is withdrawn or counted again."""
+        for silences, absences in zip(self._silences, self.absences.values(), strict=True):
+            silences.forget(self.schedule.present + 1, self.schedule.newest_time)
+            absences.reset()
         self.pending.repeats = self.pending.whole_seconds = 0
 
     def status(self) -> AlignerStatus:
@@ -105,6 +114,31 @@ class Aligner:
             self.pending.whole_seconds,
             [target.name for target, view in views if view.is_contradicted],
         )
+
+    def _recount(self, now: int, *, final: bool) -> list[Settled]:
+        """The withdrawal of missed frames that came after all, or were not due."""
+        due = self.schedule.due(now, final=final)
+        return [each for silences in self._silences for each in silences.update(due)]
+
+    def _missed(self, until: int, *, may_wait: bool) -> list[Frame]:
+        frame_id = self.frame_id
+        return [
+            f for each in self._silences for f in each.settle(until, frame_id, may_wait=may_wait)
+        ]
+
+    def _forget(self, until: int, *, final: bool) -> None:
+        """Once a second is enough."""
+        schedule = self.schedule
+        reached = min(until, max(schedule.truth_time, self.latest_time or NEVER))
+        if final or abs(reached - self._forgotten_at) >= SECOND:
+            self._forgotten_at, before = reached, schedule.forget(min(until, schedule.present))
+            for silences, absences in zip(self._silences, self.absences.values(), strict=True):
+                silences.forget(before, schedule.newest_time)
+                absences.follow(
+                    schedule.spans(),
+                    until if final else max(schedule.truth_time, reached),
+                    has_ended=final,
+                )
 
     def _judge(self, waiting: Waiting, now: int, may_wait: bool) -> list[Settled] | None:
         """The estimate's frames, or None while something that it needs may still come."""
@@ -130,7 +164,7 @@ class Aligner:
         if frame_ids and (self._frame_id is None or truths[0][0] is not LookupFailure.PATH):
             self._frame_id = frame_ids[0]
         if estimate.is_wild and not isinstance(truths[0][0], LookupFailure):
-            self.missed.add(waiting)  # the ground truth bears its stamp out
+            self.schedule.confirm(waiting)
         pairing = Pairing(waiting, targets, self._views, frame_ids or [self.frame_id], truths)
         frames = [] if pairing.needs_matching else pairing.frames()
         self.pending.remember(Judged(estimate, frames if estimate.is_absent else ()))

@@ -9,6 +9,7 @@ from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.evaluation.rows import Status
 from ros_adds.evaluation.target import Target
+from ros_adds.evaluation.totals import Unseen, recall_range
 from ros_adds.metrics.table import Needs
 from ros_adds.streams.messages import Source
 from ros_adds.streams.plan import EstimatePlan
@@ -32,7 +33,9 @@ def diagnose(evaluator: Evaluator, streams: StreamStatus) -> list[Notice]:
             text = f"{body.source} exceeds {limits.MESSAGE_RATE:,} poses a second. Lower its rate."
             notices.append(Notice("too_fast", Level.WARNING, str(body.source), text))
     for target in evaluator.targets.values():
-        notices += _of_target(target, evaluator.totals[target.name].counts)
+        counts = evaluator.totals[target.name].counts
+        notices += _of_target(target, counts)
+        notices += _of_counting(target.name, counts, evaluator.unseen(target.name))
     if streams.has_too_many_frames:
         text = (
             f"TF has named more than {limits.TREE_FRAMES:,} frames, so some are dropped. Stop the "
@@ -127,8 +130,8 @@ def _of_estimates(
             yield Notice("repeated_stamps", Level.WARNING, subject, text)
     for name in status.contradicted_cameras:
         text = (
-            f"{name}: by the CameraInfo, nearly all estimates lie outside the image, so no frame "
-            "counts as out of view. Check that its frame is the optical one, with z ahead."
+            f"{name}: by the CameraInfo, some estimates lie outside the image, so no frame counts "
+            "as out of view. Check that its frame is the optical one, and that it is not a crop's."
         )
         yield Notice("camera", Level.WARNING, name, text)
 
@@ -175,6 +178,26 @@ def _of_ground_truth(source: Source, status: BodyStatus, *, whole_run: bool) -> 
             "tracker has lost it."
         )
         yield Notice("fixture", Level.NOTE, subject, text)
+
+
+def _of_counting(name: str, counts: Mapping[str, int], unseen: Unseen) -> Iterator[Notice]:
+    low, high = recall_range(counts, unseen) or (0, 0)
+    if low < high:
+        text = (
+            f"{name}: the stamps allow two readings. Recall is {low:.2f} if the estimator failed "
+            f"on the frames in its uneven gaps, and {high:.2f} if it was only busy. Set "
+            "`expected_rate` to the rate that it owes, or to 0 if it reports each failure itself."
+        )
+        yield Notice("unclear_rate", Level.WARNING, name, text)
+    outside = counts[Status.OUT_OF_VIEW]
+    frames = outside + counts[Status.SCORED] + counts[Status.MISSED]
+    if outside > frames / 10:
+        text = (
+            f"{name}: by the CameraInfo, the object was out of view in {outside / frames:.0%} of "
+            f"the frames, which are left out. With them, recall is {counts['correct'] / frames:.2f}"
+            ". To count them as missed, set `camera_info` to ''."
+        )
+        yield Notice("out_of_view", Level.NOTE, name, text)
 
 
 def _of_target(target: Target, counts: Mapping[str, int]) -> Iterator[Notice]:

@@ -11,13 +11,14 @@ from ros_adds.evaluation.pending import Pending
 from ros_adds.evaluation.rows import Frame, Row, Status
 from ros_adds.evaluation.scoring import Scorer
 from ros_adds.evaluation.target import Target
-from ros_adds.evaluation.totals import Totals
+from ros_adds.evaluation.totals import UNCLEAR, Totals, Unseen, recall_range
 from ros_adds.metrics.model import PointModel
 from ros_adds.settings.config import Config
 from ros_adds.streams.buffers import Buffers
 from ros_adds.streams.inputs import Delivery
 from ros_adds.streams.lookup import Body
 from ros_adds.streams.plan import EstimatePlan, Plan
+from ros_adds.timing import SECOND
 
 
 class Evaluator:
@@ -59,13 +60,18 @@ class Evaluator:
             for each in frames
         ]
 
-    def count(self, rows: Iterable[Row]) -> None:
-        """Take rows into the totals, once they are final."""
+    def count(self, rows: Iterable[Row]) -> list[Row]:
+        """Take rows into the totals once they are final, but for those whose object was away."""
+        counted = []
         for row in rows:
-            name = row.frame.name
-            self.totals[name].add(row)
+            name, aligner = row.frame.name, self._aligner_of[row.frame.name]
             if row.frame.status == Status.SCORED:
                 self.biases[name].add(row.frame)
+            elif aligner.absences[name].excuses(row.frame, aligner.schedule.step):
+                continue
+            self.totals[name].add(row)
+            counted.append(row)
+        return counted
 
     def __init__(
         self,
@@ -98,8 +104,19 @@ class Evaluator:
             source: Aligner(Pending(source), own, [self.targets[name] for name in source.objects])
             for source, own in schedules.items()
         }
+        self._aligner_of = {n: own for source, own in self.aligners.items() for n in source.objects}
         self.scorers = self._scorers()
         self.totals, self.biases = self._new_totals()
+
+    def unseen(self, name: str) -> Unseen:
+        """Doubt is of the source's gaps, and is shared out by the object's frames that came."""
+        aligner, counts = self._aligner_of[name], self.totals[name].counts
+        gaps, fewer, more = aligner.schedule.doubt
+        share = (counts[Status.SCORED] + counts["reported"]) / max(gaps, 1)
+        absent_s = aligner.absences[name].duration / SECOND
+        unseen = Unseen(min(fewer * share, counts["inferred"]), more * share, absent_s)
+        low, high = recall_range(counts, unseen) or (0, 0)
+        return unseen if high - low > UNCLEAR else Unseen(absent_s=absent_s)
 
     def reset(self) -> None:
         """The totals start anew."""

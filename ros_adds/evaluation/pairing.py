@@ -25,7 +25,8 @@ _ONLY_DETECTION = Match(0, None)
 
 def left_out(waiting: Waiting, targets: list[Target], status: Status) -> list[Frame]:
     """The frames of an estimate that cannot be judged."""
-    frames = [Frame(*_head(waiting, target, status)) for target in targets]
+    lacks_pose = not waiting.estimate.detections
+    frames = [Frame(*_head(waiting, target, status), lacks_pose=lacks_pose) for target in targets]
     return frames + _surplus(waiting, targets, len(waiting.estimate.detections) - len(targets))
 
 
@@ -65,9 +66,11 @@ class Pairing:
 
     def _frames(self, matched: dict[int, Match]) -> list[Frame]:
         frames, left_over = [], len(self.waiting.estimate.detections)
+        lacks_pose = left_over == len(matched)  # for any target that is not matched
         for index in range(len(self.targets)):
             found = matched.get(index)
-            frames.append(frame := self._paired(index, found) if found else self._unpaired(index))
+            frame = self._paired(index, found) if found else self._unpaired(index, lacks_pose)
+            frames.append(frame)
             left_over -= frame.status not in _WITHOUT_ESTIMATE
         return frames + _surplus(self.waiting, self.targets, left_over) if left_over > 0 else frames
 
@@ -86,11 +89,11 @@ class Pairing:
         placed, move = target.placed_by(detection), target.move_by_arrival(estimate)
         return Frame(*head, sight, detection, placed, depth, found.nearest, move)
 
-    def _unpaired(self, index: int) -> Frame:
+    def _unpaired(self, index: int, lacks_pose: bool) -> Frame:
         target, time, truth = self.targets[index], self.waiting.estimate.time, self.truths[index][0]
         for each in self.truths[index]:
             if isinstance(each, LookupFailure):
-                return Frame(*_head(self.waiting, target, _STATUSES[each]))
+                return Frame(*_head(self.waiting, target, _STATUSES[each]), lacks_pose=lacks_pose)
         assert not isinstance(truth, LookupFailure)
         status = self.views[index].status_of_absence(time, self.frame_ids[0], truth)
         return Frame(

@@ -57,6 +57,7 @@ class Frame(NamedTuple):
     # How the object had moved within its own frame when the estimate came; see `TruthLookup.move`.
     move: Pose | LookupFailure | None = None  # None without a time of arrival
     is_surplus: bool = False  # unmatched as a further instance, which is no loss of coverage
+    lacks_pose: bool = False  # without ground truth, and the estimator gave nothing for it either
 
     @property
     def segment(self) -> int:
@@ -68,8 +69,10 @@ class Frame(NamedTuple):
 
     @property
     def is_provisional(self) -> bool:
-        """Whether an estimate that comes late may still take its place."""
-        return self.is_silent or self.status in (Status.MISSED, Status.OUT_OF_VIEW)
+        """Whether a late estimate may still take its place, or its object turn out to be away."""
+        return (
+            self.is_silent or self.lacks_pose or self.status in (Status.MISSED, Status.OUT_OF_VIEW)
+        )
 
 
 class Row(NamedTuple):

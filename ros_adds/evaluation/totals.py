@@ -11,6 +11,7 @@ from ros_adds.metrics.distribution import Distribution
 from ros_adds.metrics.table import METRICS
 
 FLIP_DEGREES = 30.0
+UNCLEAR = 0.05  # of recall, between two readings of the stamps
 _EXAMPLES_PER_OCTAVE = 16
 _EXACT_IN_BOUNDED_MEMORY = 5000  # values of a column; past this, quantiles come from a histogram
 
@@ -64,6 +65,9 @@ class Unseen(NamedTuple):
     absent_s: float = 0
 
 
+_ALL_SEEN = Unseen()
+
+
 class Totals:
     def __init__(self, *, is_bounded: bool = False) -> None:
         exact_up_to = _EXACT_IN_BOUNDED_MEMORY if is_bounded else math.inf
@@ -108,7 +112,7 @@ class Totals:
         examples = self._examples.values()
         return min(examples, key=lambda row: abs(row.errors["adds_m"] - median), default=None)
 
-    def figures(self, metrics: Sequence[str], unseen: Unseen = Unseen()) -> Figures:
+    def figures(self, metrics: Sequence[str], unseen: Unseen = _ALL_SEEN) -> Figures:
         counts, adds = self.counts, self.columns["adds_m"]
         missed = counts[Status.MISSED]
         judged = counts[Status.SCORED] + missed

@@ -28,6 +28,7 @@ class Snapshot(NamedTuple):
     latest_estimate: int | None
     lone_step: int  # by which the estimator's clock last stepped back by itself
     patience: int  # the silence after which the estimator counts as stopped
+    uncounted: float  # missed frames that another reading of the stamps adds, for each that came
 
 
 class Freshness:

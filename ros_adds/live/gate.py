@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ros_adds.evaluation.rows import JUDGED, Frame, Row, Status
 from ros_adds.evaluation.scoring import Scorer
 from ros_adds.evaluation.target import Target
-from ros_adds.evaluation.totals import FLIP_DEGREES
+from ros_adds.evaluation.totals import FLIP_DEGREES, UNCLEAR
 from ros_adds.geometry.pose import Pose, compose
 from ros_adds.live.freshness import Freshness, Snapshot
 from ros_adds.live.window import RollingWindow
@@ -69,6 +69,9 @@ class Gate:
             return f"the newest frame is not graspable: {self._grasp_fault(newest.row)}"
         if not self.window.recall >= settings.min_recall:
             return f"rolling recall {self.window.recall:.2f} is below min_recall"
+        least = self.window.recall / (1 + self._freshness.streams.uncounted)
+        if least < min(settings.min_recall, self.window.recall - UNCLEAR):
+            return f"by the stamps, rolling recall may be as low as {least:.2f}; set expected_rate"
         if self._streak < settings.min_frames:
             return f"only {self._streak} of min_frames frames are judged"
         if self._is_stuck:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import NamedTuple, Protocol
 
 from ros_adds.evaluation.evaluator import Evaluator
-from ros_adds.evaluation.missed.schedule import LiveSchedule
+from ros_adds.evaluation.missed.live_schedule import LiveSchedule
 from ros_adds.evaluation.rows import JUDGED, Frame, Row, Withdrawal
 from ros_adds.live.backlog import Backlog, Shedding
 from ros_adds.live.freshness import Snapshot
@@ -90,8 +90,7 @@ class Monitor:
     def settle(self, *, final: bool = False) -> list[Row]:
         """Count the rows that can no longer be withdrawn, and give them."""
         rows = self._provisional.release(None if final else self._clock.waited())
-        self.evaluator.count(rows)
-        return rows
+        return self.evaluator.count(rows)
 
     @property
     def is_busy(self) -> bool:
@@ -126,7 +125,7 @@ class Monitor:
         """Messages of these topics were dropped unread, which is no fault of an estimator."""
         for source, aligner in self.evaluator.aligners.items():
             if source.source.origin in topics:
-                aligner.missed.excuse()
+                aligner.excuse_silence()
 
     def reconfigure(self, config: Config) -> None:
         self.evaluator.reconfigure(config)
@@ -176,4 +175,5 @@ class Monitor:
             latest_estimate=aligner.latest_time,
             lone_step=streams.estimates[source].lone_step,
             patience=aligner.schedule.patience,
+            uncounted=aligner.schedule.doubt.more / max(aligner.schedule.doubt.gaps, 1),
         )

@@ -7,8 +7,8 @@ from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.evaluation.rows import Status
 from ros_adds.live.monitor import Monitor
 
-# Once over, these were only a publisher that started late.
-_PASSING = ("wrong_topic", "wrong_name", "no_clock", "unknown_rate")
+# Once over, these were only a publisher that started late, or a view of too few frames.
+_PASSING = ("wrong_topic", "wrong_name", "no_clock", "unknown_rate", "unclear_rate", "out_of_view")
 
 
 class NoticeLog:

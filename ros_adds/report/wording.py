@@ -32,6 +32,8 @@ def in_words(summary: Summary) -> list[str]:
         lines += [f"{name}: {each['text']}" for each in own["findings"]]
         threshold = f"; threshold {millimetres(own['threshold_m'])}"
         lines += _figures_in_words(name, own, [own["metric"]], _counting(own), threshold)
+        if own["absent_s"]:
+            lines.append(f"  the object was away for {own['absent_s']:.1f} s")
         if (silence := own["initial_silence_s"] or 0) >= 1:
             lines.append(f"  the first estimate came {silence:.1f} s late")
     if len(objects) > 1:
@@ -41,10 +43,17 @@ def in_words(summary: Summary) -> list[str]:
 
 
 def _counting(own: ObjectFigures) -> str:
-    if not own["rate_hz"]:
+    if not own["missed"] or (inferred := own["missed_inferred"]) is None:
         return ""
-    origin = "as given" if own["rate_from"] == "given" else "going by the stamps"
-    return f"; missed frames were counted at {own['rate_hz']:.4g} Hz, {origin}"
+    evidence = {
+        "given": f"the given rate of {own['rate_hz'] or 0:.4g} Hz",
+        "stamps": f"gaps in its stamps, at about {own['rate_hz'] or 0:.4g} Hz",
+        "rows": "the rows of the ground truth",
+    }.get(own["rate_from"] or "")
+    return (
+        f"  of the {own['missed']} missed frames, the estimator reported {own['missed'] - inferred}"
+        f", and {inferred} were inferred{f' from {evidence}' if inferred and evidence else ''}"
+    )
 
 
 def _figures_in_words(
@@ -57,7 +66,11 @@ def _figures_in_words(
     )
     if interval := part["recall_interval"]:
         yield f"  at 95%, recall lies between {interval[0]:.2f} and {interval[1]:.2f}"
-    yield f"  precision {share(part['precision'])} of the scored frames{counting}"
+    if (readings := part["recall_range"]) and readings[0] < readings[1]:
+        yield f"  the stamps allow any recall from {readings[0]:.2f} to {readings[1]:.2f}"
+    if counting:
+        yield counting
+    yield f"  precision {share(part['precision'])} of the scored frames"
     if part["graspable"] is not None:
         on_arrival = part["graspable_on_arrival"]
         still = "" if on_arrival is None else f", and still so on arrival {share(on_arrival)}"

@@ -56,10 +56,12 @@ def played(request):
     return events, Feed(expected_rate=[None, 20][request.param % 2]).play(events).finish()
 
 
-def test_every_estimate_has_one_row_whatever_comes(played):
+def test_every_usable_estimate_has_one_row_whatever_comes(played):
     events, feed = played
-    sent = sum(event.topic == "estimate" for event in events)
-    assert sum(not row.frame.is_silent for row in feed.rows) == sent
+    sent = [e.message.detections[0].pose for e in events if e.topic == "estimate"]
+    usable = sum(pose != ZEROS and pose[0] is not NAN for pose in sent)
+    with_pose = [r for r in feed.rows if r.frame.status != "missed" and not r.frame.lacks_pose]
+    assert len(with_pose) == usable
 
 
 def test_no_frame_is_missed_twice_whatever_comes(played):

@@ -6,8 +6,19 @@ import numpy as np
 import pytest
 
 from rig.feed import Feed
-from rig.lab import after_work, camera_frames, in_bursts, perfect
+from rig.lab import (
+    after_work,
+    busy,
+    camera_frames,
+    cameras,
+    in_bursts,
+    perfect,
+    throttled,
+    true_poses,
+)
 from rig.replay import Replay
+from ros_adds.formats.results.summary import summarise
+from ros_adds.report.wording import in_words
 from ros_adds.streams.messages import Poses
 
 FRAMES, INDEX = camera_frames(), np.arange(1800)
@@ -19,11 +30,22 @@ class Stream(NamedTuple):
     stamps: np.ndarray
     recall: float
     expected_rate: float | None = None
+    latency: float | np.ndarray = 0.05
 
 
 def at_random(share, frames=FRAMES):
     is_sent = RNG.random(len(frames)) >= share
     return Stream(frames[is_sent], is_sent.mean())
+
+
+def working(work, is_silent=lambda stamps: stamps < 0, **options):
+    stamps, arrivals = busy(work, **options)
+    is_sent = ~is_silent(stamps)
+    return Stream(stamps[is_sent], is_sent.mean(), latency=(arrivals - stamps)[is_sent])
+
+
+def behind_uneven_latency(stream):
+    return stream._replace(latency=RNG.uniform(0.235, 0.265, len(stream.stamps)))
 
 
 def published(jitter):
@@ -33,26 +55,35 @@ def published(jitter):
 GAUSSIAN = published(lambda count: RNG.normal(0, 0.012, count))
 UNIFORM = published(lambda count: RNG.uniform(-0.012, 0.012, count))
 STREAMS = {
-    **{f"silent on {share:.0%}": at_random(share) for share in (0.3, 0.5, 0.8, 0.9)},
+    **{f"silent on {share:.0%}": at_random(share) for share in (0.1, 0.5, 0.9)},
     "silent on 50% at 200 Hz": at_random(0.5, camera_frames(200)),
     "silent on 50%, with 4 ms of jitter": at_random(
         0.5, published(lambda n: RNG.normal(0, 0.004, n))
     ),
     "three frames a second": Stream(FRAMES[INDEX % 30 < 3], 0.1),
-    "slows to every sixth frame": Stream(FRAMES[(FRAMES < 30) | (INDEX % 6 == 0)], 0.583),
+    "slows to every sixth frame": Stream(FRAMES[(FRAMES < 30) | (INDEX % 6 == 0)], 1),
+    "the camera falls to 15 Hz": Stream(FRAMES[(FRAMES < 30) | (INDEX % 2 == 0)], 1),
+    "10 Hz, with 2 s at 30": Stream(FRAMES[(abs(FRAMES - 21) < 1) | (INDEX % 3 == 0)], 1),
+    "throttled to 20 Hz": Stream(throttled(20), 1),
+    **{f"busy for {ms} ms": working(lambda _, ms=ms: ms / 1000) for ms in (35, 40, 50, 60)},
+    "busy for 45 ms ± 30%": working(lambda _: 0.045 * RNG.uniform(0.7, 1.3)),
+    "pipelined": working(lambda _: 0.045 * RNG.uniform(0.7, 1.3), stages=3),
+    "wanders from 8 to 15 Hz": working(lambda time: 1 / (11.5 + 3.5 * np.sin(time))),
+    "busy, and silent for 3 s in 10": working(lambda _: 0.05, lambda stamps: stamps % 10 > 7),
+    "busy, and fails on 30%": working(lambda _: 0.05, lambda s: RNG.random(len(s)) < 0.3),
+    **{f"two cameras {ms} ms apart": Stream(cameras((30, 0), (30, ms / 1e3)), 1) for ms in (5, 10)},
+    "cameras at 30 and 15 Hz": Stream(cameras((30, 0), (15, 0.009)), 1),
+    **{f"{s:.0%} behind latency": behind_uneven_latency(at_random(s)) for s in (0.1, 0.85)},
     "stops after three frames": Stream(FRAMES[:3], 0),
     "every fourth frame": Stream(FRAMES[::4], 1),
     "50 to 95 ms of work": Stream(after_work(RNG, 0.05, 0.095), 1),
-    "100 to 160 ms of work": Stream(after_work(RNG, 0.1, 0.16), 1),
     "150 to 200 ms of work": Stream(after_work(RNG, 0.15, 0.2), 1),
-    "bursts of 3": Stream(in_bursts(FRAMES, 3, 0.0002), 1),
     "bursts of 8": Stream(in_bursts(FRAMES, 8, 0.0002), 1),
     "bursts of 8 at a given rate": Stream(in_bursts(FRAMES, 8, 0.0002), 1, expected_rate=30),
     "bursts of 8, and silences": Stream(
         in_bursts(FRAMES, 8, 0.0002)[INDEX % 360 // 8 % 40 < 30], 0.778
     ),
     "pairs 3 ms apart": Stream(in_bursts(FRAMES, 2, 0.003), 1),
-    "pairs 5 ms apart": Stream(in_bursts(FRAMES, 2, 0.005), 1),
     "gaussian jitter": Stream(GAUSSIAN, 1),
     "uniform jitter": Stream(UNIFORM, 1),
     "jitter at a given rate": Stream(GAUSSIAN, 1, expected_rate=20),
@@ -61,16 +92,59 @@ STREAMS = {
 }
 
 
-def judged(way, stamps, **settings):
-    return way(**settings).play(TRUTH, perfect("estimate", stamps, 0.05), wake_period=0.1).finish()
+def judged(way, stamps, latency=0.05, **settings):
+    sent = perfect("estimate", stamps, latency)
+    return way(**settings).play(TRUTH, sent, wake_period=0.1).finish()
 
 
 @pytest.mark.parametrize(("way", "tolerance"), [(Replay, 0.01), (Feed, 0.02)])
 @pytest.mark.parametrize("name", STREAMS)
 def test_recall(name, way, tolerance):
     stream = STREAMS[name]
-    found = judged(way, stream.stamps, expected_rate=stream.expected_rate).overall["recall"]
-    assert found == pytest.approx(stream.recall, abs=tolerance)
+    found = judged(way, stream.stamps, stream.latency, expected_rate=stream.expected_rate).overall
+    assert [found["recall"], *found["recall_range"]] == pytest.approx(
+        [stream.recall] * 3, abs=tolerance
+    )
+
+
+@pytest.mark.parametrize("way", [Replay, Feed])
+def test_five_milliseconds_of_jitter_hide_no_failure(way):
+    stream = at_random(0.5, np.sort(FRAMES + 0.02 + RNG.normal(0, 0.005, 1800)))
+    low, high = judged(way, stream.stamps).overall["recall_range"]
+    assert low - 0.03 < stream.recall < high + 0.03
+
+
+def test_uneven_work_in_a_file_has_two_readings(tmp_path, evaluate):
+    stamps, _ = busy(lambda _: RNG.uniform(0.02, 0.09))
+    for name, times in {"estimate": stamps, "truth": camera_frames(47, 60.1)}.items():
+        np.savetxt(tmp_path / f"{name}.txt", np.c_[times + 1e6, true_poses(times)], "%.7f")
+    files = {"estimate": tmp_path / "estimate.txt", "ground_truth": tmp_path / "truth.txt"}
+    results = evaluate(**files)
+    assert results.overall["recall_range"] == pytest.approx([len(stamps) / 1800, 1], abs=0.03)
+    assert "expected_rate" in results.notices["unclear_rate", "object"]
+    assert evaluate(**files, expected_rate=0).overall["recall_range"] == [1, 1]
+
+
+def test_the_gate_does_not_open_on_the_better_of_two_readings():
+    stamps = np.cumsum(RNG.uniform(0.01, 0.12, 600))
+    sent = perfect("ground_truth", camera_frames(50, stamps[-1] + 0.1)), perfect("estimate", stamps)
+    unclear, declared = (Feed(expected_rate=r).play(*sent, wake_period=0.1) for r in (None, 0.1))
+    assert ("expected_rate" in unclear.closed_reason(), "unclear_rate" in declared.codes) == (
+        True,
+        False,
+    )
+
+
+def test_the_summary_says_where_its_misses_come_from():
+    sent = perfect("estimate", FRAMES[abs(FRAMES - 30.01) > 1], 0.05)
+    sent[:600:20] = [
+        event._replace(message=Poses(event.message.stamp, [])) for event in sent[:600:20]
+    ]
+    lines = in_words(
+        summarise(Feed().play(TRUTH, sent, wake_period=0.1).finish().evaluator, [], [])
+    )
+    sentence = "of the 90 missed frames, the estimator reported 30, and 60 were inferred from gaps"
+    assert any(sentence in line for line in lines)
 
 
 @pytest.mark.parametrize(

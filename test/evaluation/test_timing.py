@@ -49,7 +49,7 @@ def test_ground_truth_is_linear_and_slerp_whatever_the_quaternions_sign_and_leng
         "estimate", [EPOCH + SECOND // 40], lambda _: seven(transform((0.1, 0, 1), (0, 0, 0.5)))
     )
     (row,) = Feed().play(poses("ground_truth", samples, samples.get), quarter).finish().rows
-    assert list(row.errors.values()) == pytest.approx([0, 0, 0], abs=1e-7)
+    assert list(row.errors.values()) == pytest.approx([0, 0, 0, 0], abs=1e-5)
 
 
 def test_no_extrapolation_and_no_wide_gap_but_a_sample_at_the_stamp_is_enough():

@@ -7,7 +7,7 @@ from pytest import approx
 
 from rig.bags import write_mcap
 from rig.feed import Event, Feed, estimates, poses, transforms, truth
-from rig.geometry import SECOND, pose_at, stamps
+from rig.geometry import SECOND, pose_at, seconds, stamps
 from rig.replay import Replay, as_sent, judge_files
 from ros_adds.geometry.pose import IDENTITY
 from ros_adds.streams.messages import Detection, Poses
@@ -104,3 +104,62 @@ def test_the_rows_of_a_trajectory_may_come_in_any_order(tmp_path, disorder):
         (tmp_path / f"{name}.txt").write_text("\n".join(rows) + "\n")
     overall = judge_files(None, tmp_path / "estimate.txt", tmp_path / "truth.txt")
     assert overall["recall"] == approx(2 / 3, abs=0.005)
+
+
+def watched(kind, is_seen, *, reports, duration=40):
+    """An object that the mocap and the estimator see at the same times."""
+    times, frames = stamps(50, 0, duration), stamps(20, 0, duration)
+    sent = [
+        event if is_seen(seconds(t)) else event._replace(message=Poses(t, []))
+        for t, event in zip(frames, lists(frames), strict=True)
+        if reports or is_seen(seconds(t))
+    ]
+    tracked = poses("ground_truth", [t for t in times if is_seen(seconds(t))])
+    return kind(estimate="found:mug").play(tracked, sent, wake_period=0.1).finish().overall
+
+
+@BOTH
+@pytest.mark.parametrize("reports", [False, True])
+def test_a_hand_that_hides_the_object_from_both_costs_coverage(kind, reports):
+    overall = watched(kind, lambda time: time % 5 < 2, reports=reports, duration=42)
+    assert (overall["coverage"], overall["absent_s"]) == (approx(18 / 42, abs=0.01), 0)
+
+
+@BOTH
+@pytest.mark.parametrize("reports", [False, True])
+def test_an_object_that_is_taken_away_costs_none(kind, reports):
+    overall = watched(kind, lambda time: not 10 <= time < 22, reports=reports)
+    assert (overall["coverage"], overall["recall"]) == (1, 1)
+    assert overall["absent_s"] == approx(12, abs=0.1)
+
+
+@BOTH
+def test_nor_does_one_that_is_away_for_a_short_while_at_either_end(kind):
+    overall = watched(kind, lambda time: 2 <= time < 37, reports=True)
+    assert (overall["coverage"], overall["absent_s"]) == (1, approx(5, abs=0.1))
+
+
+@BOTH
+def test_an_object_that_only_the_mocap_has_lost_is_not_away(kind):
+    run = kind().play(truth(0, 10), truth(22, 30), estimates(0, 30), wake_period=0.1).finish()
+    assert (run.overall["coverage"], run.overall["absent_s"]) == (approx(0.6, abs=0.01), 0)
+
+
+@pytest.mark.parametrize("settings", [{}, {"expected_rate": 20}, {"ground_truth": "0 0 0 0 0 0 1"}])
+def test_each_bag_has_its_own_ends(tmp_path, evaluate, settings):
+    bags = [
+        bag(
+            tmp_path / f"{start}.mcap",
+            truth(start, start + 10),
+            estimates(start + 0.8, start + 9.3),
+        )
+        for start in (0, 12, 500)
+    ]
+    overall = evaluate(*bags, **settings).overall
+    assert (overall["scored"], overall["missed"], overall["coverage"]) == (510, 0, 1)
+
+
+def test_a_silence_goes_on_from_one_file_of_a_recording_into_the_next(tmp_path, evaluate):
+    first = bag(tmp_path / "a.mcap", truth(0, 10), estimates(0, 9.5))
+    second = bag(tmp_path / "b.mcap", truth(10, 20), estimates(10.5, 20))
+    assert evaluate(first, second).overall["missed"] == 20

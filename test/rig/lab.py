@@ -3,7 +3,7 @@
 Nothing here uses the code under test, but for the records that carry its messages.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -13,6 +13,7 @@ from rig.geometry import EPOCH, SECOND
 from ros_adds.streams.messages import Detection, Poses
 
 FAULTS = ("hidden", "absent", "frozen", "swapped")
+TAKES = ("busy", "pipelined", "throttled", "slowing", "two cameras")
 
 
 def true_poses(seconds):
@@ -40,6 +41,30 @@ def after_work(rng, shortest, longest, rate=30, duration=60):
     return frames[frames < duration]
 
 
+def busy(work, stages=1, rate=30, duration=60):
+    """Stamps and arrivals of an estimator that takes the newest image whenever it is free.
+
+    `work` gives the seconds that an image takes, by the time. Further stages only add latency.
+    """
+    stamps, arrivals, free = [], [], 0.001
+    while free < duration:
+        image = max(int(free * rate), round(stamps[-1] * rate) + 1 if stamps else 0) / rate
+        free = max(free, image) + (took := work(free))
+        stamps.append(image)
+        arrivals.append(free + (stages - 1) * (took + work(free)) / 2)
+    return np.array(stamps), np.maximum.accumulate(arrivals)
+
+
+def throttled(hertz, rate=30, duration=60):
+    """A timer takes the newest image."""
+    return np.floor(camera_frames(hertz, duration) * rate + 1e-6) / rate
+
+
+def cameras(*rates_and_phases):
+    """Several on one topic."""
+    return np.sort(np.concatenate([camera_frames(r) + phase for r, phase in rates_and_phases]))
+
+
 def events(topic, stamps, arrivals, poses):
     """From seconds."""
     return [
@@ -56,6 +81,7 @@ def events(topic, stamps, arrivals, poses):
 
 
 def perfect(topic, seconds, latency=0.0):
+    """`latency` is one for all, or one for each."""
     seconds = np.asarray(seconds, float)
     return events(topic, seconds, seconds + latency, true_poses(seconds))
 
@@ -68,6 +94,7 @@ class Lab:
     camera_rate: float = 30.0
     mocap_rate: float = 100.0
     stamping: str = "camera"  # or publication, or bursts
+    takes: str = "all"  # of the images; or one of TAKES
     silent_share: float = 0.0  # of frames, at random
     silences: list = field(default_factory=list)  # (start, end)
     wrong_share: float = 0.0
@@ -110,6 +137,17 @@ class Lab:
             lab.silences = [(start, end) for start, end in lab.silences if end - start > 1]
         return lab
 
+    @classmethod
+    def at_its_own_pace(cls, seed):
+        """An estimator that does not owe every image, and an object that is taken away."""
+        lab = cls.random(seed)
+        silences = [(start, end) for start, end in lab.silences if end - start > 1]
+        faults = [fault for fault in lab.faults if fault[1] < 26] + [("absent", 28, 35)] * (
+            seed % 2
+        )
+        own = {"stamping": "camera", "silent_share": 0, "gives_rate": False, "camera_rate": 30}
+        return replace(lab, takes=TAKES[seed % 5], silences=silences, faults=faults, **own)
+
     @property
     def settings(self):
         return {"expected_rate": self.camera_rate} if self.gives_rate else {}
@@ -117,7 +155,7 @@ class Lab:
     def run(self):
         """The events in the order of their arrival, and the right recall."""
         rng = np.random.default_rng(self.seed)
-        frames = camera_frames(self.camera_rate, self.duration)
+        frames, work = self._frames(rng)
         is_sent = (rng.random(len(frames)) >= self.silent_share) & ~_within(frames, self.silences)
         is_sent[[0, -1]] = True  # a silence at either end has tests of its own
         is_wrong = rng.random(len(frames)) < self.wrong_share
@@ -130,11 +168,26 @@ class Lab:
         poses[is_wrong, 0] += 0.3
         sent = stamps[is_sent]
         estimates = self._events(
-            "estimate", sent, sent + self.estimate_latency, poses[is_sent], rng
+            "estimate", sent, sent + self.estimate_latency + work[is_sent], poses[is_sent], rng
         )
         has_truth = ~_within(frames, [fault[1:] for fault in self.faults])
         recall = (is_sent & ~is_wrong)[has_truth].mean()
         return sorted(estimates + self._mocap(rng), key=lambda event: event.arrival), recall
+
+    def _frames(self, rng):
+        """Those that the estimator takes, and for how long it works on each."""
+        every = camera_frames(self.camera_rate, self.duration)
+        if self.takes in ("busy", "pipelined"):
+            stages = 3 if self.takes == "pipelined" else 1
+            frames, done = busy(lambda _: rng.uniform(0.032, 0.058), stages, duration=self.duration)
+            return frames, done - frames
+        frames = {
+            "all": every,
+            "throttled": throttled(20, duration=self.duration),
+            "slowing": np.r_[every[:600], every[600::2]],
+            "two cameras": np.sort(np.r_[every, every + 0.01]),
+        }[self.takes]
+        return frames, 0 * frames
 
     def _mocap(self, rng):
         # It runs on until the last estimate has come.

@@ -2,6 +2,7 @@
 
 import pytest
 
+import ros_adds
 from rig.replay import judge_files
 from ros_adds import Model
 
@@ -34,7 +35,30 @@ def test_each_file_of_the_study_keeps_its_recall(data, tmp_path, method, name):
             told, found = (judge_files(model, each, truth)["recall"] for each in (path, sent))
             differences[path.name] = found - told
     assert len(differences) >= 17
-    assert differences == pytest.approx(dict.fromkeys(differences, 0), abs=0.01)
+    assert differences == pytest.approx(dict.fromkeys(differences, 0), abs=1e-12)
+
+
+def test_the_rows_of_a_sparse_ground_truth_are_the_frames(data, evaluate):
+    overall = case(data, evaluate, "../misread/sparse_truth").overall
+    assert (overall["scored"], overall["missed"], overall["correct"]) == (246, 105, 234)
+
+
+def test_stamps_in_milliseconds_hide_no_frame(data, evaluate):
+    folder, model = data / "misread" / "ms_from_zero", data / "models" / "ycb_power_drill.xyz"
+    files = {"estimate": folder / "estimate.csv", "ground_truth": folder / "truth.csv"}
+    assert evaluate(model=model, **files).overall["recall"] == 0.7
+
+
+def test_trials_that_are_scored_together_miss_what_they_miss_apart(data):
+    bags, cell = sorted((data / "cell").glob("trial_*.mcap")), data / "cell"
+    config = [cell / "lab.yaml", cell / "calibration.yaml"]
+    together, *apart = (
+        ros_adds.evaluate(each, config=config, model_samples=50).summary["overall"]
+        for each in (bags, *bags)
+    )
+    for key in ("missed", "scored", "absent_s"):
+        assert together[key] == pytest.approx(sum(each[key] for each in apart), abs=0.01)
+    assert together["absent_s"] > 10 and together["coverage"] > 0.95
 
 
 def test_bunched_estimates_miss_nothing(data, evaluate):

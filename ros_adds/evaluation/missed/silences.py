@@ -1,102 +1,113 @@
-"""Makes the frames that were due and did not come, where they had ground truth."""
+"""Makes the frames that were due and did not come."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
 
 from ros_adds.evaluation.field_of_view import FieldOfView
+from ros_adds.evaluation.missed.due import Due
 from ros_adds.evaluation.rows import Frame, Sight, Status, Withdrawal
 from ros_adds.evaluation.target import Target
 from ros_adds.streams.lookup import LookupFailure
-from ros_adds.timing import NEVER, stamp_of
+from ros_adds.timing import NEVER, nanoseconds, stamp_of
 from ros_adds.timing.clock_offset import ClockOffset
 
-_time = attrgetter("time")
+_NO_TRUTH = (LookupFailure.TRUTH, LookupFailure.TRUTH_YET)
 
 
 @dataclass(slots=True)
 class _Silence:
-    due: range
-    is_excused: bool  # the node dropped its messages
+    due: Sequence[int]
     settled_to: int = NEVER  # frames before this time are made
-    frames: list[Frame] = field(default_factory=list)  # that may yet be withdrawn
+    frames: deque[Frame] = field(default_factory=deque)  # that may yet be withdrawn
 
 
 class Silences:
     """Those of one object, by the time at which each began. Times are the timeline's."""
 
-    def __init__(self, target: Target, offset: ClockOffset, view: FieldOfView) -> None:
-        self._target, self._offset, self._view = target, offset, view
+    def __init__(self, target: Target, view: FieldOfView) -> None:
+        self._target, self._offset, self._view = target, ClockOffset.of(target.settings), view
+        self._max_latency = nanoseconds(target.settings.max_latency)
         self._silences: dict[int, _Silence] = {}
         self._unsettled: set[int] = set()
+        self._excused: deque[int] = deque(maxlen=100)
         self._final_before = NEVER
 
-    def update(self, start: int, due: range, *, is_excused: bool) -> list[Withdrawal]:
-        """Take a new count for one silence, and withdraw the frames that no longer stand."""
-        silence = self._silences.get(start)
-        if silence is None:
-            if due:
-                self._silences[start] = _Silence(due, is_excused)
+    def update(self, due: Due) -> list[Withdrawal]:
+        """Take new counts, and withdraw the frames that no longer stand."""
+        withdrawn = []
+        for start, times in due.items():
+            silence = self._silences.get(start)
+            if silence is None and times:
+                self._silences[start] = _Silence(times)
                 self._unsettled.add(start)
-            return []
-        if len(due) == len(silence.due):
-            return []
-        valid_to = due.stop if due.step == silence.due.step else NEVER
-        kept = bisect_left(silence.frames, valid_to, key=_time)
-        withdrawn = silence.frames[kept:]
-        del silence.frames[kept:]
-        silence.due = due
-        silence.settled_to = min(silence.settled_to, max(valid_to, self._final_before))
-        self._unsettled.add(start)
-        return [Withdrawal(each) for each in withdrawn]
+            elif silence and len(times) != len(silence.due):
+                is_alike = times and silence.due and times[0] == silence.due[0]
+                valid_to = times[-1] + 1 if is_alike else NEVER
+                while silence.frames and silence.frames[-1].time >= valid_to:
+                    withdrawn.append(Withdrawal(silence.frames.pop()))
+                silence.due = times
+                silence.settled_to = min(silence.settled_to, max(valid_to, self._final_before))
+                self._unsettled.add(start)
+        return withdrawn
 
-    def settle(self, until: int, frame_id: str | None, *, final: bool) -> list[Frame]:
+    def settle(self, until: int, frame_id: str | None, *, may_wait: bool) -> list[Frame]:
         """The frames before `until`, but for those whose truth may still come."""
         frames: list[Frame] = []
         for start in sorted(self._unsettled):
             if start >= until:
                 break
             silence = self._silences[start]
-            frames += self._frames(silence, until, frame_id, final)
+            for time, status, sight in self._outcomes(silence, until, frame_id, may_wait):
+                is_excused = start in self._excused and status != Status.NO_GROUND_TRUTH
+                stamp = self._offset.from_truth(stamp_of(time))
+                status = Status.OVERLOAD if is_excused else status
+                frames.append(
+                    Frame(self._target.name, time, stamp, status, sight=sight, lacks_pose=True)
+                )
+                silence.frames.append(frames[-1])
             if not silence.due or silence.settled_to > silence.due[-1]:
                 self._unsettled.remove(start)
         return frames
 
-    def forget(self, frames_before: int, silences_before: int) -> None:
-        """Earlier frames are final, and silences that began earlier change no more."""
-        self._final_before = max(self._final_before, frames_before)
-        for start, silence in list(self._silences.items()):
-            if start < silences_before:
-                del self._silences[start]
-                self._unsettled.discard(start)
-            elif count := bisect_left(silence.frames, frames_before, key=_time):
-                del silence.frames[:count]
+    def excuse(self, start: int) -> None:
+        """The node has dropped messages, so the silence from then on is not the estimator's."""
+        self._excused.append(start)
 
-    def _frames(
-        self, silence: _Silence, until: int, frame_id: str | None, final: bool
-    ) -> Iterator[Frame]:
-        due, truth, name = silence.due, self._target.truth, self._target.name
-        while True:
-            time = due.start + max(-((due.start - silence.settled_to) // due.step), 0) * due.step
-            if time >= min(due.stop, until):
-                return
-            pose = truth.at(time, frame_id)
-            silence.settled_to = time + 1
+    def forget(self, before: int, newest: int | None) -> None:
+        """Earlier frames are final. The silence since the `newest` frame may still grow."""
+        self._final_before = max(self._final_before, before)
+        last = max((start for start in self._silences if start < before), default=NEVER)
+        for start, silence in list(self._silences.items()):
+            if start < last and start != newest and start not in self._unsettled:
+                del self._silences[start]
+            while silence.frames and silence.frames[0].time < before:
+                silence.frames.popleft()
+
+    def _outcomes(
+        self, silence: _Silence, until: int, frame_id: str | None, may_wait: bool
+    ) -> Iterator[tuple[int, Status, Sight]]:
+        due, target, buffer = silence.due, self._target, self._target.truth.body.buffer
+        while (index := bisect_left(due, silence.settled_to)) < len(due) and due[index] < until:
+            pose = target.truth.at(time := due[index], frame_id)
             is_overdue = pose is LookupFailure.TRANSFORM_YET and time < self._final_before
-            if isinstance(pose, LookupFailure) and pose.awaits_sample and not (final or is_overdue):
-                silence.settled_to = time
+            if (
+                isinstance(pose, LookupFailure)
+                and pose.awaits_sample
+                and may_wait
+                and not is_overdue
+            ):
                 return
-            if pose is LookupFailure.TRUTH:
-                silence.settled_to = max(truth.body.buffer.next_time(time), time + 1)
-            elif pose is LookupFailure.TRUTH_YET:
-                silence.settled_to = due.stop
+            silence.settled_to = time + 1
+            if not isinstance(pose, LookupFailure):
+                status = self._view.status_of_absence(time, frame_id, pose)
+                yield time, status, target.sight(time, frame_id, pose)
+            elif pose not in _NO_TRUTH:
+                yield time, Status.NO_TRANSFORM, Sight()
+            elif time - buffer.last_time(time) <= self._max_latency:
+                yield time, Status.NO_GROUND_TRUTH, Sight()
+            elif pose is LookupFailure.TRUTH:  # the object is away
+                silence.settled_to = max(buffer.next_time(time), time + 1)
             else:
-                status, sight = Status.NO_TRANSFORM, Sight()
-                if not isinstance(pose, LookupFailure):
-                    sight = self._target.sight(time, frame_id, pose)
-                    absence = self._view.status_of_absence(time, frame_id, pose)
-                    status = Status.OVERLOAD if silence.is_excused else absence
-                stamp = self._offset.from_truth(stamp_of(time))
-                silence.frames.append(Frame(name, time, stamp, status, sight=sight))
-                yield silence.frames[-1]
+                silence.settled_to = due[-1] + 1

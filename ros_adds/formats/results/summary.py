@@ -9,7 +9,7 @@ from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.findings.dependence import Finding
 from ros_adds.evaluation.notices import Notice
 from ros_adds.evaluation.rows import Row
-from ros_adds.evaluation.totals import Totals
+from ros_adds.evaluation.totals import Totals, Unseen
 from ros_adds.formats.results.schema import (
     FORMAT_VERSION,
     Drawing,
@@ -63,6 +63,7 @@ def stored_findings(findings: Iterable[Finding]) -> list[StoredFinding]:
 
 def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Notice]) -> Summary:
     objects: dict[str, ObjectFigures] = {}
+    unseen = {name: evaluator.unseen(name) for name in evaluator.targets}
     for aligner in evaluator.aligners.values():
         rate = aligner.status().rate
         silence = None if rate.initial_silence is None else rate.initial_silence / SECOND
@@ -75,9 +76,12 @@ def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Not
                 "initial_silence_s": silence,
                 "rate_hz": rate.hertz,
                 "rate_from": rate.origin,
-                **evaluator.totals[target.name].figures(metrics),
+                **evaluator.totals[target.name].figures(metrics, unseen[target.name]),
             }
-    overall = Totals.pooled(list(evaluator.totals.values())).figures(evaluator.config.metrics)
+    in_all = Unseen(*map(sum, zip(*unseen.values(), strict=True)))
+    overall = Totals.pooled(list(evaluator.totals.values())).figures(
+        evaluator.config.metrics, in_all
+    )
     return {
         **envelope(_settings_in_force(evaluator), damage, notices),
         "overall": overall,

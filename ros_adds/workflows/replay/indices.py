@@ -48,8 +48,6 @@ def pair_by_index(files: Sequence[Path], plan: Plan) -> tuple[dict[Origin, Index
                     "frame is lacking before the end, give it a row of zeros, or number the frames."
                 )
                 notices.append(Notice("unequal_lengths", Level.WARNING, str(own), text))
-            for index in frames[truth.origin]:
-                frames[own.origin].setdefault(index, Poses(0, [], index=index))
     seconds = _numbered({index for each in frames.values() for index in each})
     for by_index in frames.values():
         for index, message in by_index.items():

@@ -8,13 +8,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from ros_adds.evaluation.aligner import Settled
 from ros_adds.evaluation.evaluator import Evaluator
-from ros_adds.evaluation.missed.schedule import RecordedSchedule
+from ros_adds.evaluation.missed.recorded_schedule import RecordedSchedule
+from ros_adds.evaluation.missed.schedule import Span
 from ros_adds.evaluation.pairing import Pairing
 from ros_adds.evaluation.rows import Frame, Row
 from ros_adds.metrics.model import PointModel
 from ros_adds.streams.buffers import Buffers
 from ros_adds.streams.plan import Plan
-from ros_adds.timing import FOREVER, SECOND, segment_of, stamp_of
+from ros_adds.timing import FOREVER, SECOND, nanoseconds, segment_of, stamp_of
 from ros_adds.workflows.replay.recording import Recording
 
 _POINTS_IN_BATCH = 3_000_000
@@ -37,7 +38,7 @@ class Judging:
             models,
             Buffers(plan, recording.lookahead),
             lambda source, truths: RecordedSchedule(
-                source, truths, recording.overview(source, self._is_in_span)
+                source, truths, recording.overview(source, self._wanted_of)
             ),
         )
         # Where the estimates were cut off, their silence says nothing about the estimator.
@@ -48,9 +49,7 @@ class Judging:
         }
 
     def rows(self, jobs: int | None = None) -> Iterator[list[Row]]:
-        for rows in self._scored(jobs):
-            self.evaluator.count(rows)
-            yield rows
+        return map(self.evaluator.count, self._scored(jobs))
 
     def _scored(self, jobs: int | None) -> Iterator[list[Row]]:
         """The search needs no interpreter, so it runs while the next batches are aligned."""
@@ -91,8 +90,16 @@ class Judging:
                     if not (is_past_damage and frame.is_silent):
                         yield frame
 
+    def _wanted_of(self, whole: Span) -> Span:
+        start, end = (self._seconds(whole.start) - limit for limit in self._span)
+        length = (whole.end - whole.start) / SECOND
+        return Span(*(whole.start + nanoseconds(min(max(-s, 0), length)) for s in (start, end)))
+
     def _is_in_span(self, time: int) -> bool:
-        if self._span == (-math.inf, math.inf):
-            return True
+        is_whole = self._span == (-math.inf, math.inf)
+        return is_whole or self._span[0] <= self._seconds(time) <= self._span[1]
+
+    def _seconds(self, time: int) -> float:
+        """From the recording's beginning."""
         origin = self._origins[min(segment_of(time), len(self._origins) - 1)]
-        return self._span[0] <= (stamp_of(time) - origin) / SECOND <= self._span[1]
+        return (stamp_of(time) - origin) / SECOND

@@ -9,7 +9,8 @@ from operator import itemgetter
 from pathlib import Path
 
 from ros_adds.errors import InputError
-from ros_adds.evaluation.missed.schedule import Overview
+from ros_adds.evaluation.missed.recorded_schedule import Overview, Take
+from ros_adds.evaluation.missed.schedule import Span
 from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.formats.bags.bag import Bag
 from ros_adds.formats.messages.readers import carries
@@ -27,11 +28,11 @@ from ros_adds.workflows.replay.needs import NeededLinks
 from ros_adds.workflows.replay.overlaps import copied_estimates
 from ros_adds.workflows.replay.parts import Part
 from ros_adds.workflows.replay.spool import Block, Spool
+from ros_adds.workflows.replay.takes import DAY, takes_of, within_a_day
 
 # What is being done, and the share of it that is done if that is known.
 Progress = Callable[[str, float | None], None]
 
-_DAY = 86_400 * SECOND
 _MESSAGES_AT_ONCE = 2500
 _REPLAY_PROGRESS_PERIOD = 50  # blocks
 
@@ -88,14 +89,16 @@ class Recording(ExitStack):
         for part in self._holding(source):
             yield from chain.from_iterable(map(part.items, part.blocks[source]))
 
-    def overview(self, source: EstimatePlan, is_wanted: Callable[[int], bool]) -> Overview:
-        truths = [part.streams.bodies[source.truth] for part in self._holding(source.truth)]
-        span = (truths[0].first, truths[-1].last) if truths else None
-        is_indexed = source.source.origin in self._indexed
-        margins = self._margins(source)
-        return Overview(
-            self.estimates(source), margins, span, is_indexed, is_wanted, self.lookahead
+    def overview(self, source: EstimatePlan, wanted_of: Callable[[Span], Span]) -> Overview:
+        truths = [self._plan.objects[name].truth for name in source.objects]
+        takes = [Take(*each, wanted_of(each[0])) for each in takes_of(self._parts, source, truths)]
+        files = self._parts[len(self._bags) :] if isinstance(source.source.origin, Path) else []
+        blocks = (
+            (part, block) for part in files for own in truths for block in part.blocks.get(own, ())
         )
+        rows = sorted({sample[0] for part, block in blocks for sample in part.items(block)})
+        is_indexed = source.source.origin in self._indexed
+        return Overview(self.estimates(source), takes, rows, is_indexed, self.lookahead)
 
     def cut_off_at(self, source: EstimatePlan) -> int | None:
         """The time of the source's last message, if its input is damaged."""
@@ -114,7 +117,7 @@ class Recording(ExitStack):
         timeline, start = min(timed, key=lambda t: (-t[0].leader.rank, t[0].segments[0].first))
         origins, elapsed = [], 0
         for segment in timeline.segments:
-            recorded = _within_a_day(start, segment.first_arrival)
+            recorded = within_a_day(start, segment.first_arrival)
             origins.append(segment.first - max(elapsed, recorded))
             elapsed = (segment.last or 0) - origins[-1]
         return origins
@@ -136,15 +139,6 @@ class Recording(ExitStack):
     def _holding(self, address: Address) -> list[Part]:
         parts = [part for part in self._parts if address in part.blocks]
         return sorted(parts, key=lambda part: part.blocks[address][0].first)
-
-    def _margins(self, source: EstimatePlan) -> tuple[int, int]:
-        """Going by the record times."""
-        if not (parts := self._holding(source)):
-            return 0, 0
-        early, late = parts[0], parts[-1]
-        first = next((each.arrival for each in early.items(early.blocks[source][0])), None)
-        last = next((each.arrival for each in late.items(late.blocks[source][-1])[::-1]), None)
-        return _within_a_day(early.span[0], first), _within_a_day(last, late.span[1])
 
     def _read(self, links: NeededLinks, clocks: dict[Path, BagClock]) -> list[Part]:
         """Nothing, and early if possible, where it turns out that more of TF is needed."""
@@ -206,7 +200,7 @@ class Recording(ExitStack):
             return {}
         delays = [each.delay for part in parts for each in part.streams.bodies.values()]
         delays += [each.delay for part in parts for each in part.streams.estimates.values()]
-        if not any(abs(delay or 0) > _DAY for delay in delays):
+        if not any(abs(delay or 0) > DAY for delay in delays):
             return {}
         return {bag.path: BagClock(bag) for bag in self._bags if has_clock(bag)}
 
@@ -241,10 +235,3 @@ class Recording(ExitStack):
 def _has_both_sides(part: Part) -> bool:
     has_estimates = any(isinstance(address, EstimatePlan) for address in part.blocks)
     return has_estimates and part.streams.timeline.leader.rank is Rank.TRUTH
-
-
-def _within_a_day(earlier: int | None, later: int | None) -> int:
-    """The time between two record times; 0 if they are on different clocks."""
-    if earlier is None or later is None or not 0 <= later - earlier < _DAY:
-        return 0
-    return later - earlier

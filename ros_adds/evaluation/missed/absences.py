@@ -1,0 +1,85 @@
+"""Tells an object that was taken away from one that was hidden for a moment."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+
+from ros_adds.evaluation.missed.schedule import Span
+from ros_adds.evaluation.rows import Frame, Status
+from ros_adds.evaluation.target import Target
+from ros_adds.timing import FOREVER, NEVER, nanoseconds
+
+_KEPT = 1000  # gaps; the frames of older ones are long counted
+
+
+@dataclass(slots=True)
+class _Gap:
+    start: int
+    end: int
+    reported: int = 0  # the time for which the estimator saw the object all the same
+
+
+class Absences:
+    """The gaps in one object's ground truth that are over `max_latency`, or at either end."""
+
+    def __init__(self, target: Target) -> None:
+        self._body, settings = target.truth.body, target.settings
+        self._longest_hiding = nanoseconds(settings.max_latency)
+        self._shortest = nanoseconds(settings.miss_after)  # streams never start at one moment
+        self._gaps: list[_Gap] = []
+        self._seen = NEVER  # the last time up to which the gaps are known
+        self._earlier = 0
+
+    @property
+    def duration(self) -> int:
+        return self._earlier + sum(map(self._duration, self._gaps))
+
+    def follow(self, spans: Sequence[Span], until: int, *, has_ended: bool) -> None:
+        """Look at the ground truth up to that time, before its buffer forgets it."""
+        buffer = self._body.buffer
+        for span in (each for each in spans if each.end > self._seen and not self._body.fixed):
+            seen, limit = max(self._seen, span.start), min(span.end, until)
+            is_over = has_ended or (span is not spans[-1] and span.end <= until)
+            while seen < limit:
+                is_watched = seen > span.start or buffer.last_time(seen) == seen
+                last = buffer.last_time(min(seen + self._longest_hiding, limit))
+                if is_watched and last > seen:
+                    seen = last
+                    continue
+                back = buffer.next_time(seen) if buffer.last_time(limit) > seen else None
+                if back or is_over or not is_watched or limit - seen > self._longest_hiding:
+                    self._note(seen, back or limit)
+                if not (back or is_over):
+                    break
+                seen = back or limit
+            self._seen = max(self._seen, seen if seen > span.start else NEVER)
+            if not is_over:
+                return
+
+    def excuses(self, frame: Frame, step: int) -> bool:
+        """Take each frame once it is final. `step` is the time that it stands for."""
+        if frame.status != Status.NO_GROUND_TRUTH:
+            return False
+        index = bisect_right(self._gaps, frame.time, key=attrgetter("start")) - 1
+        gap = self._gaps[index] if index >= 0 else None
+        if gap and (frame.time <= gap.end or gap.start >= self._seen):  # or it is still open
+            gap.reported += 0 if frame.lacks_pose else step
+            return frame.lacks_pose
+        # The frame has waited for `max_latency`, so a gap that is still open is a long one.
+        return frame.lacks_pose and frame.time > self._body.buffer.last_time(FOREVER)
+
+    def reset(self) -> None:
+        self._earlier = -sum(map(self._duration, self._gaps))
+
+    def _note(self, start: int, end: int) -> None:
+        if self._gaps and self._gaps[-1].start == start:
+            self._gaps[-1].end = end
+        else:
+            self._gaps.append(_Gap(start, end))
+        if len(self._gaps) > _KEPT:
+            self._earlier += self._duration(self._gaps.pop(0))
+
+    def _duration(self, gap: _Gap) -> int:
+        length = gap.end - gap.start - gap.reported
+        return length if length > self._shortest else 0
