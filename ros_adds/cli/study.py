@@ -14,7 +14,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
     add("--jobs", type=number(1, 1024, whole=True), metavar="N", help="cores to use (default: all)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, which shares the files")
     options = parser.parse_args(arguments)
-    from ros_adds.report.wording import sentences
+    from ros_adds.report.study_text import sentences
     from ros_adds.workflows.study.study import study
 
     with progress_bar() as progress:

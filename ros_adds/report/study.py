@@ -16,7 +16,7 @@ from ros_adds.geometry.matrices import Floats
 from ros_adds.metrics.table import AUC_RANGE
 from ros_adds.report.charts import RUN_COLOURS, Line, chart
 from ros_adds.report.page import template
-from ros_adds.report.wording import sentences
+from ros_adds.report.study_text import sentences
 
 Methods = Mapping[str, Mapping[str, Run]]  # each one's runs, by recording
 _STEPS = np.linspace(0, AUC_RANGE, 101)
