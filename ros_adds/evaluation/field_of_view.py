@@ -1,18 +1,23 @@
-"""Tells whether an estimator could have seen the object at all."""
+"""Tells whether an estimator could have seen the object at all.
+
+Such frames leave recall, so the camera must first be borne out by the estimates: with a frame that
+is not the optical one, or the CameraInfo of a crop, misses would pass for out of view.
+"""
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from ros_adds.evaluation.rows import Status
 from ros_adds.evaluation.target import Target
-from ros_adds.geometry.matrices import lengths, matrix, placed
-from ros_adds.geometry.pose import IDENTITY, Pose, compose, normalised
-from ros_adds.streams.camera import View
+from ros_adds.geometry.matrices import matrix, placed
+from ros_adds.geometry.pose import Pose, compose
+from ros_adds.streams.camera import Camera, View
 from ros_adds.streams.messages import Detection
+from ros_adds.streams.projection import Projection
+from ros_adds.timing import SECOND, stamp_of
+from ros_adds.timing.clock_offset import ClockOffset
 
-_EXAMPLES_TRIED = 20
-_CHECK_PERIOD = 100  # frames that are out of view
+_MOST_OUTSIDE = 0.02  # of the estimates, since a few may be wild
+_FIRST_POINTS = 16  # settle most frames that are in view
 
 
 class FieldOfView:
@@ -20,37 +25,46 @@ class FieldOfView:
         """`examples` grows with what the estimator reports."""
         self.is_contradicted = False
         self._target, self._examples = target, examples
-        self._outside = self._examples_checked = 0
+        self._offset = ClockOffset.of(target.settings)
+        self._shown: dict[int, bool] = {}  # by an example's stamp; kept, since TF soon forgets
+        self._projection: Projection | None = None  # for which that was found
+        self._checked: tuple[int, int] | None = None
 
     def status_of_absence(self, time: int, frame: str | None, truth: Pose) -> Status:
         """For a frame without an estimate, where the model had this pose in `frame`."""
         camera = self._target.camera
-        if camera is None or frame is None or not camera.topics(frame):
+        if camera is None or frame is None or not camera.topics(frame) or not self._examples:
             return Status.MISSED
         view = camera.view(time, frame)
-        if view is None or self._shows(view, truth):
+        if view is None or not view.projection.is_exact or self._shows(view, truth):
             return Status.MISSED
-        self._check(view, frame)
-        return Status.MISSED if self.is_contradicted else Status.OUT_OF_VIEW
+        state = time // SECOND, self._examples[-1].stamp
+        if view.projection is not self._projection:
+            self._projection, self._shown, self._checked = view.projection, {}, None
+        if state != self._checked:
+            self._checked = state
+            self._check(camera, time)
+        return Status.OUT_OF_VIEW if self._shown and not self.is_contradicted else Status.MISSED
 
-    def _check(self, view: View, frame: str) -> None:
-        """With a frame that is not the optical one, every miss would pass for out of view."""
-        count = min(len(self._examples), _EXAMPLES_TRIED)
-        is_due = count != self._examples_checked or not self._outside % _CHECK_PERIOD
-        self._outside, self._examples_checked = self._outside + 1, count
-        if is_due and count and view.T_camera_frame is IDENTITY:
-            offset = self._target.settings.estimate_offset
-            tried = list(self._examples)[:: len(self._examples) // count]
-            shown = [self._shows(view, compose(normalised(each.pose), offset)) for each in tried]
-            self.is_contradicted = sum(shown) < 0.1 * len(shown)
+    def _check(self, camera: Camera, now: int) -> None:
+        """Each example meets the camera as it stood at that example's own time."""
+        target, segment_start, shown = self._target, now - stamp_of(now), {}
+        for each in self._examples:
+            if each.stamp in self._shown:
+                shown[each.stamp] = self._shown[each.stamp]
+                continue
+            time = segment_start + self._offset.to_truth(each.stamp)
+            view = camera.view_or_fault(time, target.settings.estimate_frame or each.frame)
+            if isinstance(view, View):
+                shown[each.stamp] = self._shows(view, target.placed_by(each))
+        self._shown = shown
+        self.is_contradicted = len(shown) - sum(shown.values()) > _MOST_OUTSIDE * len(shown)
 
     def _shows(self, view: View, pose: Pose) -> bool:
         """Whether any point of the model lies inside the image."""
-        across, down, ahead = view.K
-        sides = np.array([across, view.width * ahead - across, down, view.height * ahead - down])
-        sides /= lengths(sides)[:, None]  # the normals of the four planes around the view
         T_camera_model, model = matrix(compose(view.T_camera_frame, pose)), self._target.model
-        inside = float((sides @ T_camera_model[:3, 3]).min())
-        if abs(inside) > model.reach:
-            return inside > 0
-        return bool(((placed(T_camera_model, model.points) @ sides.T).min(axis=1) >= 0).any())
+        projection = view.projection
+        return projection.may_show(T_camera_model[:3, 3], model.reach) and any(
+            projection.shows_any(placed(T_camera_model, points))
+            for points in (model.points[:_FIRST_POINTS], model.points)
+        )

@@ -14,7 +14,6 @@ from ros_adds.geometry.matrices import Floats, matrix, placed
 from ros_adds.geometry.pose import Pose, compose
 from ros_adds.metrics.model import PointModel
 from ros_adds.streams.camera import View
-from ros_adds.streams.messages import Lens
 
 TRUE_COLOUR, ESTIMATED_COLOUR = (0, 230, 90), (255, 40, 200)
 MOST_PICTURES = 24  # on a page
@@ -71,24 +70,8 @@ def _projected(
 ) -> Floats:
     """The pixels of the points that fall into the picture, which may be scaled."""
     points = placed(matrix(compose(view.T_camera_frame, pose)), _surface(model))
-    points = points[points[:, 2] > 0.3 * np.abs(points[:, :2]).max(axis=1)]
-    rays, K = points[:, :2] / points[:, 2:], view.K
-    if view.lens and not is_rectified:
-        rays, K = _distorted(rays, view.lens), np.reshape(view.lens.K, (3, 3))
-    pixels = (rays @ K[:2, :2].T + K[:2, 2] + 0.5) * np.divide(size, (view.width, view.height or 1))
-    return np.asarray(pixels[((pixels >= 0) & (pixels < size)).all(axis=1)])
-
-
-def _distorted(rays: Floats, lens: Lens) -> Floats:
-    """By OpenCV's models, which are those of ROS."""
-    r2 = np.sum(rays**2, axis=1, keepdims=True)
-    k1, k2, p1, p2, k3, k4, k5, k6 = [*lens.coefficients, *[0.0] * 8][:8]
-    if lens.model in ("equidistant", "fisheye"):
-        angle = np.arctan(radius := np.sqrt(r2) + 1e-12)
-        return np.asarray(rays * angle * np.polyval([p2, p1, k2, k1, 1], angle**2) / radius)
-    radial = np.polyval([k3, k2, k1, 1], r2) / np.polyval([k6, k5, k4, 1], r2)
-    tangential = 2 * rays.prod(axis=1, keepdims=True) * [p1, p2] + (r2 + 2 * rays**2) * [p2, p1]
-    return np.asarray(rays * radial + tangential)
+    pixels = view.projection.pixels(points, is_rectified=is_rectified)
+    return np.asarray(pixels * np.divide(size, (view.width, view.height)))
 
 
 def _outline(pixels: np.ndarray, points: Floats, colour: tuple[int, int, int]) -> None:

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ros_adds.geometry.matrices import Floats
-from ros_adds.geometry.pose import IDENTITY, Pose
+from ros_adds.geometry.pose import Pose, compose
 from ros_adds.streams.messages import CameraInfo, Lens
 from ros_adds.streams.pose_buffer import Absent
+from ros_adds.streams.projection import Projection, projection
 from ros_adds.streams.tf_tree import TfTree
 from ros_adds.streams.versions import Versions
 from ros_adds.timing import SECOND
@@ -29,6 +30,10 @@ class View(NamedTuple):
     T_camera_frame: Pose
     lens: Lens | None = None
     frame: str = ""  # the optical one
+
+    @property
+    def projection(self) -> Projection:
+        return projection(tuple(self.K.ravel().tolist()), (self.width, self.height), self.lens)
 
 
 class Calibrations:
@@ -90,26 +95,29 @@ class Camera:
         return not self.topics(frame) or bool(self._depths and not self._depths.reach(time))
 
     def view(self, time: int, frame: str) -> View | None:
-        self.fault = None
+        found = self.view_or_fault(time, frame)
+        self.fault = found if isinstance(found, str) else None
+        return None if isinstance(found, str) else found
+
+    def view_or_fault(self, time: int, frame: str) -> View | str:
         topics = self.topics(frame)
         if len(topics) != 1:
-            self.fault = self._why_none(frame, topics)
-            return None
+            return self._why_none(frame, topics)
         info = self._calibrations.by_topic[topics[0]].at(time)
-        k = info.K
-        if not (np.isfinite(k).all() and min(k[0], k[4], info.width) > 0 and k[6:] == [0, 0, 1]):
-            self.fault = "The CameraInfo holds no calibration. Calibrate the camera."
-            return None
-        T_camera_frame = IDENTITY
+        k, lens = info.K, info.lens
+        numbers = [*k, *info.T_camera_frame, *(lens.K + lens.D + lens.R if lens else ())]
+        is_sized = min(k[0], k[4], info.width, info.height) > 0
+        if not (np.isfinite(numbers).all() and is_sized and k[3] == 0 and k[6:] == [0, 0, 1]):
+            return "The CameraInfo holds no calibration. Calibrate the camera."
+        T_camera_frame = info.T_camera_frame
         if info.frame and frame and info.frame != frame:
             found = self._tree.lookup(info.frame, frame, time)
             if found is None or isinstance(found, Absent):
-                self.fault = (
+                return (
                     f"The camera's frame '{info.frame}' cannot be related to the estimate's frame "
                     f"'{frame}'. Publish the transform on /tf_static, or set `estimate_frame`."
                 )
-                return None
-            T_camera_frame = found
+            T_camera_frame = compose(T_camera_frame, found)
         K = np.reshape(k, (3, 3))
         return View(K, info.width, info.height, T_camera_frame, info.lens, info.frame)
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from ros_adds.geometry.pose import Pose
+from ros_adds.geometry.pose import IDENTITY, Pose
 
 
 class Kind(Enum):
@@ -77,12 +77,17 @@ class Poses:
         return Poses(self.stamp, detections, self.are_transforms, unit, self.index)
 
 
+FISHEYES = ("equidistant", "fisheye")
+NO_TURN: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
+
+
 class Lens(NamedTuple):
     """Of the camera's image before it is rectified."""
 
-    K: list[float]
+    K: tuple[float, ...]
     model: str
-    coefficients: list[float]
+    D: tuple[float, ...]
+    R: tuple[float, ...] = NO_TURN  # from the camera as it is mounted to the rectified one
 
 
 @dataclass(slots=True)
@@ -93,6 +98,7 @@ class CameraInfo:
     height: int
     K: list[float]  # the camera matrix, row by row, in pixels
     lens: Lens | None = None
+    T_camera_frame: Pose = IDENTITY  # the second camera of a stereo pair names the first's frame
 
 
 @dataclass(slots=True)

@@ -29,8 +29,9 @@ from rig.geometry import (
 from rig.page import Page
 from rig.results import ROOT, run
 from ros_adds.report.charts import _axes
-from ros_adds.report.overlay import ESTIMATED_COLOUR, TRUE_COLOUR, _distorted
+from ros_adds.report.overlay import ESTIMATED_COLOUR, TRUE_COLOUR
 from ros_adds.streams.messages import Lens
+from ros_adds.streams.projection import distorted
 from ros_adds.workflows.info import Survey
 
 GREY = np.full((480, 640), 90, np.uint8)
@@ -172,9 +173,8 @@ def test_distortion_follows_opencvs_formula():
         x * radial + 2 * p1 * x * y + p2 * (r2 + 2 * x * x),
         y * radial + p1 * (r2 + 2 * y * y) + 2 * p2 * x * y,
     ]
-    assert _distorted(np.array([[x, y]]), Lens([], "plumb_bob", [k1, k2, p1, p2, k3]))[0] == approx(
-        right
-    )
+    lens = Lens((), "plumb_bob", (k1, k2, p1, p2, k3))
+    assert distorted(np.array([[x, y, 1]]), lens)[0] == approx(right)
 
 
 def test_dopes_error_is_mostly_in_depth(data):

@@ -21,6 +21,8 @@ from ros_adds.formats.messages.poses import (
 from ros_adds.formats.messages.structure import Structure
 from ros_adds.geometry.pose import IDENTITY, Pose
 from ros_adds.streams.messages import (
+    FISHEYES,
+    NO_TURN,
     CameraInfo,
     Clock,
     DepthImage,
@@ -123,22 +125,30 @@ def _camera_info(structure: Structure, is_ros1: bool) -> Callable[[bytes], Camer
     def build(
         time: Time,
         frame: str,
-        matrices: tuple[Sequence[float], Sequence[float]],
+        matrices: tuple[Sequence[float], Sequence[float], Sequence[float]],
         model: str,
         d: Sequence[float],
         *axes: tuple[int, int, int, int],
     ) -> CameraInfo:
-        k, p = matrices
+        k, r, p = matrices
         raw = list(k)
-        rectified = [*p[0:3], *p[4:7], *p[8:11]] if p[0] > 0 and p[5] > 0 else list(k)
+        rectified, turn, shift = list(k), NO_TURN, IDENTITY
+        if p[0] > 0 and p[5] > 0:
+            rectified = [*p[0:3], *p[4:7], *p[8:11]]
+            turn = tuple(r) if any(r) else NO_TURN
+            if p[3] or p[7]:
+                shift = (p[3] / p[0], p[7] / p[5], 0.0, 0.0, 0.0, 0.0, 1.0)
         sizes = []
         for row, (whole, binning, offset, cropped) in enumerate(axes):
             for K in (raw, rectified):
                 K[3 * row + 2] -= offset
                 K[3 * row : 3 * row + 3] = [x / (binning or 1) for x in K[3 * row : 3 * row + 3]]
             sizes.append((cropped or whole) // (binning or 1))
-        lens = Lens(raw, model, list(d)) if raw[0] > 0 and (any(d) or raw != rectified) else None
-        return CameraInfo(nanoseconds_of(time), frame, sizes[0], sizes[1], rectified, lens)
+        is_pinhole = not any(d) and model not in FISHEYES  # which bend even with no coefficient
+        lens = None
+        if min(raw[0], raw[4]) > 0 and not (is_pinhole and raw == rectified and turn == NO_TURN):
+            lens = Lens(tuple(raw), model, tuple(d), turn)
+        return CameraInfo(nanoseconds_of(time), frame, sizes[0], sizes[1], rectified, lens, shift)
 
     axes = [
         Group(_paths(size, f"binning_{axis}", f"roi.{axis}_offset", f"roi.{size}"))
@@ -146,7 +156,7 @@ def _camera_info(structure: Structure, is_ros1: bool) -> Callable[[bytes], Camer
     ]
     wanted = [
         *header_of(structure),
-        Group(_paths("k", "p")),
+        Group(_paths("k", "r", "p")),
         *_paths("distortion_model", "d"),
         *axes,
     ]
