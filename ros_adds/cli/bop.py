@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from ros_adds.cli.flags import Parser, number
-from ros_adds.cli.output import progress_bar, say, say_notices
+from ros_adds.cli.output import progress_bar, say, say_summary
 
 _COLUMNS: dict[str, Literal["ar", "ar_mssd", "ar_mspd", "ar_vsd", "recall", "auc"]] = {
     "AR": "ar",
@@ -31,6 +31,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
     )
     options = parser.parse_intermixed_args(arguments)
     from ros_adds.formats.bop.dataset import Dataset
+    from ros_adds.formats.results.schema import errors_in
     from ros_adds.report.wording import share
     from ros_adds.workflows.bop import evaluate_bop
 
@@ -39,10 +40,10 @@ def run(parser: Parser, arguments: list[str]) -> int:
     tolerance = usual if options.vsd_tolerance is None else options.vsd_tolerance
     with progress_bar() as progress:
         summary = evaluate_bop(dataset, options.files, options.out, tolerance, progress)
-    say("object targets correct" + "".join(f"{title:>10}" for title in _COLUMNS))
+    lines = ["object targets correct" + "".join(f"{title:>10}" for title in _COLUMNS)]
     for name, part in [*summary["objects"].items(), ("all", summary["overall"])]:
         shares = "".join(f"{share(part[key]):>10}" for key in _COLUMNS.values())
-        say(f"{name:6} {part['scored'] + part['missed']:7} {part['correct']:7}{shares}")
-    say_notices(summary)
+        lines.append(f"{name:6} {part['scored'] + part['missed']:7} {part['correct']:7}{shares}")
+    say_summary(summary, lines)
     say(f"Results are in {options.out}; open report.html.")
-    return 0
+    return 1 if errors_in(summary) else 0

@@ -2,17 +2,14 @@
 
 import math
 import sys
-from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ros_adds.cli.flags import Parser, add_span, check_span, number, parse_with_settings
 from ros_adds.cli.output import progress_bar, say, say_summary, scores_said_without_page
 from ros_adds.errors import InputError
 from ros_adds.settings.config import Config, layered
 
-if TYPE_CHECKING:
-    from ros_adds.formats.results.schema import Summary
+_MAX_LOSS = 0.05
 
 
 def run(parser: Parser, arguments: list[str]) -> int:
@@ -31,7 +28,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
         type=number(0, 1),
         default=0.8,
         metavar="SHARE",
-        help="with any requirement, also exit with 1 below this coverage (default: 0.8)",
+        help="with any requirement, the least coverage of each object (default: 0.8)",
     )
     add(
         "--require",
@@ -47,17 +44,26 @@ def run(parser: Parser, arguments: list[str]) -> int:
         metavar="DIR",
         help="exit with 1 if recall is clearly below that in these results",
     )
+    add(
+        "--max-loss",
+        type=number(0, 1),
+        metavar="RECALL",
+        help=f"with --baseline, also exit with 1 if an object loses more (default: {_MAX_LOSS})",
+    )
     add_span(parser)
     add("--jobs", type=number(1, 1024, whole=True), metavar="N", help="cores to use (default: all)")
     options, in_files, in_flags = parse_with_settings(parser, arguments)
     config = Config(layered(in_files, in_flags))
     from ros_adds.formats.results.reading import Run
+    from ros_adds.formats.results.schema import errors_in
     from ros_adds.workflows.evaluate import evaluate
-    from ros_adds.workflows.verdicts import Requirement, against_baseline
+    from ros_adds.workflows.verdicts import Requirement, against_baseline, low_coverage, low_recall
 
     requirements = list(map(Requirement.parse, options.require))
     if options.baseline and options.baseline.resolve() == options.out.resolve():
         raise InputError("--out would replace the results in --baseline. Choose another --out.")
+    if options.max_loss is not None and not options.baseline:
+        raise InputError("--max-loss needs results to compare with. Give --baseline.")
     baseline = options.baseline and Run("", options.baseline)
     bags, span = options.bags, (options.start, options.end)
     if not bags and not any(key.endswith(("estimate", "ground_truth")) for key in in_flags):
@@ -65,12 +71,18 @@ def run(parser: Parser, arguments: list[str]) -> int:
     check_span(span)
     with scores_said_without_page(), progress_bar() as progress:
         summary, table, notes = evaluate(bags, config, options.out, span, options.jobs, progress)
-    say(*notes)
     say_summary(summary)
+    say(*notes)
     say(f"Results are in {options.out}; open report.html.")
-    found = [_shortfall(summary, options), *(each.shortfall(summary) for each in requirements)]
-    if options.baseline:
-        is_worse, text = against_baseline(baseline, Run("", options.out, table))
+    found: list[str | None] = [*errors_in(summary)]
+    if options.fail_under is not None:
+        found.append(low_recall(summary, options.fail_under))
+    if options.fail_under is not None or requirements or baseline:
+        found += low_coverage(summary, options.min_coverage)
+    found += [each.shortfall(summary) for each in requirements]
+    if baseline:
+        max_loss = _MAX_LOSS if options.max_loss is None else options.max_loss
+        is_worse, text = against_baseline(baseline, Run("", options.out, table), max_loss)
         if is_worse:
             found.append(text)
         else:
@@ -95,15 +107,3 @@ def _as_in_summary(
             )
             return list(map(Path, summary.get("inputs", []))), span
     return [], span
-
-
-def _shortfall(summary: "Summary", options: Namespace) -> str | None:
-    if options.fail_under is None and not (options.require or options.baseline):
-        return None
-    recall, coverage = summary["overall"]["recall"] or 0, summary["overall"]["coverage"] or 0
-    if recall < (options.fail_under or 0):
-        return f"recall {recall:.4f} is below {options.fail_under}."
-    if coverage < options.min_coverage:
-        return f"coverage {coverage:.4f} is below {options.min_coverage}."
-    errors = [notice["text"] for notice in summary["notices"] if notice["level"] == "error"]
-    return errors[0] if errors else None

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
@@ -27,15 +27,14 @@ def say(*lines: str, stream: TextIO | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def say_summary(summary: "Summary") -> None:
+def say_summary(summary: "Summary", lines: Sequence[str] | None = None) -> None:
+    """Errors come first, since they void the figures. `lines` replaces the usual wording."""
+    from ros_adds.formats.results.schema import errors_in
     from ros_adds.report.wording import in_words
 
-    say(*in_words(summary))
-    say_notices(summary)
-
-
-def say_notices(summary: "Summary") -> None:
-    say(*(f"{notice['level']}: {notice['text']}" for notice in summary["notices"]))
+    say(*(f"error: {text}" for text in errors_in(summary)))
+    say(*(in_words(summary) if lines is None else lines))
+    say(*(f"{n['level']}: {n['text']}" for n in summary["notices"] if n["level"] != "error"))
     say(*(f"damaged input: {text}" for text in summary["damage"]))
 
 

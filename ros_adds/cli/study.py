@@ -19,6 +19,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
 
     with progress_bar() as progress:
         content, kept = study(options.file, options.out, options.jobs, options.scheduler, progress)
+    say(*(f"error: {text}" for text in content["errors"]))
     if kept:
         say(f"{kept} runs were up to date.")
     say(*sentences(content))
@@ -28,4 +29,4 @@ def run(parser: Parser, arguments: list[str]) -> int:
     )
     say(*failures, stream=sys.stderr)
     say(f"Results are in {options.out}; open report.html.")
-    return 0 if content["complete"] else 3
+    return 3 if not content["complete"] else 1 if content["errors"] else 0

@@ -4,41 +4,50 @@ Frames of one recording resemble each other, so whole recordings are resampled.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
 from ros_adds.evaluation.findings.history import Series
+from ros_adds.evaluation.intervals import Figure, mean_share, stretch_count
 from ros_adds.geometry.matrices import Floats
 
 _ENOUGH_FOR_BOOTSTRAP = 8
-_STRETCHES = 8  # into which a lone recording is cut
+_STRETCHES = 8  # into which a lone recording is cut for a difference
 _RESAMPLES = 2000
 
 Cells = Mapping[tuple[str, str], Series]  # by recording and object
 
 
-class Figure(NamedTuple):
-    value: float
-    low: float
-    high: float
-
-
 def figure(cells: Cells) -> Figure:
     """Each object pools its frames, and the figure is the mean over objects."""
-    value, low, high = _with_interval(_sums([cells]))
-    return Figure(value, max(low, 0.0), min(high, 1.0))
+    return mean_share(_sums([cells], [None], stretch_count)[:, 0])
 
 
 def difference(a: Cells, b: Cells) -> Figure | None:
     """b less a, on the cells that both have."""
+    return next(iter(differences(a, b)), None)
+
+
+def differences(a: Cells, b: Cells) -> list[Figure]:
+    """First as the frames were counted, then by each other pair of readings of the stamps."""
     if not (shared := [key for key in a if key in b]):
-        return None
-    value, low, high = _with_interval(_sums([{k: side[k] for k in shared} for side in (a, b)]))
-    return Figure(value, max(low, -1.0), min(high, 1.0))
+        return []
+    sides: list[Cells] = [{key: side[key] for key in shared} for side in (a, b)]
+    ends = [
+        [None, 0, 1] if any(each.scales != (1, 1) for each in side.values()) else [None]
+        for side in sides
+    ]
+    found = (_paired(_sums(sides, list(each), lambda _: _STRETCHES)) for each in product(*ends))
+    return [Figure(value, max(low, -1.0), min(high, 1.0)) for value, low, high in found]
+
+
+def is_clear(readings: list[Figure]) -> bool:
+    """Whether all show a difference, and the same way round."""
+    return all(each.low > 0 for each in readings) or all(each.high < 0 for each in readings)
 
 
 def differing(a: Mapping[str, object], b: Mapping[str, object]) -> list[str]:
@@ -46,34 +55,38 @@ def differing(a: Mapping[str, object], b: Mapping[str, object]) -> list[str]:
     return [f"{key} ({a[key]} and {b[key]})" for key in a if a[key] != b[key]]
 
 
-def _sums(sides: list[Cells]) -> Floats:
-    """By unit, side and object: the frames, and the sum of their values."""
+def _sums(sides: list[Cells], ends: list[int | None], stretches: Callable[[int], int]) -> Floats:
+    """By unit, side and object: the frames, and the sum of their values.
+
+    `ends` picks one of each side's `scales`, or none. A lone recording is cut into `stretches`.
+    """
     recordings = defaultdict(list)
     for recording, name in sides[0]:
         recordings[name].append(recording)
     lone = {own[0] for own in recordings.values() if len(own) == 1}
     units = []
     for recording in dict.fromkeys(key[0] for key in sides[0]):
-        count = _STRETCHES if recording in lone else 1
         own = [
             (s, k, side[recording, name])
             for s, side in enumerate(sides)
             for k, name in enumerate(recordings)
             if (recording, name) in side
         ]
+        count = stretches(max(len(each.times) for *_, each in own)) if recording in lone else 1
         edges = np.quantile(
             np.concatenate([each.times for *_, each in own]), np.arange(1, count) / count
         )
         sums = np.zeros((count, len(sides), len(recordings), 2))
         for side, index, series in own:
             stretch = np.searchsorted(edges, series.times)
-            sums[:, side, index, 0] = np.bincount(stretch, minlength=count)
+            scale = 1 if (end := ends[side]) is None else series.scales[end]
+            sums[:, side, index, 0] = np.bincount(stretch, minlength=count) / scale
             sums[:, side, index, 1] = np.bincount(stretch, series.values, minlength=count)
         units += [each for each in sums if each[..., 0].any()]
     return np.array(units)
 
 
-def _with_interval(sums: Floats) -> Figure:
+def _paired(sums: Floats) -> Figure:
     count, whole = len(sums), sums.sum(axis=0)
     shares = whole[..., 1] / whole[..., 0]
 
@@ -82,9 +95,9 @@ def _with_interval(sums: Floats) -> Figure:
         places = (rows + count * np.arange(len(rows))[:, None]).ravel()
         weights = np.bincount(places, minlength=count * len(rows)).reshape(*chosen.shape[:-1], -1)
         total = np.tensordot(weights, sums, 1)
-        own = np.where(total[..., 0] > 0, total[..., 1] / np.maximum(total[..., 0], 1), shares)
+        own = np.where(total[..., 0] > 0, total[..., 1] / total[..., 0].clip(1e-9), shares)
         means = own.mean(axis=-1)
-        return np.asarray(means[..., 1] - means[..., 0] if means.shape[-1] > 1 else means[..., 0])
+        return np.asarray(means[..., 1] - means[..., 0])
 
     everything = np.arange(count)
     value = float(statistic(everything))

@@ -1,14 +1,27 @@
-"""How sure a share of frames is, given that neighbouring frames resemble each other."""
+"""How sure a share of frames is, given that neighbouring frames resemble each other.
+
+One rule gives every such interval: a Bayesian bootstrap over stretches or recordings. Half an
+observation at 0 and half at 1 stand for the failures, or successes, that happened not to be seen.
+"""
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
+from ros_adds.geometry.matrices import Floats
+
 _BLOCKS_KEPT = 1024
-_STRETCHES = (10, 30)
-_Z = 2.26  # Student's 95% for ten stretches
-_FRAMES_ALIKE = 30  # assumed where all frames have one outcome
+_STRETCHES = (10, 100)  # the fewest and the most
+_DRAWS = 4000
+
+
+class Figure(NamedTuple):
+    value: float
+    low: float
+    high: float
 
 
 class Outcomes:
@@ -28,38 +41,59 @@ class Outcomes:
                 self._blocks = [a + b for a, b in zip(blocks[::2], blocks[1::2], strict=True)]
                 self._size *= 2
 
-    def deviation(self) -> float:
-        """Of the number of correct frames."""
-        return count_deviation(self._blocks)
+    def __len__(self) -> int:
+        return len(self._blocks) * self._size + self._filled
 
-
-def count_deviation(counts: Sequence[float] | np.ndarray) -> float:
-    """Of a sum, from how much it varies between stretches."""
-    if len(counts) < 2:
-        return 0.0
-    centred, variances = np.subtract(counts, np.mean(counts)), []
-    for wanted in _STRETCHES:
-        count = min(wanted, len(counts))
-        sums = np.add.reduceat(centred, np.arange(count) * len(counts) // count)
-        variances.append(float(np.sum(sums**2)) * count / (count - 1))
-    return math.sqrt(max(variances))
+    def stretches(self, count: int) -> Floats:
+        """The frames of each, and the correct ones. The worst stretch comes first."""
+        frames = np.append(np.full(len(self._blocks), self._size), self._filled)
+        sums = _in_stretches(frames, np.array([*self._blocks, self._correct]), count)
+        return np.asarray(sums[np.argsort(sums[:, 1] / sums[:, 0].clip(1), kind="stable")])
 
 
 def interval(objects: Sequence[Outcomes]) -> list[float] | None:
-    correct = sum(sum(each._blocks) + each._correct for each in objects)
-    frames = sum(len(each._blocks) * each._size + each._filled for each in objects)
-    return wilson(correct, frames, sum(each.deviation() for each in objects))
-
-
-def wilson(correct: float, frames: float, deviation: float) -> list[float] | None:
-    """Wilson's, for as many independent frames as would give that deviation of `correct`."""
-    if not frames:
+    """Of all their frames. Objects may fail together, so their worst stretches count as one."""
+    if not (judged := [each for each in objects if len(each)]):
         return None
-    share = correct / frames
-    worth = _STRETCHES[0] + frames / _FRAMES_ALIKE
-    if 0 < share < 1 and deviation > 0:
-        worth = share * (1 - share) * (frames / deviation) ** 2
-    pull = _Z**2 / min(worth, frames)
-    middle = (share + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return [min(max(middle - reach, 0.0), share), max(min(middle + reach, 1.0), share)]
+    count = stretch_count(max(map(len, judged)))
+    sums = np.sum([each.stretches(count) for each in judged], axis=0)
+    _, low, high = mean_share(sums[:, None])
+    return [low, high]
+
+
+def share_of(values: Floats) -> Figure:
+    """The mean of one or more frames' values from 0 to 1, which are in the order of time."""
+    sums = _in_stretches(np.ones(len(values)), values, stretch_count(len(values)))
+    return mean_share(sums[:, None])
+
+
+def stretch_count(frames: int) -> int:
+    """Ten up to a minute at 120 Hz, so that each outlasts a failure. Then more, and longer ones."""
+    fewest, most = _STRETCHES
+    return min(frames, most, max(round(fewest * math.sqrt(frames / 7200)), fewest))
+
+
+def mean_share(sums: Floats) -> Figure:
+    """The mean over objects, at 95%. `sums[unit, object]` is its frames, and their values' sum."""
+    frames, values = sums[..., 0], sums[..., 1]
+    value = float(np.mean(values.sum(axis=0) / frames.sum(axis=0)))
+    usual = frames.sum(axis=0) / np.count_nonzero(frames, axis=0)  # the frames of an observation
+    weights, at_0, at_1 = _weights(len(sums))
+    drawn = (weights @ values + at_1 * usual) / (weights @ frames + (at_0 + at_1) * usual)
+    low, high = np.quantile(drawn.mean(axis=1), [0.025, 0.975]).tolist()
+    return Figure(value, min(low, value), max(high, value))
+
+
+@lru_cache(maxsize=8)
+def _weights(units: int) -> tuple[Floats, Floats, Floats]:
+    """Gamma variates, which divided by their sum are Dirichlet's."""
+    rng = np.random.default_rng(0)
+    at_0, at_1 = rng.standard_gamma(0.5, (2, _DRAWS, 1))
+    return rng.standard_exponential((_DRAWS, units)), at_0, at_1
+
+
+def _in_stretches(frames: Floats, values: Floats, count: int) -> Floats:
+    """Joins consecutive blocks into stretches of about equally many frames."""
+    before = np.cumsum(frames) - frames
+    stretch = (before * count // frames.sum()).astype(int).clip(max=count - 1)
+    return np.column_stack([np.bincount(stretch, each, count) for each in (frames, values)])

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ros_adds.evaluation.findings.history import History
-from ros_adds.evaluation.intervals import count_deviation, wilson
-from ros_adds.geometry.matrices import Floats
+from ros_adds.evaluation.intervals import share_of
 from ros_adds.report.charts import Band, Line, chart, thinned
 from ros_adds.report.plots import Plot, Trace
 
@@ -81,8 +80,7 @@ def _band(history: History, column: str, least: float, colour: str) -> Band | No
     groups = np.searchsorted(np.unique(np.quantile(values, np.arange(1, count) / count)), values)
     points: list[list[float]] = []
     for group in np.unique(groups):
-        own: Floats = correct[groups == group]
-        bounds = wilson(own.sum(), len(own), count_deviation(own)) or []
-        points.append([np.median(values[groups == group]), own.mean(), *bounds])
+        own = groups == group
+        points.append([np.median(values[own]), *share_of(correct[own])])
     x, y, low, high = np.transpose(points)
     return Band(x, y, low, high, colour)

@@ -1,7 +1,8 @@
 """Puts the page together. Jinja escapes everything but our own SVG."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import combinations
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template, UndefinedError
@@ -14,10 +15,11 @@ from ros_adds.evaluation.findings.patterns import (
     jitter,
     wrong_turns,
 )
-from ros_adds.evaluation.totals import FLIP_DEGREES
+from ros_adds.evaluation.readings import REMEDY, at_both_ends, scales
+from ros_adds.evaluation.totals import FLIP_DEGREES, Figures
 from ros_adds.formats.files import write_whole
 from ros_adds.formats.results.reading import Run
-from ros_adds.formats.results.schema import ObjectFigures
+from ros_adds.formats.results.schema import ObjectFigures, errors_in
 from ros_adds.report.causes import cause_plots, viewpoints
 from ros_adds.report.charts import RUN_COLOURS
 from ros_adds.report.details import sketch, worst_stretches
@@ -47,9 +49,9 @@ def template(name: str) -> Template:
     )
     environment.filters |= {"share": share, "mm": millimetres, "counting_rate": _counting_rate}
     environment.globals |= {"sketch": sketch, "worst_stretches": worst_stretches}
-    environment.filters |= {"metric_names": metric_names, "brief": _brief}
+    environment.filters |= {"metric_names": metric_names, "brief": _brief, "readings": _readings}
     environment.globals |= {"viewpoints": viewpoints, "wrong_turns": wrong_turns, "jitter": jitter}
-    environment.globals |= {"along_and_across": along_and_across}
+    environment.globals |= {"along_and_across": along_and_across, "errors_in": errors_in}
     return environment.get_template(name)
 
 
@@ -94,6 +96,7 @@ def _render(runs: list[Run]) -> str:
             name: list(cause_plots(own, min(500, 1500 // traces))) for name, own in detailed.items()
         },
         findings={run.label: _findings(run) for run in runs},
+        unranked=list(_unranked(runs)),
         pictures=max(1, MOST_PICTURES // traces),
         defaults={
             name: _shown(list(r.default) if isinstance(r.default, tuple) else r.default)
@@ -117,6 +120,27 @@ def _findings(run: Run) -> list[str]:
             found = [each.text for each in findings(history, own["threshold_m"])]
         texts += [f"{name}: {text}" if len(run.frames) > 1 else text for text in found]
     return texts[:MOST_FINDINGS]
+
+
+def _readings(figures: Figures) -> str:
+    """The range of recall, if there is more than one reading."""
+    return "" if scales(figures) == (1, 1) else "{:.1%} to {:.1%}".format(*_ends(figures))
+
+
+def _ends(figures: Figures) -> list[float]:
+    return at_both_ends(figures, "recall", figures["recall"] or 0)
+
+
+def _unranked(runs: list[Run]) -> Iterator[str]:
+    """The table suggests an order, which must not rest on one reading of the stamps."""
+    for a, b in combinations(runs, 2):
+        pair = [run.summary["overall"] for run in (a, b)]
+        lows, highs = zip(*map(_ends, pair), strict=True)
+        if any(map(_readings, pair)) and max(lows) <= min(highs):
+            yield (
+                f"{a.label} and {b.label} cannot be ranked: which has the higher recall depends on "
+                f"how the stamps are read. {REMEDY}"
+            )
 
 
 def _brief(source: str) -> str:

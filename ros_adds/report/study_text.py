@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ros_adds.evaluation.readings import REMEDY
 from ros_adds.formats.results.schema import Comparison, MethodPair, Study
 
 
@@ -28,6 +29,8 @@ def _comparison_in_words(each: Comparison) -> str:
         f"{_where(each)}, {verdict}: the recall of {b} is higher by {value:.3f} ({low:+.3f} to "
         f"{high:+.3f})."
     )
+    if each["depends_on_reading"]:
+        text += f" The stamps allow another reading, by which that is not clear. {REMEDY}"
     if each["left_out"]:
         text += f" Only one of them has {', '.join(each['left_out']):.300}, which is left out."
     if each["differences"]:

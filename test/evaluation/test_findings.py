@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 from ros_adds.evaluation.findings.dependence import dependences, useful_score
 from ros_adds.evaluation.findings.history import ESTIMATE, TRUTH, History
 from ros_adds.evaluation.findings.patterns import wrong_turns
-from ros_adds.evaluation.intervals import Outcomes, wilson
+from ros_adds.evaluation.intervals import Outcomes, interval
 
 RATE = 30
 RANGES = {
@@ -59,13 +59,9 @@ def test_the_interval_holds_the_true_recall(seconds):
         correct, outcomes = recording(seed, seconds).correct, Outcomes()
         for each in correct.tolist():
             outcomes.add(bool(each))
-        low, high = wilson(correct.sum(), len(correct), outcomes.deviation())
+        low, high = interval([outcomes])
         held.append(low <= 0.7 <= high)
     assert np.mean(held) >= 0.9
-
-
-def test_independent_frames_get_about_the_textbook_interval():
-    assert wilson(700, 1000, np.sqrt(1000 * 0.7 * 0.3)) == pytest.approx([0.67, 0.73], abs=0.005)
 
 
 def test_a_working_range_is_named():

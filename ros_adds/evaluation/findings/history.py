@@ -21,6 +21,7 @@ class Series(NamedTuple):
 
     times: Floats  # only their order matters
     values: Floats  # from 0 to 1: whether each is correct, or its share of the AUC
+    scales: tuple[float, float] = (1.0, 1.0)  # of its mean, by the lowest and highest reading
 
 
 class History:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ros_adds.errors import InputError
 from ros_adds.evaluation.findings.history import Series
+from ros_adds.evaluation.readings import scales
 from ros_adds.evaluation.rows import JUDGED
 from ros_adds.formats.files import json_file
 from ros_adds.formats.migrations import (
@@ -76,15 +77,19 @@ class Run:
         return [own[key] for key in keys] if own["tolerance"] else None
 
     def graspable(self, name: str) -> Series:
-        frames = self.frames[name]
-        times, is_inside = frames.series("grasp_error", 1.0)
-        return Series(times, is_inside * self.outcomes(name).values)
+        inside = self.series(name, "grasp_error", 1.0)
+        return inside._replace(values=inside.values * self.outcomes(name).values)
 
     def outcomes(self, name: str) -> Series:
         """Whether each of the object's judged frames is correct, by its deciding metric."""
         figures = self.summary["objects"][name]
         metric = figures["metric"]
-        return self.frames[name].series(METRICS[metric].column, figures["thresholds"][metric])
+        return self.series(name, METRICS[metric].column, figures["thresholds"][metric])
+
+    def series(self, name: str, column: str, threshold: float | None = None) -> Series:
+        """As `Frames.series`, with the readings that the stamps allow."""
+        counted = self.frames[name].series(column, threshold)
+        return counted._replace(scales=scales(self.summary["objects"][name]))
 
     def _frames_of(self, name: str) -> Frames:
         # The node counts some missed frames late.

@@ -5,6 +5,7 @@ Keys that only some files have stand in a class with `total=False`, as Python 3.
 
 from typing import Any, TypedDict
 
+from ros_adds.evaluation.notices import Level
 from ros_adds.evaluation.totals import Figures
 
 FORMAT_VERSION = 3  # when it rises, migrations.py needs a step
@@ -129,6 +130,7 @@ class Comparison(MethodPair):
     low: float
     high: float
     clear: bool
+    depends_on_reading: bool  # clear as counted, but not by every reading of the stamps
     left_out: list[str]
     differences: list[str]
 
@@ -149,4 +151,10 @@ class Study(StudyFigures):
     format_version: int
     complete: bool
     failed: list[FailedRun]
+    errors: list[str]
     warnings: list[str]
+
+
+def errors_in(summary: Envelope) -> list[str]:
+    """The notices which say that the figures cannot be trusted."""
+    return [each["text"] for each in summary["notices"] if each["level"] == Level.ERROR]

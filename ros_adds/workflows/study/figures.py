@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 
-from ros_adds.evaluation.comparison import Cells, difference, differing, figure
+from ros_adds.evaluation.comparison import Cells, differences, differing, figure, is_clear
 from ros_adds.evaluation.findings.history import History, Series
 from ros_adds.evaluation.findings.patterns import findings
 from ros_adds.formats.results.reading import Run
@@ -40,20 +40,21 @@ def study_figures(methods: Mapping[str, Runs]) -> StudyFigures:
                 refusals.append({**pair, "differences": unlike})
                 continue
             left_out = _in_words(own.keys() ^ others.keys(), with_objects=name is None)
-            differences = _differences(methods[a], methods[b], shared, _circumstances)
+            circumstances = _differences(methods[a], methods[b], shared, _circumstances)
             comparisons += [
                 {
                     **pair,
                     "figure": kind,
-                    "difference": found.value,
-                    "low": found.low,
-                    "high": found.high,
-                    "clear": found.low > 0 or found.high < 0,
+                    "difference": found[0].value,
+                    "low": found[0].low,
+                    "high": found[0].high,
+                    "clear": is_clear(found),
+                    "depends_on_reading": is_clear(found[:1]) and not is_clear(found),
                     "left_out": left_out,
-                    "differences": differences,
+                    "differences": circumstances,
                 }
                 for kind in _HEADLINES
-                if (found := difference(*(_of_object(cells[m][kind], name) for m in (a, b))))
+                if (found := differences(*(_of_object(cells[m][kind], name) for m in (a, b))))
             ]
     everything = {key for own in cells.values() for key in own["recall"]}
     figures = {m: _of_method(methods[m], own, everything) for m, own in cells.items()}
@@ -93,20 +94,19 @@ def _cells(runs: Runs) -> dict[str, dict[tuple[str, str], Series]]:
 
 def _series(run: Run, name: str) -> Iterator[tuple[str, Series]]:
     """ADD(-S) is ADD-S for an object that has a `symmetry`, and ADD for any other."""
-    frames, figures = run.frames[name], run.summary["objects"][name]
-    thresholds = figures["thresholds"]
+    thresholds = run.summary["objects"][name]["thresholds"]
     yield "recall", run.outcomes(name)
     yield "graspable", run.graspable(name)
-    yield "auc", frames.series("adds_m")
+    yield "auc", run.series(name, "adds_m")
     metrics = {metric: metric for metric in thresholds}
     metrics["add(-s)"] = "adds" if run.settings(name)["symmetry"] else "add"
     for title, metric in metrics.items():
         yield (
             f"recalls {title}",
-            frames.series(column := METRICS[metric].column, thresholds[metric]),
+            run.series(name, column := METRICS[metric].column, thresholds[metric]),
         )
         if column.endswith("_m"):
-            yield f"aucs {title}", frames.series(column)
+            yield f"aucs {title}", run.series(name, column)
 
 
 def _of_object(cells: Cells, name: str | None) -> Cells:

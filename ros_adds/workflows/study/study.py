@@ -1,11 +1,12 @@
 """A study from start to end."""
 
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
 from ros_adds.formats.files import write_json
 from ros_adds.formats.results.reading import Run
-from ros_adds.formats.results.schema import STUDY_FORMAT_VERSION, Study
+from ros_adds.formats.results.schema import STUDY_FORMAT_VERSION, Study, Summary, errors_in
 from ros_adds.formats.results.study_tables import STUDY, check_study_folder, write_tables
 from ros_adds.formats.study_file import read_study
 from ros_adds.workflows.replay.recording import Progress
@@ -30,22 +31,14 @@ def study(
     from ros_adds.workflows.study.figures import study_figures
 
     methods: dict[str, dict[str, Run]] = {job.method: {} for job in jobs}
-    warnings, is_whole = [], not failures
+    errors, warnings, is_whole = [], [], not failures
     for job in (each for each in jobs if (each.method, each.recording) not in failures):
         run = Run(job.recording, folder_of(job, out), tables[job.method, job.recording])
         methods[job.method][job.recording] = run
-        summary = run.summary
-        texts = [
-            *summary["damage"],
-            *(n["text"] for n in summary["notices"] if n["level"] == "error"),
-        ]
-        for name, own in summary["objects"].items():
-            if (own["coverage"] or 0) < _LEAST_COVERAGE:
-                texts.append(
-                    f"Only {own['coverage'] or 0:.0%} of the frames of {name} were judged."
-                )
-        warnings += [f"{job.method} on {job.recording}: {text}" for text in texts]
-        is_whole &= summary["complete"]
+        where = f"{job.method} on {job.recording}"
+        errors += [f"{where}: {text}" for text in errors_in(run.summary)]
+        warnings += [f"{where}: {text}" for text in _warnings(run.summary)]
+        is_whole &= run.summary["complete"]
     content: Study = {
         "format_version": STUDY_FORMAT_VERSION,
         "complete": is_whole,
@@ -53,6 +46,7 @@ def study(
             {"method": method, "recording": recording, "error": error}
             for (method, recording), error in sorted(failures.items())
         ],
+        "errors": errors,
         "warnings": warnings,
         **study_figures(methods),
     }
@@ -62,3 +56,11 @@ def study(
     write_page(out, content, methods)
     write_figures(out, methods)
     return content, kept
+
+
+def _warnings(summary: Summary) -> Iterator[str]:
+    yield from summary["damage"]
+    yield from (each["text"] for each in summary["notices"] if each["code"] == "unclear_rate")
+    for name, own in summary["objects"].items():
+        if (coverage := own["coverage"] or 0) < _LEAST_COVERAGE:
+            yield f"Only {coverage:.0%} of the frames of {name} were judged."
