@@ -14,11 +14,12 @@ def run(parser: Parser, arguments: list[str]) -> int:
     add("--jobs", type=number(1, 1024, whole=True), metavar="N", help="cores to use (default: all)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, which shares the files")
     options = parser.parse_args(arguments)
-    from ros_adds.report.wording import sentences
+    from ros_adds.report.study_text import sentences
     from ros_adds.workflows.study.study import study
 
     with progress_bar() as progress:
         content, kept = study(options.file, options.out, options.jobs, options.scheduler, progress)
+    say(*(f"error: {text}" for text in content["errors"]))
     if kept:
         say(f"{kept} runs were up to date.")
     say(*sentences(content))
@@ -28,4 +29,4 @@ def run(parser: Parser, arguments: list[str]) -> int:
     )
     say(*failures, stream=sys.stderr)
     say(f"Results are in {options.out}; open report.html.")
-    return 0 if content["complete"] else 3
+    return 3 if not content["complete"] else 1 if content["errors"] else 0
