@@ -2,6 +2,8 @@
 
 import os
 
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the commands do; idle threads would spin
+
 import numpy as np
 import pytest
 

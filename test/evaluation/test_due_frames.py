@@ -94,7 +94,7 @@ STREAMS = {
 
 def judged(way, stamps, latency=0.05, **settings):
     sent = perfect("estimate", stamps, latency)
-    return way(**settings).play(TRUTH, sent, wake_period=0.1).finish()
+    return way(**settings).play(TRUTH, sent).finish()
 
 
 @pytest.mark.parametrize(("way", "tolerance"), [(Replay, 0.01), (Feed, 0.02)])
@@ -128,7 +128,7 @@ def test_uneven_work_in_a_file_has_two_readings(tmp_path, evaluate):
 def test_the_gate_does_not_open_on_the_better_of_two_readings():
     stamps = np.cumsum(RNG.uniform(0.01, 0.12, 600))
     sent = perfect("ground_truth", camera_frames(50, stamps[-1] + 0.1)), perfect("estimate", stamps)
-    unclear, declared = (Feed(expected_rate=r).play(*sent, wake_period=0.1) for r in (None, 0.1))
+    unclear, declared = (Feed(expected_rate=r).play(*sent) for r in (None, 0.1))
     assert ("expected_rate" in unclear.closed_reason(), "unclear_rate" in declared.codes) == (
         True,
         False,
@@ -140,9 +140,7 @@ def test_the_summary_says_where_its_misses_come_from():
     sent[:600:20] = [
         event._replace(message=Poses(event.message.stamp, [])) for event in sent[:600:20]
     ]
-    lines = in_words(
-        summarise(Feed().play(TRUTH, sent, wake_period=0.1).finish().evaluator, [], [])
-    )
+    lines = in_words(summarise(Feed().play(TRUTH, sent).finish().evaluator, [], []))
     sentence = "of the 90 missed frames, the estimator reported 30, and 60 were inferred from gaps"
     assert any(sentence in line for line in lines)
 
@@ -196,15 +194,15 @@ def test_frames_that_came_after_all_are_not_in_the_interval():
     sent = perfect("estimate", FRAMES, 0.05)
     sent[::10] = [event._replace(message=Poses(event.message.stamp, [])) for event in sent[::10]]
     stalled = [event._replace(arrival=sent[540].arrival) for event in sent[300:540]]
-    steady = Feed().play(TRUTH, sent, wake_period=0.1).finish().overall
-    late = Feed().play(TRUTH, sent[:300], stalled, sent[540:], wake_period=0.1).finish().overall
+    steady = Feed().play(TRUTH, sent).finish().overall
+    late = Feed().play(TRUTH, sent[:300], stalled, sent[540:]).finish().overall
     assert late["recall"] == 0.9
     assert late["recall_interval"] == pytest.approx(steady["recall_interval"], abs=0.001)
 
 
 def test_the_totals_never_hold_successes_without_the_failures_before_them():
     feed, is_sent = Feed(), np.random.default_rng(0).random(1800) < 0.5
-    feed.play(TRUTH, perfect("estimate", FRAMES[is_sent], 0.05), wake_period=0.1)
+    feed.play(TRUTH, perfect("estimate", FRAMES[is_sent], 0.05))
     judged = feed.overall["scored"] + feed.overall["missed"]
     assert 1400 < judged < 1600
     assert feed.overall["recall"] == pytest.approx(is_sent[:judged].mean(), abs=0.002)

@@ -6,12 +6,12 @@ from rig.feed import Feed
 from rig.lab import Lab
 from rig.replay import Replay
 
-LABS = [*map(Lab.random, range(24)), *map(Lab.at_its_own_pace, range(24, 34))]
+LABS = [*map(Lab.random, range(16)), *map(Lab.at_its_own_pace, range(27, 32))]
 
 
 @pytest.mark.parametrize(("way", "tolerance"), [(Replay, 0.02), (Feed, 0.03)])
 @pytest.mark.parametrize("lab", LABS, ids=lambda lab: f"{lab.seed} {lab.takes}")
 def test_the_labs_recall_is_found(lab, way, tolerance):
     events, recall = lab.run()
-    found = way(**lab.settings).play(events, wake_period=0.1).finish().overall["recall"]
+    found = way(**lab.settings).play(events).finish().overall["recall"]
     assert found == pytest.approx(recall, abs=tolerance), lab

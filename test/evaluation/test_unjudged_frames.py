@@ -115,7 +115,7 @@ def watched(kind, is_seen, *, reports, duration=40):
         if reports or is_seen(seconds(t))
     ]
     tracked = poses("ground_truth", [t for t in times if is_seen(seconds(t))])
-    return kind(estimate="found:mug").play(tracked, sent, wake_period=0.1).finish().overall
+    return kind(estimate="found:mug").play(tracked, sent).finish().overall
 
 
 @BOTH
@@ -141,7 +141,7 @@ def test_nor_does_one_that_is_away_for_a_short_while_at_either_end(kind):
 
 @BOTH
 def test_an_object_that_only_the_mocap_has_lost_is_not_away(kind):
-    run = kind().play(truth(0, 10), truth(22, 30), estimates(0, 30), wake_period=0.1).finish()
+    run = kind().play(truth(0, 10), truth(22, 30), estimates(0, 30)).finish()
     assert (run.overall["coverage"], run.overall["absent_s"]) == (approx(0.6, abs=0.01), 0)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig.feed import Feed, estimates, in_order, poses, restamped, transforms, truth
+from rig.feed import WakefulFeed, estimates, in_order, poses, restamped, transforms, truth
 from rig.geometry import EPOCH, SECOND, pose_at, seconds, stamps
 from rig.messages import OTHER, ZEROS
 from rig.results import ROOT
@@ -51,7 +51,7 @@ def request(at, make=resting):
 
 
 def test_it_opens_at_min_frames():
-    assert open_times(Feed().play(truth(0, 1), estimates(0, 1)))[0] == 0.2
+    assert open_times(WakefulFeed().play(truth(0, 1), estimates(0, 1)))[0] == 0.2
 
 
 STOPS = {
@@ -63,18 +63,18 @@ STOPS = {
 
 @pytest.mark.parametrize("stopped", STOPS)
 def test_it_closes_soon_after_a_stream_stops(stopped):
-    times = open_times(Feed(min_recall=0).play(*STOPS[stopped]))
+    times = open_times(WakefulFeed(min_recall=0).play(*STOPS[stopped]))
     assert 2.9 < max(time for time in times if time < 6) < 3.25
 
 
 @pytest.mark.parametrize("stopped", STOPS)
 def test_it_needs_min_frames_again_after_a_stop(stopped):
-    times = open_times(Feed(min_recall=0).play(*STOPS[stopped]))
+    times = open_times(WakefulFeed(min_recall=0).play(*STOPS[stopped]))
     assert min(time for time in times if time > 4) == pytest.approx(6.2, abs=0.011)
 
 
 def test_it_closes_when_nothing_comes_at_all():
-    feed = Feed().play(truth(0, 1), estimates(0, 1))
+    feed = WakefulFeed().play(truth(0, 1), estimates(0, 1))
     assert (feed.closed_reason(0.1), feed.closed_reason(0.3)) == (
         None,
         "no valid ground truth is arriving",
@@ -82,26 +82,30 @@ def test_it_closes_when_nothing_comes_at_all():
 
 
 def test_a_slow_mocap_gets_three_periods():
-    feed = Feed().play(truth(0, 10, 2, make=resting), estimates(0, 10, 2, make=resting))
+    feed = WakefulFeed().play(truth(0, 10, 2, make=resting), estimates(0, 10, 2, make=resting))
     assert [feed.closed_reason(delay) is None for delay in (0.9, 1.6)] == [True, False]
 
 
 def test_a_silent_estimator_leaves_it_open_for_miss_after_while_the_object_rests():
-    feed = Feed().play(truth(make=resting), estimates(0, 3, make=resting))
+    feed = WakefulFeed().play(truth(make=resting), estimates(0, 3, make=resting))
     assert max(open_times(feed)) == pytest.approx(3.95, abs=0.011)
 
 
 def test_one_lucky_frame_among_wrong_ones_does_not_open_it():
     wrong = estimates(0, 3, make=lambda _: OTHER) + estimates(3.05, 5, make=lambda _: OTHER)
-    assert not open_times(Feed().play(truth(), wrong, estimates(3, 3.05)))
+    assert not open_times(WakefulFeed().play(truth(), wrong, estimates(3, 3.05)))
 
 
 def test_one_lucky_frame_after_a_silence_does_not_open_it():
-    assert not open_times(Feed(min_recall=0).play(truth(), estimates(0, 0.2), estimates(3, 3.05)))
+    assert not open_times(
+        WakefulFeed(min_recall=0).play(truth(), estimates(0, 0.2), estimates(3, 3.05))
+    )
 
 
 def test_one_wrong_frame_closes_it():
-    feed = Feed().play(truth(0, 2.1), estimates(0, 2), estimates(2, 2.05, make=lambda _: OTHER))
+    feed = WakefulFeed().play(
+        truth(0, 2.1), estimates(0, 2), estimates(2, 2.05, make=lambda _: OTHER)
+    )
     assert (max(open_times(feed)) < 2, feed.closed_reason()) == (
         True,
         "the newest frame is not correct",
@@ -110,17 +114,19 @@ def test_one_wrong_frame_closes_it():
 
 def test_a_republished_estimate_does_not_keep_it_open():
     again = [estimates(0, 2, make=resting)[-1]._replace(arrival=time) for time in stamps(20, 2, 10)]
-    feed = Feed().play(truth(make=resting), estimates(0, 2, make=resting), again)
+    feed = WakefulFeed().play(truth(make=resting), estimates(0, 2, make=resting), again)
     assert max(open_times(feed)) < 3
 
 
 def test_a_slow_estimator_gets_three_periods():
-    feed = Feed().play(truth(0, 30, make=resting), poses("estimate", stamps(0.5, 0, 20), resting))
+    feed = WakefulFeed().play(
+        truth(0, 30, make=resting), poses("estimate", stamps(0.5, 0, 20), resting)
+    )
     assert max(open_times(feed)) == pytest.approx(24, abs=0.6)
 
 
 def test_a_new_threshold_judges_the_window_again():
-    feed = Feed().play(truth(0, 2), estimates(0, 2, make=lambda _: OTHER))
+    feed = WakefulFeed().play(truth(0, 2), estimates(0, 2, make=lambda _: OTHER))
     feed.monitor.reconfigure(Config({"model": "object", "threshold_m": 20, "window_frames": 7}))
     assert (feed.closed_reason(), len(feed.monitor.gates["object"].window)) == (None, 7)
 
@@ -151,7 +157,7 @@ class TestOldData:
         if not has_run_before and trouble == "both streams 4 s late":
             trouble = "both streams held, and ended"  # a delay that all share is another clock
         earlier = [FIRST_TRUTH, FIRST_ESTIMATES] * has_run_before
-        return Feed(min_recall=0).play(*earlier, *STALE[trouble]).idle(2)
+        return WakefulFeed(min_recall=0).play(*earlier, *STALE[trouble]).idle(2)
 
     def test_it_is_scored(self, feed):
         assert feed.overall["correct"] >= 20
@@ -165,7 +171,7 @@ class TestOldData:
 
 def test_it_opens_again_once_the_streams_have_caught_up():
     held = [arriving(each, 6) for each in still(2, 6)]
-    feed = Feed().play(*still(0, 2), *held, *still(6, 8))
+    feed = WakefulFeed().play(*still(0, 2), *held, *still(6, 8))
     assert verified(feed)[40:] == pytest.approx([5 + k / 20 for k in range(1, 60)])
     assert feed.closed_reason() is None
 
@@ -173,7 +179,7 @@ def test_it_opens_again_once_the_streams_have_caught_up():
 @pytest.mark.parametrize("skew", [-1000, 1000])
 def test_clocks_that_are_far_from_the_nodes_own_are_no_delay(skew):
     streams = [[restamped(each, skew * SECOND) for each in own] for own in (truth(), estimates())]
-    assert len(verified(Feed().play(*streams))) == 200
+    assert len(verified(WakefulFeed().play(*streams))) == 200
 
 
 def test_clocks_that_drift_apart_are_no_delay():
@@ -186,66 +192,72 @@ def test_clocks_that_drift_apart_are_no_delay():
         ]
         for own in (truth(0, 600, 10), estimates(0, 600, 1))
     ]
-    assert len(verified(Feed(max_age=0.03).play(*streams))) >= 599
+    assert len(verified(WakefulFeed(max_age=0.03).play(*streams))) >= 599
 
 
 def test_a_held_estimator_before_a_static_truth_is_not_verified():
     static = transforms("mug", [EPOCH], resting)[0]._replace(topic="/tf_static")
     sent = [restamped(each, 10**6 * SECOND) for each in FIRST_ESTIMATES + later(LATER_ESTIMATES, 4)]
-    assert len(verified(Feed(ground_truth="/tf_static:mug").play([static], sent))) == 40
+    assert len(verified(WakefulFeed(ground_truth="/tf_static:mug").play([static], sent))) == 40
 
 
 def test_exactly_the_correct_estimates_are_verified_also_while_the_gate_is_closed():
     right = stamps(20, 0, 5)[1::3]
-    feed = Feed().play(truth(), estimates(0, 5, make=lambda t: pose_at(t) if t in right else OTHER))
+    feed = WakefulFeed().play(
+        truth(), estimates(0, 5, make=lambda t: pose_at(t) if t in right else OTHER)
+    )
     assert ([row.frame.stamp for _, row in feed.verified], open_times(feed)) == (right, [])
 
 
 class TestAnEstimatorOnRequest:
     def test_its_estimate_opens_the_gate_when_it_comes_for_miss_after(self):
-        times = open_times(Feed(**ON_REQUEST).play(truth(make=resting), request(1)))
+        times = open_times(WakefulFeed(**ON_REQUEST).play(truth(make=resting), request(1)))
         assert (times[0], times[-1]) == (2.5, 7.5)
 
     def test_a_correct_retry_opens_it_after_a_wrong_estimate(self):
-        feed = Feed(**ON_REQUEST).play(
+        feed = WakefulFeed(**ON_REQUEST).play(
             truth(make=resting), request(1, lambda _: OTHER), request(2.6)
         )
         assert (open_times(feed)[0], verified(feed)) == (4.1, [2.6])
 
     @pytest.mark.parametrize("duration", [0.001, 0.1, 0.5], ids=["a jump", "a knock", "a push"])
     def test_it_closes_when_the_object_moves(self, duration):
-        feed = Feed(**ON_REQUEST).play(truth(make=knocked(4, 0.2, duration)), request(1))
+        feed = WakefulFeed(**ON_REQUEST).play(truth(make=knocked(4, 0.2, duration)), request(1))
         assert max(open_times(feed)) == pytest.approx(4 + duration * 0.015 / 0.2, abs=0.015)
 
     def test_it_stays_open_when_the_object_is_only_nudged(self):
-        feed = Feed(**ON_REQUEST).play(truth(make=knocked(4, 0.005, 0.1)), request(1))
+        feed = WakefulFeed(**ON_REQUEST).play(truth(make=knocked(4, 0.005, 0.1)), request(1))
         assert max(open_times(feed)) == 7.5
 
     @pytest.mark.parametrize("at", [1.2, 2.4])
     @pytest.mark.parametrize("duration", [0.001, 0.1], ids=["a jump", "a knock"])
     def test_an_object_that_moved_during_the_inference_is_not_verified(self, at, duration):
-        feed = Feed(**ON_REQUEST).play(truth(make=knocked(at, 0.2, duration)), request(1))
+        feed = WakefulFeed(**ON_REQUEST).play(truth(make=knocked(at, 0.2, duration)), request(1))
         assert (feed.counts.correct, verified(feed), open_times(feed)) == (1, [], [])
 
     def test_an_object_that_the_mocap_has_lost_is_not_verified(self):
-        assert not verified(Feed(**ON_REQUEST).play(truth(0, 2, make=resting), request(1)))
+        assert not verified(WakefulFeed(**ON_REQUEST).play(truth(0, 2, make=resting), request(1)))
 
     def test_a_camera_that_moves_is_not_an_object_that_moves(self):
         arm = transforms(
             "camera", stamps(50, 0, 10), lambda t: (max(seconds(t) - 3, 0), 0, 0, 0, 0, 0, 1)
         )
         seen = poses("estimate", [EPOCH + SECOND], resting, latency=1.5, frame="camera")
-        assert max(open_times(Feed(**ON_REQUEST).play(truth(make=resting), arm, seen))) == 7.5
+        assert (
+            max(open_times(WakefulFeed(**ON_REQUEST).play(truth(make=resting), arm, seen))) == 7.5
+        )
 
     def test_a_late_mocap_cannot_vouch_for_the_object(self):
         moved = knocked(2.2, 0.05, 0.1)
         late = later(truth(1.5, 10, make=moved), 0.8)
-        assert not verified(Feed(**ON_REQUEST).play(truth(0, 1.5, make=moved), late, request(1)))
+        assert not verified(
+            WakefulFeed(**ON_REQUEST).play(truth(0, 1.5, make=moved), late, request(1))
+        )
 
     @pytest.mark.parametrize("is_right", [True, False])
     def test_a_retry_on_the_same_image_decides(self, is_right):
         first, retry = (resting, lambda _: OTHER)[:: -1 if is_right else 1]
-        feed = Feed(**ON_REQUEST)
+        feed = WakefulFeed(**ON_REQUEST)
         feed.play(truth(0, 4, make=resting), request(1, first), later(request(1, retry), 1))
         assert (feed.closed_reason() is None) == is_right
 
@@ -254,19 +266,19 @@ class TestAnEstimatorOnRequest:
 def test_a_reset_does_not_make_old_data_new(trouble):
     old = in_order(*STALE[trouble])
     half = len(old) // 2 * (trouble == "both streams 4 s late")
-    feed = Feed().play(FIRST_TRUTH, FIRST_ESTIMATES, old[:half])
+    feed = WakefulFeed().play(FIRST_TRUTH, FIRST_ESTIMATES, old[:half])
     feed.monitor.reset()
     assert max(verified(feed.play(old[half:]))) < 2
 
 
 def test_a_slow_estimators_frame_from_before_a_knock_does_not_open_it_again():
     slow = poses("estimate", stamps(0.5, 0, 13), resting, latency=0.8)
-    feed = Feed().play(truth(0, 14, make=knocked(12.1, 0.05, 0.1)), slow)
+    feed = WakefulFeed().play(truth(0, 14, make=knocked(12.1, 0.05, 0.1)), slow)
     assert max(open_times(feed)) == pytest.approx(12.12, abs=0.02)
 
 
 def test_a_few_stamps_from_the_future_do_not_keep_it_closed():
     sent = estimates(0, 7, latency=0.03)
     sent[60:63] = [restamped(each, 4 * SECOND) for each in sent[60:63]]
-    feed = Feed(min_recall=0).play(truth(0, 7), sent)
+    feed = WakefulFeed(min_recall=0).play(truth(0, 7), sent)
     assert all(is_open for time, is_open in feed.gate if 5 < seconds(time) < 6.9)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rig.feed import Event, Feed, estimates, in_order, poses, truth
+from rig.feed import Event, WakefulFeed, estimates, in_order, poses, truth
 from rig.geometry import seconds, stamps
 from rig.messages import ZEROS
 from ros_adds.streams.messages import Detection, Poses
@@ -11,7 +11,7 @@ from ros_adds.streams.messages import Detection, Poses
 
 def overloaded(sent, cost=0.05):
     """On made-up time, in which scoring a frame takes `cost` seconds."""
-    feed, events = Feed(), in_order(truth(0, 60, 50), sent)[::-1]
+    feed, events = WakefulFeed(), in_order(truth(0, 60, 50), sent)[::-1]
     while events or feed.monitor.is_busy:
         if not feed.monitor.is_busy:
             feed.clock.time = max(feed.now, events[-1].arrival)
@@ -53,13 +53,16 @@ def test_missed_frames_are_shed_in_the_same_proportion_as_scored_ones(name):
 
 
 def test_a_backlog_is_shed_down_to_the_newest_frame():
-    rows = stalled(Feed(), in_order(truth(0, 2.1), estimates(0, 2))).rows
+    rows = stalled(WakefulFeed(), in_order(truth(0, 2.1), estimates(0, 2))).rows
     assert [row.frame.status for row in rows] == ["scored", *["overload"] * 38, "scored"]
 
 
 def test_instances_are_shed_before_they_are_matched(monkeypatch):
     places = {f"o{k}": (k, 0, 1, 0, 0, 0, 1) for k in range(10)}
-    feed, searches = Feed(objects=list(places), **{f"{n}.ground_truth": n for n in places}), []
+    feed, searches = (
+        WakefulFeed(objects=list(places), **{f"{n}.ground_truth": n for n in places}),
+        [],
+    )
     search = feed.model.nearest_distances
     monkeypatch.setattr(
         feed.model, "nearest_distances", lambda *a: searches.append(1) or search(*a)
@@ -74,7 +77,7 @@ def test_instances_are_shed_before_they_are_matched(monkeypatch):
 
 
 def test_frames_whose_messages_the_node_dropped_are_not_missed():
-    feed = Feed().play(truth(0, 2), estimates(0, 2))
+    feed = WakefulFeed().play(truth(0, 2), estimates(0, 2))
     feed.monitor.excuse_lost({"estimate"})
     feed.play(truth(2, 5), estimates(4, 5)).finish()
     assert (feed.counts.missed, len(feed.having("overload"))) == (0, 40)

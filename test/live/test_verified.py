@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rig.feed import Feed, estimates, poses, restamped, transforms, truth
+from rig.feed import WakefulFeed, estimates, poses, restamped, transforms, truth
 from rig.geometry import EPOCH, SECOND, matrix_of, seconds, seven, stamps, transform
 from rig.replay import Replay
 from rig.witnesses import (
@@ -44,7 +44,7 @@ def verified(feed):
 @pytest.mark.parametrize("name", CASES)
 def test_exactly_the_poses_that_are_right_still_there_and_watched_are_verified(data, name):
     sent, settings = streams(case := CASES[name])
-    feed = Feed(points_of(case, data), **settings).play(*sent)
+    feed = WakefulFeed(points_of(case, data), **settings).play(*sent)
     assert misjudged(case, verified(feed)) == ([], [])
 
 
@@ -53,7 +53,7 @@ def test_exactly_the_poses_that_are_right_still_there_and_watched_are_verified(d
 )
 def test_the_gate_closes_too_although_recall_is_perfect(data, name):
     sent, settings = streams(case := CASES[name])
-    feed = Feed(points_of(case, data), **settings).play(*sent).finish()
+    feed = WakefulFeed(points_of(case, data), **settings).play(*sent).finish()
     late = [is_open for time, is_open in feed.gate if seconds(time) > case.bad_from + 0.3]
     assert (feed.overall["recall"], any(late)) == (1, False)
 
@@ -61,13 +61,13 @@ def test_the_gate_closes_too_although_recall_is_perfect(data, name):
 @pytest.mark.parametrize("name", ["resting", "turned", "carried", "knocked"])
 def test_a_recording_says_on_arrival_what_the_node_verified(data, name):
     sent, _ = streams(case := CASES[name])
-    live = Feed(points := points_of(case, data)).play(*sent).finish()
+    live = WakefulFeed(points := points_of(case, data)).play(*sent).finish()
     for rows in (live.rows, Replay(PointModel(points)).play(*sent).finish().rows):
         assert [seconds(r.frame.stamp) for r in rows if r.graspable_on_arrival] == verified(live)
 
 
 def test_a_tracker_that_rounds_and_is_awake_holds_next_to_nothing_back():
-    feed = Feed().play(
+    feed = WakefulFeed().play(
         timed("ground_truth", SAMPLES, rounded), timed("estimate", FRAMES, resting, 0.05)
     )
     assert (len(feed.verified), feed.gate[-100][1]) == (len(FRAMES), True)
@@ -79,14 +79,14 @@ def test_a_stream_on_another_clock_that_time_offset_accounts_for_is_not_late(shi
     sent = {"ground_truth": truth(0, 3), "estimate": estimates(0.5, 3)}
     shift = offset if shifted == "ground_truth" else -offset
     sent[shifted] = [restamped(each, shift * SECOND) for each in sent[shifted]]
-    assert len(Feed(time_offset=offset).play(*sent.values()).verified) == 50
+    assert len(WakefulFeed(time_offset=offset).play(*sent.values()).verified) == 50
 
 
 def arm(stamp):
     return seven(transform((0.3 * seconds(stamp), 0, 0), (0, 0.2 * seconds(stamp), 0)))
 
 
-@pytest.mark.parametrize("way", [Feed, Replay])
+@pytest.mark.parametrize("way", [WakefulFeed, Replay])
 @pytest.mark.parametrize(
     ("motion", "truth_frame", "share"),
     [
@@ -123,13 +123,13 @@ def test_with_a_moving_camera_only_the_objects_own_motion_counts(way, motion, tr
 def test_motion_counts_by_the_tolerance_in_its_direction(tolerance, share):
     gripper = seven(transform(rotvec=(-0.3, -0.2, -0.1)))  # along the world's axes
     sent = timed("ground_truth", SAMPLES, carried), timed("estimate", FRAMES[35:], carried, 0.1)
-    feed = Feed(tolerance=tolerance, grasp_pose=gripper, threshold_m=0.05).play(*sent)
+    feed = WakefulFeed(tolerance=tolerance, grasp_pose=gripper, threshold_m=0.05).play(*sent)
     assert len(feed.verified) == share * len(FRAMES[35:])
 
 
 def test_a_tighter_threshold_closes_the_gate_on_the_newest_frame():
     off = timed("estimate", FRAMES, lambda _: noisy(PLACE @ transform(rotvec=(0, 0, 0.1))))
-    feed = Feed(metrics="grasp").play(timed("ground_truth", SAMPLES[:400], resting), off)
+    feed = WakefulFeed(metrics="grasp").play(timed("ground_truth", SAMPLES[:400], resting), off)
     assert feed.closed_reason() is None
     feed.monitor.reconfigure(Config({"model": "object", "metrics": "grasp", "threshold_m": 0.004}))
     assert (feed.closed_reason(), feed.monitor.pooled().recall) == (
@@ -179,13 +179,13 @@ def test_files_have_no_times_of_arrival(data):
 def test_a_camera_that_is_tracked_later_than_the_object_is_not_asleep():
     camera = timed("camera", SAMPLES, lambda _: noisy(np.eye(4)), 0.3)
     sent = timed("ground_truth", SAMPLES, resting), timed("estimate", FRAMES, resting, 0.05, "lens")
-    assert len(Feed(camera_pose="camera").play(camera, *sent).verified) == len(FRAMES)
+    assert len(WakefulFeed(camera_pose="camera").play(camera, *sent).verified) == len(FRAMES)
 
 
 def test_the_gate_closes_when_the_ground_truth_falls_behind_bit_by_bit():
     def slowed(sent):
         return [e._replace(arrival=e.arrival + (e.arrival - EPOCH) // 6) for e in sent]
 
-    feed = Feed().play(*map(slowed, streams(CASES["resting"])[0]))
+    feed = WakefulFeed().play(*map(slowed, streams(CASES["resting"])[0]))
     is_open = {round(seconds(time), 1): is_open for time, is_open in feed.gate}
     assert (is_open[2.5], is_open[4.0]) == (True, False)

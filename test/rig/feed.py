@@ -63,6 +63,8 @@ class Clock:
 
 
 class Feed:
+    WAKE_PERIOD = 0.1
+
     def __init__(self, points=None, **settings):
         config = Config({"model": "object", **settings})
         self.model, self.clock = PointModel(blob() if points is None else points), Clock()
@@ -77,17 +79,18 @@ class Feed:
     def now(self):
         return self.clock.time
 
-    def play(self, *streams, wake_period=0.0, ticks=()):
+    def play(self, *streams, wake_period=None, ticks=()):
         """With a `wake_period` in seconds, only estimates wake it at once, as in the node.
 
         `ticks` are times at which the node wakes by itself.
         """
         woken, events = 0, in_order(*streams, [Event(time, None, None) for time in ticks])
         is_urgent, queued = False, []
+        wake_period = self.WAKE_PERIOD if wake_period is None else wake_period
         for event, following in zip(events, [*events[1:], None], strict=True):
             self.clock.time = event.arrival
             queued += [event] if event.topic else []
-            is_urgent |= event.topic in ("estimate", None)
+            is_urgent |= event.topic in ("estimate", "found", None)
             is_urgent |= event.arrival - woken >= wake_period * SECOND
             if not following or (is_urgent and following.arrival != event.arrival):
                 self.step(queued)
@@ -147,3 +150,9 @@ class Feed:
 
     def stream_status(self):
         return self.monitor.streams.status()
+
+
+class WakefulFeed(Feed):
+    """Steps for each message, to see exactly when the gate changes."""
+
+    WAKE_PERIOD = 0.0

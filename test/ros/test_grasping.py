@@ -68,7 +68,8 @@ def heard(peer, model_file):
     topics = {"verified_pose": POSE, "truth": POSE, "error": VECTOR}
     heard = {name: peer.listen(f"/adds_monitor/{name}", kind) for name, kind in topics.items()}
     offsets = ["--estimate-offset", *seven(TAG), "--object-offset", *seven(GLUE)]
-    peer.start("--model", model_file, "--estimate-frame", "world", "--max-age", 5, *offsets)
+    patient = ["--max-age", 5, "--verify-at", "stamp"]  # the object moves
+    peer.start("--model", model_file, "--estimate-frame", "world", *patient, *offsets)
     sent = merged(
         stream("/ground_truth", stamps(100, 0, 2.1)),
         plain("/estimate", FRAMES, reported, "typo", 0.1),

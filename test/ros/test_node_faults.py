@@ -155,7 +155,7 @@ def flooded(peer, model_file, folder):
 
 class TestMoreMessagesThanCanBeRead:
     def test_some_estimates_are_dropped_unread(self, flooded):
-        assert 0 < len(flooded.rows) < len(FLOOD)
+        assert 0 < flooded.counts.scored < len(FLOOD)
 
     def test_none_of_them_counts_as_missed(self, flooded):
         assert flooded.counts.missed == 0

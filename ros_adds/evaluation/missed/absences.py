@@ -63,22 +63,26 @@ class Absences:
             return False
         index = bisect_right(self._gaps, frame.time, key=attrgetter("start")) - 1
         gap = self._gaps[index] if index >= 0 else None
-        if gap and (frame.time <= gap.end or gap.start >= self._seen):  # or it is still open
-            gap.reported += 0 if frame.lacks_pose else step
-            return frame.lacks_pose
-        # The frame has waited for `max_latency`, so a gap that is still open is a long one.
-        return frame.lacks_pose and frame.time > self._body.buffer.last_time(FOREVER)
+        if not gap or (frame.time > gap.end and gap.start < self._seen):
+            # The frame has waited for `max_latency`, so a gap that is still open is a long one.
+            last = self._body.buffer.last_time(FOREVER)
+            if not 0 < frame.time - last <= 2 * self._longest_hiding:  # or its stamp is wild
+                return frame.lacks_pose and frame.time > last and not self._body.fixed
+            gap = self._note(last, frame.time)
+        gap.reported += 0 if frame.lacks_pose else step
+        return frame.lacks_pose
 
     def reset(self) -> None:
         self._earlier = -sum(map(self._duration, self._gaps))
 
-    def _note(self, start: int, end: int) -> None:
+    def _note(self, start: int, end: int) -> _Gap:
         if self._gaps and self._gaps[-1].start == start:
-            self._gaps[-1].end = end
+            self._gaps[-1].end = max(self._gaps[-1].end, end)
         else:
             self._gaps.append(_Gap(start, end))
         if len(self._gaps) > _KEPT:
             self._earlier += self._duration(self._gaps.pop(0))
+        return self._gaps[-1]
 
     def _duration(self, gap: _Gap) -> int:
         length = gap.end - gap.start - gap.reported

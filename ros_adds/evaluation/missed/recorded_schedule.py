@@ -36,6 +36,7 @@ class Overview(NamedTuple):
     estimates: Iterable[Estimate]
     takes: Sequence[Take]
     rows: Sequence[int]  # the times of the ground truth, if both come from files
+    is_fixed: bool  # the ground truth is given or static, and so holds for each whole take
     is_indexed: bool  # its frames have no stamps, so no rate either
     lookahead: int  # by which the replay runs ahead of the frames that are judged
 
@@ -62,7 +63,7 @@ class RecordedSchedule(Schedule):
         if overview.is_indexed or (self.given is None and _are_rows(times, overview.rows)):
             due = self._among_rows(times, overview.rows, is_indexed=overview.is_indexed)
         elif self._clock_difference is None:
-            due = self._in_takes(times)
+            due = self._in_takes(times, is_fixed=overview.is_fixed)
         self._due = deque(sorted((start, own) for start, own in due.items() if own))
         self._delays, self._lags = {}, {}
 
@@ -96,7 +97,7 @@ class RecordedSchedule(Schedule):
             self.pace, self._initial_silence = Pace(step, step), max(times[0] - rows[0], 0)
         return {rows[0]: sorted(set(rows).difference(times))} if rows else {}
 
-    def _in_takes(self, times: list[int]) -> Due:
+    def _in_takes(self, times: list[int], *, is_fixed: bool) -> Due:
         """The longest take goes first, and lends its pace to those that show none."""
         due: Due = {}
         by_take = [
@@ -107,7 +108,7 @@ class RecordedSchedule(Schedule):
             for take in self._takes
         ]
         for take, own in sorted(by_take, key=lambda each: -len(each[1])):
-            if not (extent := take.whole if self._truths[0].fixed else take.tracked):
+            if not (extent := take.whole if is_fixed else take.tracked):
                 continue
             if own and own[0] == times[0]:
                 self._initial_silence = max(own[0] - extent.start, 0)

@@ -16,8 +16,8 @@ from ros_adds.formats.bags.bag import Bag
 from ros_adds.formats.messages.readers import carries
 from ros_adds.formats.trajectories.sources import read_trajectory
 from ros_adds.streams.estimates import Estimate
-from ros_adds.streams.inputs import Address, Delivery, Link, Streams
-from ros_adds.streams.messages import Arrived, Kind, Poses
+from ros_adds.streams.inputs import Address, Delivery, Link, Static, Streams
+from ros_adds.streams.messages import Arrived, FixedPose, Kind, Poses
 from ros_adds.streams.plan import BodyPlan, EstimatePlan, Plan
 from ros_adds.streams.status import StreamStatus, over_all_inputs
 from ros_adds.timing import NEVER, SECOND, nanoseconds
@@ -98,7 +98,11 @@ class Recording(ExitStack):
         )
         rows = sorted({sample[0] for part, block in blocks for sample in part.items(block)})
         is_indexed = source.source.origin in self._indexed
-        return Overview(self.estimates(source), takes, rows, is_indexed, self.lookahead)
+        lasting = (address for part in self._parts for address, _ in part.lasting)
+        is_fixed = isinstance(source.truth.source, FixedPose) or any(
+            isinstance(each, Static) and each.owner == source.truth for each in lasting
+        )
+        return Overview(self.estimates(source), takes, rows, is_fixed, is_indexed, self.lookahead)
 
     def cut_off_at(self, source: EstimatePlan) -> int | None:
         """The time of the source's last message, if its input is damaged."""

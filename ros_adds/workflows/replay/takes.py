@@ -36,12 +36,15 @@ def within_a_day(earlier: int | None, later: int | None) -> int:
 
 def _heard(part: Part, source: EstimatePlan) -> list[Span]:
     """From the first estimate to the last, and as far as the bag's record times go on."""
-    spans = list(_spans(blocks := part.blocks.get(source, [])))
+    estimates = (each for block in part.blocks.get(source, ()) for each in part.items(block))
+    sound = sorted((each.time, each.arrival) for each in estimates if not each.is_wild)
+    by_segment = groupby((time for time, _ in sound), segment_of)
+    spans = [Span(times[0], times[-1]) for _, own in by_segment for times in [list(own)]]
     if spans:
-        first = next((each.arrival for each in part.items(blocks[0])), None)
-        last = next((each.arrival for each in part.items(blocks[-1])[::-1]), None)
-        spans[0] = spans[0]._replace(start=spans[0].start - within_a_day(part.span[0], first))
-        spans[-1] = spans[-1]._replace(end=spans[-1].end + within_a_day(last, part.span[1]))
+        before = within_a_day(part.span[0], sound[0][1])
+        spans[0] = spans[0]._replace(start=spans[0].start - before)
+        after = within_a_day(sound[-1][1], part.span[1])
+        spans[-1] = spans[-1]._replace(end=spans[-1].end + after)
     return spans
 
 
