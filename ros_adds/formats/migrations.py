@@ -56,6 +56,8 @@ _STEPS = (
         version=3,
         fill_summary=_fill_for_3,
         settings={
+            "tf_time_offset": None,
+            "truth_error": 0.0,
             "tolerance": None,
             "tolerance_centre": [0.0] * 6,
             "grasp_pose": [0.0] * 6 + [1.0],

@@ -178,6 +178,19 @@ class Settings:
         9e9,
         "The estimator's stamp, in seconds, at which time_drift has added nothing yet.",
     )
+    tf_time_offset: float | None = _number(
+        None,
+        -4e9,
+        4e9,
+        "The seconds that are added to an estimate's stamp to look up TF, for an arm that is not "
+        "on the mocap's clock. By default, it is time_offset.",
+    )
+    truth_error: float = _number(
+        0.0,
+        0,
+        10,
+        "The metres by which the calibrated ground truth may itself be off on the model.",
+    )
     max_gap: float = _number(
         0.15,
         0,

@@ -24,7 +24,9 @@ class BodyStream:
         self.selector = Selector(source)
         self.first = self.last = NEVER  # the times of the first and the latest message
         self._plan, self._takes_any_name = plan, source.name is None
-        self._clock = StreamClock[Detection](timeline, Rank.TRUTH, plan.tree.max_latency)
+        self._clock = StreamClock[Detection](
+            timeline, Rank.TRUTH, plan.tree.max_latency, plan.offset
+        )
         self._bunches, self._swaps = BunchSpreader(), SwapFilter()
         self._freezes = FreezeFilter(drop_repeats=plan.drop_repeats)
         self._unmended: list[tuple[int, Pose, str]] = []

@@ -162,7 +162,9 @@ class _TreeStream:
 
     def __init__(self, plan: TreePlan, timeline: Timeline) -> None:
         self._plan, self._timeline = plan, timeline
-        self._clocks = ByLink(lambda: StreamClock[Detection](timeline, Rank.LINK, plan.max_latency))
+        self._clocks = ByLink(
+            lambda: StreamClock[Detection](timeline, Rank.LINK, plan.max_latency, plan.offset)
+        )
         self._moving: dict[str, list[Placed[Detection]]] = defaultdict(list)
         self._static: list[Delivery] = []
         self._latest_static: dict[str, object] = {}

@@ -43,6 +43,7 @@ class TreePlan:
     static: frozenset[str]
     max_gap: int
     max_latency: int
+    offset: ClockOffset | None  # from the clock of its moving links to the ground truth's
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class BodyPlan:
     tree: TreePlan  # a frame that is named on its moving topics may be on its static ones instead
     drop_repeats: bool
     is_link: bool  # of the robot, and so no part of the tracker
+    offset: ClockOffset | None = None  # from its own clock to the ground truth's
 
     @property
     def is_static(self) -> bool:
@@ -141,6 +143,7 @@ class Plan:
             frozenset(map(self.full_name, static)),
             nanoseconds(settings.max_gap),
             max_latency,
+            ClockOffset.of_tf(settings),
         )
         unit = UNITS.get(settings.ground_truth_units)
         truth = BodyPlan(sources.ground_truth, unit, tree, settings.drop_repeats, is_link=False)
@@ -150,7 +153,9 @@ class Plan:
                 isinstance(truth.source, Source) and truth.source.origin == camera.origin
             )
             is_link = camera.origin in tree.moving and not is_with_truth
-            carrier = BodyPlan(camera, None if is_link else unit, tree, truth.drop_repeats, is_link)
+            offset = tree.offset if camera.origin in tree.moving else None
+            own_unit = None if is_link else unit
+            carrier = BodyPlan(camera, own_unit, tree, truth.drop_repeats, is_link, offset)
         if settings.camera_info and settings.camera_info != AUTO:
             camera_info = self.full_name(settings.camera_info)
         if settings.depth and settings.needs is Needs.DEPTH:

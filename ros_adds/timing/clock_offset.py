@@ -16,6 +16,14 @@ class ClockOffset(NamedTuple):
         reference = nanoseconds(settings.time_reference)
         return cls(nanoseconds(settings.time_offset), settings.time_drift, reference)
 
+    @classmethod
+    def of_tf(cls, settings: Settings) -> "ClockOffset | None":
+        """From the clock of TF. With an offset of its own, that runs at the estimator's pace."""
+        if settings.tf_time_offset is None:
+            return None
+        own, ahead = cls.of(settings), nanoseconds(settings.tf_time_offset)
+        return cls(own.constant - ahead, own.drift, own.reference + ahead)
+
     def to_truth(self, stamp: int) -> int:
         drifted = round(self.drift * (stamp - self.reference)) if self.drift else 0
         return stamp + self.constant + drifted
