@@ -9,6 +9,7 @@ from ros_adds.cli.output import progress_bar, say, say_summary, scores_said_with
 from ros_adds.errors import InputError
 from ros_adds.settings.config import Config, layered
 
+_MIN_COVERAGE = 0.8
 _MAX_LOSS = 0.05
 
 
@@ -26,7 +27,6 @@ def run(parser: Parser, arguments: list[str]) -> int:
     add(
         "--min-coverage",
         type=number(0, 1),
-        default=0.8,
         metavar="SHARE",
         help="with any requirement, the least coverage of each object (default: 0.8)",
     )
@@ -77,8 +77,10 @@ def run(parser: Parser, arguments: list[str]) -> int:
     found: list[str | None] = [*errors_in(summary)]
     if options.fail_under is not None:
         found.append(low_recall(summary, options.fail_under))
-    if options.fail_under is not None or requirements or baseline:
+    if options.min_coverage is not None:
         found += low_coverage(summary, options.min_coverage)
+    elif options.fail_under is not None or requirements or baseline:
+        found += low_coverage(summary, _MIN_COVERAGE)
     found += [each.shortfall(summary) for each in requirements]
     if baseline:
         max_loss = _MAX_LOSS if options.max_loss is None else options.max_loss

@@ -46,7 +46,7 @@ class Aligner:
         self.pending, self.schedule, self.targets = pending, schedule, targets
         self._views = [FieldOfView(target, schedule.examples) for target in targets]
         self._silences = list(map(Silences, targets, self._views))
-        self.absences = {target.name: Absences(target) for target in targets}
+        self.absences = {target.name: Absences(target, schedule) for target in targets}
         self._forgotten_at = NEVER
         self.latest_time: int | None = None  # of the latest to arrive whose stamp was not wild
         self._latest: Estimate | None = None
@@ -135,7 +135,6 @@ class Aligner:
             for silences, absences in zip(self._silences, self.absences.values(), strict=True):
                 silences.forget(before, schedule.newest_time)
                 absences.follow(
-                    schedule.spans(),
                     until if final else max(schedule.truth_time, reached),
                     has_ended=final,
                 )

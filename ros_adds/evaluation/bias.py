@@ -5,13 +5,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ros_adds.evaluation.rows import Frame
-from ros_adds.geometry.matrices import Floats, angle_between, inverse, lengths, matrices
+from ros_adds.evaluation.rows import Frame, Row
+from ros_adds.evaluation.scoring import Scorer
+from ros_adds.geometry.matrices import Floats, angle_between, inverse, lengths, matrices, matrix
+from ros_adds.geometry.pose import IDENTITY, compose, relative
+from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.settings.schema import AUTO, Settings
 from ros_adds.timing import SECOND
 
 _KEPT = 300
 _NEEDED = 30
+_RIGHT_IN_A_ROW = 10  # frames, which show that the set-up is aligned
 _SHORTEST_DRIFT = 30  # seconds in which one can show
 _IN_WORDS = {"mm": "millimetres", "cm": "centimetres"}
 _CALIBRATE = "Run `ros-adds calibrate` on a recording to find"
@@ -24,9 +28,12 @@ class BiasSample:
         self._pairs: deque[tuple[Frame, Frame]] = deque(maxlen=None if whole_run else _KEPT)
         self._previous: Frame | None = None
         self._seen, self._least = 0, 1 if whole_run else 5
-        self._stride = 1
+        self._stride, self._right = 1, 0
 
-    def add(self, frame: Frame) -> None:
+    def add(self, row: Row) -> None:
+        frame, errors = row.frame, row.errors
+        is_right = errors["adds_m"] < row.thresholds["adds_m"] / 4 and errors["rotation_deg"] < 5
+        self._right = self._right + 1 if is_right or self._right >= _RIGHT_IN_A_ROW else 0
         if self._seen % self._stride == 0:
             self._pairs.append((self._previous or frame, frame))
             if len(self._pairs) > 2 * _KEPT:
@@ -35,20 +42,26 @@ class BiasSample:
         self._previous = frame
         self._seen += 1
 
-    def findings(self, threshold: float, settings: Settings) -> Iterator[tuple[str, str]]:
+    def findings(self, scorer: Scorer) -> Iterator[tuple[str, str]]:
         """A code and a sentence for each pattern found."""
         if len(self._pairs) < self._least:
             return
+        threshold, settings = scorer.threshold_m, scorer.settings
         truths = matrices(frame.sight.truth for _, frame in self._pairs)
         estimates = matrices(frame.estimate for _, frame in self._pairs)
+        estimates = _nearest_equivalents(truths, estimates, scorer.model.symmetry)
         if units := _units(truths, estimates, settings):
             yield "units", units
-        elif order := _quaternion_order([frame for _, frame in self._pairs], truths, estimates):
+        elif order := _quaternion_order(
+            [frame for _, frame in self._pairs], truths, estimates, scorer
+        ):
             yield "quaternion_order", order
         elif len(self._pairs) >= _NEEDED:
             if lag := self._lag(estimates[:, :3, 3] - truths[:, :3, 3], threshold):
                 yield lag
-            elif offset := _constant_offset(truths, estimates, threshold):
+            elif self._right < _RIGHT_IN_A_ROW and (
+                offset := _constant_offset(truths, estimates, threshold)
+            ):
                 yield "constant_offset", offset
 
     def _lag(self, errors: Floats, threshold: float) -> tuple[str, str] | None:
@@ -121,15 +134,35 @@ def _units(truths: Floats, estimates: Floats, settings: Settings) -> str | None:
     return None
 
 
-def _quaternion_order(frames: list[Frame], truths: Floats, estimates: Floats) -> str | None:
+def _nearest_equivalents(truths: Floats, estimates: Floats, symmetry: Symmetry) -> Floats:
+    """Of each estimate, to its truth."""
+    turns = (estimates[:, :3, :3].swapaxes(1, 2) @ truths[:, :3, :3]).reshape(-1, 9)
+    nearest = (turns @ symmetry.transforms[:, :3, :3].reshape(-1, 9).T).argmax(axis=1)
+    return np.asarray(estimates @ symmetry.transforms[nearest])
+
+
+def _quaternion_order(
+    frames: list[Frame], truths: Floats, estimates: Floats, scorer: Scorer
+) -> str | None:
     if (angle := np.median(angle_between(estimates, truths))) < np.radians(10):
         return None
-    for side, poses, others in (
-        ("ground_truth", [frame.sight.truth for frame in frames], estimates),
-        ("estimate", [frame.estimate for frame in frames], truths),
+    settings = scorer.settings
+    camera = (None if settings.camera_pose else settings.camera_offset) or IDENTITY
+    for side, poses, before, after, others in (
+        (
+            "ground_truth",
+            [f.sight.truth for f in frames],
+            camera,
+            settings.object_offset,
+            estimates,
+        ),
+        ("estimate", [f.estimate for f in frames], IDENTITY, settings.estimate_offset, truths),
     ):
-        reordered = matrices((x, y, z, a, b, c, w) for x, y, z, w, a, b, c in poses)
-        if np.median(angle_between(reordered, others)) < min(0.2 * angle, np.radians(10)):
+        as_read = (compose(compose(before, pose), relative(after, IDENTITY)) for pose in poses)
+        reordered = matrices((x, y, z, a, b, c, w) for x, y, z, w, a, b, c in as_read)
+        reordered = inverse(matrix(before)) @ reordered @ matrix(after)
+        left = np.median(scorer.model.symmetry.rotation_errors(reordered, others))
+        if left < min(0.2 * angle, np.radians(10)):
             return (
                 f"w seems to come first in the quaternions of `{side}`: read so, the rotation "
                 f"error of {np.degrees(angle):.0f}° goes away. For a table, set `{side}_columns`, "
@@ -153,9 +186,18 @@ def _constant_offset(truths: Floats, estimates: Floats, threshold: float) -> str
         angle_left = np.quantile(angle_between(estimates, corrected), 0.75)
         shifted = shift > threshold / 2 and shift_left < 0.4 * shift
         turned = angle > np.radians(10) and angle_left < 0.3 * angle
-        if shifted or turned:
+        if turned or (shifted and not _is_of_scale(truths, estimates, corrected)):
             return (
                 f"The error, {shift * 1e3:.0f} mm and {np.degrees(angle):.0f}°, hardly varies in "
                 f"the {frame}'s frame, as if the set-up were not aligned. {_CALIBRATE} `{setting}`."
             )
     return None
+
+
+def _is_of_scale(truths: Floats, estimates: Floats, corrected: Floats) -> bool:
+    """Whether the error grows with the distance, as from a wrong size of tag or focal length."""
+    places, errors = truths[:, :3, 3], (estimates - truths)[:, :3, 3]
+    by_offset = np.median(lengths((estimates - corrected)[:, :3, 3]))
+    is_usual = lengths(errors) <= np.quantile(lengths(errors), 0.75)
+    scale = (places * errors)[is_usual].sum(axis=0) / ((places**2)[is_usual].sum(axis=0) + 1e-12)
+    return bool(np.median(lengths(errors - scale * places)) < 0.97 * by_offset)

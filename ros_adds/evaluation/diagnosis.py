@@ -1,5 +1,6 @@
 """Names mistakes in the set-up, each in a sentence with its evidence and remedy."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 from ros_adds import limits
@@ -7,14 +8,15 @@ from ros_adds.errors import listing, suggestion
 from ros_adds.evaluation.aligner import AlignerStatus
 from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.notices import Level, Notice
-from ros_adds.evaluation.rows import Status
+from ros_adds.evaluation.rows import JUDGED, Status
 from ros_adds.evaluation.target import Target
 from ros_adds.evaluation.totals import Unseen, recall_range
+from ros_adds.geometry.pose import IDENTITY, apart
 from ros_adds.metrics.table import Needs
 from ros_adds.streams.messages import Source
 from ros_adds.streams.plan import EstimatePlan
 from ros_adds.streams.status import BodyStatus, EstimateStatus, NameStatus, StreamStatus
-from ros_adds.timing import SECOND
+from ros_adds.timing import SECOND, stamp_of
 
 _MANY = 5
 
@@ -36,6 +38,12 @@ def diagnose(evaluator: Evaluator, streams: StreamStatus) -> list[Notice]:
         counts = evaluator.totals[target.name].counts
         notices += _of_target(target, counts)
         notices += _of_counting(target.name, counts, evaluator.unseen(target.name))
+    if streams.restarts:
+        text = (
+            f"The clock started anew {streams.restarts} times, as when a bag loops or a simulator "
+            "is reset. Each stretch is paired by itself."
+        )
+        notices.append(Notice("restart", Level.NOTE, "clock", text))
     if streams.has_too_many_frames:
         text = (
             f"TF has named more than {limits.TREE_FRAMES:,} frames, so some are dropped. Stop the "
@@ -53,11 +61,31 @@ def diagnose(evaluator: Evaluator, streams: StreamStatus) -> list[Notice]:
 
 def diagnose_errors(evaluator: Evaluator) -> list[Notice]:
     """What the scored frames suggest. Nothing is ever corrected by itself."""
-    return [
+    biases = [
         Notice(code, Level.ERROR if code == "units" else Level.WARNING, name, f"{name}: {text}")
         for name, scorer in evaluator.scorers.items()
-        for code, text in evaluator.biases[name].findings(scorer.threshold_m, scorer.settings)
+        for code, text in evaluator.biases[name].findings(scorer)
     ]
+    return [*biases, *_of_truth_errors(evaluator)]
+
+
+def _of_truth_errors(evaluator: Evaluator) -> Iterator[Notice]:
+    """No distance on the model changes by more than the ground truth is off."""
+    for name, scorer in evaluator.scorers.items():
+        totals, doubt = evaluator.totals[name], scorer.settings.truth_error
+        column = scorer.deciding if scorer.deciding.endswith("_m") else "adds_m"
+        threshold, judged = scorer.thresholds[column], sum(totals.counts[each] for each in JUDGED)
+        if doubt > threshold / 3 and judged:
+            low, high = (
+                totals.columns[column].count_below(threshold + d) / judged for d in (-doubt, doubt)
+            )
+            recall = "recall" if column == scorer.deciding else "recall by ADD-S"
+            text = (
+                f"{name}: the ground truth may itself be {doubt * 1e3:.1f} mm off, at a threshold "
+                f"of {threshold * 1e3:.1f} mm, so {recall} may lie between {low:.2f} and "
+                f"{high:.2f}. Calibrate on a longer recording, with more turns."
+            )
+            yield Notice("uncertain_truth", Level.WARNING, name, text)
 
 
 def of_names(source: Source, names: NameStatus, *, whole_run: bool = True) -> Iterator[Notice]:
@@ -107,8 +135,8 @@ def _of_estimates(
         own, other = (subject, "the ground truth") if step > 0 else ("the ground truth", subject)
         text = (
             f"The clock of {own} stepped back by {abs(step) / SECOND:.1f} s and that of {other} "
-            "did not, so later estimates meet the wrong moment. Synchronise the clocks, and score "
-            "the part before the step with --end."
+            "did not, so later estimates cannot be judged. Synchronise the clocks. Then call "
+            "~/reset, or score the part before the step with --end."
         )
         yield Notice("clock_step", Level.ERROR, subject, text)
     if status.rate.is_lacking:
@@ -165,11 +193,30 @@ def _of_ground_truth(source: Source, status: BodyStatus, *, whole_run: bool) -> 
             "For exact times, let the driver use the tracker's own stamps."
         )
         yield Notice("bunched_stamps", Level.NOTE, subject, text)
-    if status.swaps:
+    if status.jumps:
+        time, motion, _ = status.jumps[0]
+        metres, radians = apart(IDENTITY, motion)
         text = (
-            f"{subject} jumped and returned within a second {status.swaps} times, as when markers "
-            "are swapped or a tag flips. Those stretches are not used as ground truth. Place the "
-            "markers less symmetrically."
+            f"{subject} jumped {len(status.jumps)} times and stayed, first by {metres * 1e3:.0f} "
+            f"mm and {math.degrees(radians):.0f}° at {stamp_of(time) / SECOND:.1f} s. That "
+            "is taken as real. If the tracker confused its markers, one side of the jump is wrong: "
+            "leave it out with --start or --end."
+        )
+        yield Notice("jump", Level.WARNING, subject, text)
+    for step in status.clock_steps[:1]:
+        text = (
+            f"The clock of {subject} stepped {'back' if step.size > 0 else 'ahead'} by "
+            f"{abs(step.size) / SECOND:.2f} s at the stamp {stamp_of(step.before) / SECOND:.1f} s. "
+            "Unless the estimator's did too, `time_offset` holds on one side only. Synchronise the "
+            "clocks before you record."
+        )
+        yield Notice("clock_jump", Level.WARNING, subject, text)
+    if status.swaps:
+        live = "" if whole_run else ", but for those of over a second, which were scored before"
+        text = (
+            f"{subject} jumped and returned {status.swaps} times, as when markers are swapped or a "
+            f"tag flips. Those stretches are not used as ground truth{live}. Place the markers "
+            "less symmetrically."
         )
         yield Notice("swaps", Level.WARNING, subject, text)
     if status.is_fixture:

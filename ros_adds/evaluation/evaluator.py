@@ -66,8 +66,8 @@ class Evaluator:
         for row in rows:
             name, aligner = row.frame.name, self._aligner_of[row.frame.name]
             if row.frame.status == Status.SCORED:
-                self.biases[name].add(row.frame)
-            elif aligner.absences[name].excuses(row.frame, aligner.schedule.step):
+                self.biases[name].add(row)
+            elif aligner.absences[name].excuses(row.frame):
                 continue
             self.totals[name].add(row)
             counted.append(row)

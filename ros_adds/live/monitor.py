@@ -135,7 +135,9 @@ class Monitor:
     def reset(self) -> None:
         """The totals, the windows and what is known of the sources' names start anew."""
         self.settle(final=True)
-        self.streams.forget_names()
+        self.streams.reset()
+        for body in self.evaluator.buffers.bodies.values():
+            body.buffer.revoked.clear()
         self.evaluator.reset()
         for gate in self.gates.values():
             gate.reset()

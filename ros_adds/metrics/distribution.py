@@ -60,6 +60,10 @@ class Distribution:
         median, p95 = np.minimum(below + (above - below) * (ranks % 1), largest).tolist()
         return {"mean": total / float(ends[-1]), "median": median, "p95": p95, "max": largest}
 
+    def count_below(self, limit: float) -> float:
+        values, weights = self._tally()
+        return float(weights[values < limit].sum())
+
     def auc(self, missed: int) -> float | None:
         """The exact area under recall against threshold, from 0 to 0.1 m, normalised to 1."""
         frames = self.count + missed

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ros_adds.streams.camera import Calibrations, Camera, DepthImages
-from ros_adds.streams.inputs import Calibration, Delivery, Link, Placeholders, Static
+from ros_adds.streams.inputs import Calibration, Delivery, Link, Revoked, Static
 from ros_adds.streams.lookup import Body, TruthLookup
 from ros_adds.streams.messages import FixedPose
 from ros_adds.streams.plan import BodyPlan, DepthPlan, ObjectPlan, Plan, TreePlan
@@ -55,8 +55,9 @@ class Buffers:
                     self.trees[tree].add_static(child, *items[0])
                 case Static(BodyPlan() as body):
                     self.bodies[body].add_static(*items[0])
-                case Placeholders(body):
-                    self.bodies[body].buffer.revoke(*items[0])
+                case Revoked(body):
+                    for span in items:
+                        self.bodies[body].buffer.revoke(*span)
                 case Calibration(topic):
                     self.calibrations.add(topic, *items[0])
                 case DepthPlan():

@@ -11,7 +11,8 @@ from ros_adds.streams.messages import Detection, Poses
 from ros_adds.streams.plan import EstimatePlan
 from ros_adds.streams.selector import Selector
 from ros_adds.streams.status import EstimateStatus
-from ros_adds.timing import SECOND, nanoseconds, segment_of, stamp_of
+from ros_adds.timing import BREAK, NEVER, SECOND, SEGMENT, nanoseconds, segment_of, stamp_of
+from ros_adds.timing.steps import ClockSteps, LoneStep
 from ros_adds.timing.stream_clock import Placed, StreamClock
 from ros_adds.timing.timeline import Rank, Timeline
 
@@ -67,6 +68,7 @@ class EstimateStream:
         max_latency = nanoseconds(plan.settings.max_latency)
         self._clock = StreamClock[_Said](timeline, Rank.ESTIMATES, max_latency, plan.offset)
         self._placed: list[Estimate] = []
+        self._steps, self._lone_step, self._parted_at = ClockSteps(), LoneStep(), NEVER
         self._count = 0
         self._stamps_poses = False
         self._latest: Estimate | None = None
@@ -80,7 +82,7 @@ class EstimateStream:
     @property
     def lone_step(self) -> int:
         """How far its clock last stepped back against the ground truth's."""
-        return self._clock.lone_step
+        return self._clock.lone_step or self._lone_step.size
 
     @property
     def delay(self) -> int | None:
@@ -110,6 +112,20 @@ class EstimateStream:
         placed, self._placed = self._placed, []
         return placed
 
+    def out_of_step(self) -> list[tuple[int, int]]:
+        """From a step of one clock alone, the ground truth shows another moment. Said once."""
+        since = self._lone_step.since
+        if self._clock.lone_step < 0 and self._truth:
+            since = segment_of(self._truth.last) * SEGMENT - BREAK
+        if since == self._parted_at:
+            return []
+        self._parted_at = since
+        return [(since, segment_of(since) * SEGMENT + BREAK)]
+
+    def reset(self) -> None:
+        self.selector.forget()
+        self._clock.lone_step, self._lone_step, self._parted_at = 0, LoneStep(), NEVER
+
     def status(self) -> EstimateStatus:
         names = self.selector.status()
         return EstimateStatus(names, self._clock.is_unstamped, self._count, self.lone_step)
@@ -134,6 +150,9 @@ class EstimateStream:
             estimate = Estimate(time, stamp, arrival, self._truth_delay, is_wild, *said)
             self._latest = self._latest if is_wild else estimate
             self._placed.append(estimate)
+            if truth and arrival and not is_wild and (lag := estimate.lag) is not None:
+                self._steps.note(time, arrival)
+                self._lone_step.note(time, lag, max(self._steps.latest, truth.steps.latest))
 
 
 class _ClassLists:

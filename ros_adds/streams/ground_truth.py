@@ -11,6 +11,7 @@ from ros_adds.streams.pose_buffer import Sample
 from ros_adds.streams.selector import Selector
 from ros_adds.streams.status import BodyStatus
 from ros_adds.timing import FOREVER, NEVER, SECOND, stamp_of
+from ros_adds.timing.steps import ClockSteps
 from ros_adds.timing.stream_clock import Placed, StreamClock
 from ros_adds.timing.timeline import Rank, Timeline
 
@@ -27,7 +28,8 @@ class BodyStream:
         self._clock = StreamClock[Detection](
             timeline, Rank.TRUTH, plan.tree.max_latency, plan.offset
         )
-        self._bunches, self._swaps = BunchSpreader(), SwapFilter()
+        self._bunches, self._swaps = BunchSpreader(), SwapFilter(may_teleport=not plan.drop_repeats)
+        self.steps, self._steps_revoked = ClockSteps(), 0
         self._freezes = FreezeFilter(drop_repeats=plan.drop_repeats)
         self._unmended: list[tuple[int, Pose, str]] = []
         self._arrival: int | None = None
@@ -55,10 +57,14 @@ class BodyStream:
         is_trusted = self._plan.is_link or not self._plan.drop_repeats or self.first == NEVER
         return FOREVER if is_trusted else self._freezes.changed_at
 
-    @property
-    def slept(self) -> tuple[int, int] | None:
-        """From and to when samples that were given out turned out to be placeholders."""
-        return self._freezes.slept
+    def revoked(self) -> list[tuple[int, int]]:
+        """From and to when samples that were given out have since turned out to be false."""
+        spans = [*self._freezes.revoked, *self._swaps.revoked]
+        self._freezes.revoked, self._swaps.revoked = [], []
+        if self.steps.count > self._steps_revoked and (step := self.steps.latest).size > 0:
+            spans.append((step.after, step.before + 1))  # two moments share these stamps
+        self._steps_revoked = self.steps.count
+        return spans
 
     def add(self, message: Poses, arrival: int | None) -> None:
         found = self.selector.pick(message, not message.are_transforms or self._takes_any_name)
@@ -98,6 +104,10 @@ class BodyStream:
             bunched=self._bunches.moved,
             longest_bunch=self._bunches.largest_move,
             swaps=self._swaps.swaps,
+            jumps=tuple(
+                jump for jump in self._swaps.accepted if not self.steps.explains(jump.time)
+            ),
+            clock_steps=(self.steps.latest,) if self.steps.count else (),
         )
 
     def _note(self, placed: list[Placed[Detection]]) -> None:
@@ -106,4 +116,6 @@ class BodyStream:
                 if self.first == NEVER:
                     self.first = time
                 self.last, self._arrival = time, arrival
+                if arrival:
+                    self.steps.note(time, arrival)
                 self._unmended.append((time, found.pose, found.frame))

@@ -42,13 +42,13 @@ class Calibration(NamedTuple):
     topic: str
 
 
-class Placeholders(NamedTuple):
-    """Its one item is the times from and to which the body's samples do not count after all."""
+class Revoked(NamedTuple):
+    """Its items are the times from and to which the body's samples do not count after all."""
 
     body: BodyPlan
 
 
-Address = BodyPlan | EstimatePlan | DepthPlan | Link | Static | Calibration | Placeholders
+Address = BodyPlan | EstimatePlan | DepthPlan | Link | Static | Calibration | Revoked
 Delivery = tuple[Address, Sequence[Any]]  # each item is a tuple that begins with its time
 
 _Reader = Callable[[Any, int | None], None]  # takes a message, and its arrival
@@ -101,17 +101,19 @@ class Streams:
                         self._note_depths(plan, clock.add(message.stamp, arrival, message))
         return self._take(now, final=final)
 
-    def forget_names(self) -> None:
+    def reset(self) -> None:
+        """Forget the sources' names, and that their clocks have parted."""
         for body in self.bodies.values():
             body.selector.forget()
         for stream in self.estimates.values():
-            stream.selector.forget()
+            stream.reset()
 
     def status(self) -> StreamStatus:
         return StreamStatus(
             {plan: stream.status() for plan, stream in self.estimates.items()},
             {plan: stream.status() for plan, stream in self.bodies.items()},
             any(tree.overflowed for tree in self._trees.values()),
+            self.timeline.segment,
         )
 
     def _take(self, now: int, *, final: bool) -> list[Delivery]:
@@ -119,13 +121,12 @@ class Streams:
             self._note_depths(depth, clock.flush())
         placed, self._placed = self._placed, []
         for body, stream in self.bodies.items():
-            slept = stream.slept
-            placed.append((body, stream.take(now, final=final)))
-            if stream.slept != slept:
-                placed.append((Placeholders(body), [stream.slept]))
+            placed += [(body, stream.take(now, final=final)), (Revoked(body), stream.revoked())]
         for tree in self._trees.values():
             placed += tree.take(final=final)
-        placed += [(plan, each.take(now, final=final)) for plan, each in self.estimates.items()]
+        for plan, each in self.estimates.items():
+            estimates = each.take(now, final=final)
+            placed += [(Revoked(plan.truth), each.out_of_step()), (plan, estimates)]
         return [each for each in placed if each[1]]
 
     def _connections(self) -> Iterator[tuple[Origin, float | None, _Reader]]:

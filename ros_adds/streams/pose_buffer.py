@@ -28,14 +28,14 @@ class PoseBuffer:
         self.valid_count = 0
         self.is_too_fast = False
         self._is_link = is_link
-        self._revoked_from = self._revoked_to = NEVER
+        self.revoked: list[tuple[int, int]] = []  # spans in which samples count as hidden
         self._poses: list[Pose] = []
         self._frames: list[str] = []
         self._firsts: dict[int, int] = {}  # by segment
         self._lasts: dict[int, int] = {}
 
     def add(self, samples: Iterable[Sample]) -> None:
-        times = self.times
+        times, revoked = self.times, self.revoked
         for time, pose, frame in samples:
             is_newest = time > self.newest
             if is_newest:
@@ -43,7 +43,7 @@ class PoseBuffer:
                     self._lasts[segment_of(self.newest)] = self.newest
                     self._firsts[segment_of(time)] = self.first = time
                 self.newest = time
-            if pose is None or self._revoked_to > time >= self._revoked_from:
+            if pose is None or (revoked and any(start <= time < end for start, end in revoked)):
                 continue
             index = len(times) if is_newest else bisect_left(times, time)
             if is_newest or times[index : index + 1] != [time]:
@@ -54,7 +54,7 @@ class PoseBuffer:
 
     def revoke(self, start: int, end: int) -> None:
         """Samples in this span count as hidden, also those that a recording has yet to replay."""
-        self._revoked_from, self._revoked_to = start, end
+        self.revoked.append((start, end))
         self._forget(slice(bisect_left(self.times, start), bisect_left(self.times, end)))
 
     def extent(self, segment: int) -> tuple[int, int] | None:
@@ -104,6 +104,7 @@ class PoseBuffer:
                 oldest, segment = oldest - self._firsts[segment] + self._lasts[ended], ended
             elif ended < segment:
                 del self._firsts[ended], self._lasts[ended]
+        self.revoked = [span for span in self.revoked if span[1] > oldest]
         stale = bisect_right(self.times, oldest) - 1
         excess = len(self.times) - limits.MESSAGE_RATE * (self.keep // SECOND + 1)
         self.is_too_fast |= excess > max(stale, 0)

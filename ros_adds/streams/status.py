@@ -5,7 +5,9 @@ Durations are nanoseconds, and times are the timeline's.
 
 from typing import NamedTuple
 
+from ros_adds.streams.faults.swaps import Jump
 from ros_adds.streams.plan import BodyPlan, EstimatePlan
+from ros_adds.timing.steps import Step
 
 
 class NameStatus(NamedTuple):
@@ -33,12 +35,15 @@ class BodyStatus(NamedTuple):
     bunched: int  # samples that were moved back in time
     longest_bunch: int  # the furthest that one was moved
     swaps: int
+    jumps: tuple[Jump, ...]  # the latest that were accepted as real
+    clock_steps: tuple[Step, ...]  # too small for a new segment
 
 
 class StreamStatus(NamedTuple):
     estimates: dict[EstimatePlan, EstimateStatus]
     bodies: dict[BodyPlan, BodyStatus]
     has_too_many_frames: bool  # on TF
+    restarts: int  # of the clock
 
 
 def over_all_inputs(parts: list[StreamStatus]) -> StreamStatus:
@@ -64,8 +69,11 @@ def over_all_inputs(parts: list[StreamStatus]) -> StreamStatus:
             bunched=sum(one.bunched for one in each),
             longest_bunch=max(one.longest_bunch for one in each),
             swaps=sum(one.swaps for one in each),
+            jumps=tuple(jump for one in each for jump in one.jumps),
+            clock_steps=tuple(step for one in each for step in one.clock_steps),
         )
-    return StreamStatus(estimates, bodies, any(part.has_too_many_frames for part in parts))
+    has_too_many_frames = any(part.has_too_many_frames for part in parts)
+    return StreamStatus(estimates, bodies, has_too_many_frames, max(p.restarts for p in parts))
 
 
 def _names(parts: list[NameStatus]) -> NameStatus:

@@ -72,6 +72,8 @@ STREAMS = {
     "busy, and silent for 3 s in 10": working(lambda _: 0.05, lambda stamps: stamps % 10 > 7),
     "busy, and fails on 30%": working(lambda _: 0.05, lambda s: RNG.random(len(s)) < 0.3),
     **{f"two cameras {ms} ms apart": Stream(cameras((30, 0), (30, ms / 1e3)), 1) for ms in (5, 10)},
+    "cameras at 30 and 25 Hz": Stream(cameras((30, 0), (25, 0.008)), 1),
+    "thrice the given rate, and silent for 30 s": Stream(FRAMES[abs(FRAMES - 30) > 15], 0.755, 10),
     "cameras at 30 and 15 Hz": Stream(cameras((30, 0), (15, 0.009)), 1),
     **{f"{s:.0%} behind latency": behind_uneven_latency(at_random(s)) for s in (0.1, 0.85)},
     "stops after three frames": Stream(FRAMES[:3], 0),
@@ -206,3 +208,8 @@ def test_the_totals_never_hold_successes_without_the_failures_before_them():
     judged = feed.overall["scored"] + feed.overall["missed"]
     assert 1400 < judged < 1600
     assert feed.overall["recall"] == pytest.approx(is_sent[:judged].mean(), abs=0.002)
+
+
+def test_a_few_uneven_gaps_have_two_readings():
+    sent = perfect("estimate", throttled(20)[:15], 0.05)
+    assert Replay().play(TRUTH[:40], sent).finish().overall["recall_range"][1] == 1

@@ -163,3 +163,9 @@ def test_a_silence_goes_on_from_one_file_of_a_recording_into_the_next(tmp_path, 
     first = bag(tmp_path / "a.mcap", truth(0, 10), estimates(0, 9.5))
     second = bag(tmp_path / "b.mcap", truth(10, 20), estimates(10.5, 20))
     assert evaluate(first, second).overall["missed"] == 20
+
+
+def test_an_end_within_a_dropout_does_not_make_the_object_away(tmp_path, evaluate):
+    seen = truth(0, 4), truth(12, 20), estimates(0, 4), estimates(12, 20)
+    overall = evaluate(bag(tmp_path / "a.mcap", *seen), "--end", 11.9).overall
+    assert (overall["coverage"], overall["absent_s"]) == (approx(4 / 11.9, abs=0.01), 0)

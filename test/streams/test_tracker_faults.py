@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from rig.feed import Feed
+from rig.geometry import seconds
 from rig.lab import camera_frames, events, in_bursts, perfect, true_poses
 from rig.replay import Replay
 
@@ -60,9 +61,9 @@ def test_a_real_gap_before_a_bunch_stays_one(way):
 
 
 @pytest.mark.parametrize("degrees", [25, 90, 180])
-@pytest.mark.parametrize("seconds", [0.005, 0.3, 0.99])
-def test_a_swap_makes_no_frame_wrong(way, degrees, seconds):
-    truths, swapped = true_poses(TIMES), between(3, 3 + seconds)
+@pytest.mark.parametrize("duration", [0.005, 0.3, 0.99])
+def test_a_swap_makes_no_frame_wrong(way, degrees, duration):
+    truths, swapped = true_poses(TIMES), between(3, 3 + duration)
     truths[swapped] = turned(truths[swapped], degrees)
     assert judged(way, truths).overall["rotation_deg"]["max"] < 0.01
 
@@ -125,3 +126,79 @@ def test_a_healthy_tracker_raises_no_notice(way):
     jitter = np.random.default_rng(0).normal(0, 0.0005, len(TIMES))
     feed = way().play(perfect("ground_truth", TIMES + jitter), perfect("estimate", FRAMES))
     assert not feed.finish().codes
+
+
+LONG, LONG_FRAMES = camera_frames(60, 30), camera_frames(10, 29.5)[2:] + 0.003
+
+
+def judged_long(way, truths, estimates, stamps=LONG, estimate_stamps=LONG_FRAMES, **settings):
+    tracked = events("ground_truth", stamps, LONG, truths)
+    sent = events("estimate", estimate_stamps, LONG_FRAMES + 0.02, estimates)
+    return way(**settings).play(tracked, sent).finish()
+
+
+def test_a_swap_of_ten_seconds_is_named_and_left_out_of_a_recording(way):
+    truths, swapped = true_poses(LONG), between(10, 20, LONG)
+    truths[swapped] = turned(truths[swapped], 120)
+    feed = judged_long(way, truths, true_poses(LONG_FRAMES))
+    assert "swaps" in feed.codes
+    assert way is Feed or (feed.overall["recall"], len(feed.having("no_ground_truth"))) == (1, 100)
+
+
+def test_a_jump_that_stays_is_named(way):
+    truths = true_poses(TIMES)
+    truths[TIMES > 3.02] = turned(truths[TIMES > 3.02], 90)
+    assert "90°" in judged(way, truths).notices["jump"].text
+
+
+def test_a_simulator_may_teleport_its_object_there_and_back(way):
+    truths, estimates = true_poses(LONG), true_poses(LONG_FRAMES)
+    truths[between(10.05, 20.05, LONG), 0] += 0.5
+    estimates[between(10.05, 20.05, LONG_FRAMES), 0] += 0.5
+    overall = judged_long(way, truths, estimates, drop_repeats=False).overall
+    assert (overall["recall"], overall["coverage"]) == (1, 1)
+
+
+@pytest.mark.parametrize("back", [0.2, 0.5, 3])
+def test_a_step_of_the_trackers_clock_is_an_error_and_not_the_estimators(way, back):
+    stamps = LONG - back * (LONG >= 10)
+    feed = judged_long(way, true_poses(LONG), true_poses(LONG_FRAMES), stamps)
+    assert feed.notices["clock_step"].level == "error"
+    assert feed.overall["recall"] > (0.99 if way is Replay else 0.85)
+    assert feed.overall["coverage"] < 0.4
+
+
+def test_a_small_step_of_both_clocks_costs_only_the_stamps_that_came_twice(way):
+    stamps = [times - 0.5 * (times >= 10) for times in (LONG, LONG_FRAMES)]
+    feed = judged_long(way, true_poses(LONG), true_poses(LONG_FRAMES), *stamps)
+    assert (feed.codes, feed.overall["recall"] > 0.98) == ({"clock_jump"}, True)
+    assert feed.overall["coverage"] > 0.95
+
+
+def test_a_clock_that_steps_ahead_is_named(way):
+    feed = judged_long(way, true_poses(LONG), true_poses(LONG_FRAMES), LONG + 0.5 * (LONG >= 10))
+    assert "ahead by 0.5" in feed.notices["clock_jump"].text
+
+
+def test_exact_kinematics_that_stop_abruptly_are_ground_truth(way):
+    def pausing(times):
+        """It moves for 3 s and rests for 2 s, in which the estimator is wrong."""
+        return true_poses(times // 5 * 3 + np.minimum(times % 5, 3))
+
+    estimates = pausing(LONG_FRAMES)
+    estimates[LONG_FRAMES % 5 > 3, 0] += 0.3
+    feed = judged_long(way, pausing(LONG), estimates)
+    # The node has given the first rest up before it learns that the stream has such rests.
+    assert feed.overall["recall"] == pytest.approx(0.6, abs=0.01 if way is Replay else 0.06)
+    assert way is Feed or (feed.overall["coverage"], feed.codes) == (1, set())
+
+
+def test_a_tracker_that_has_rested_may_still_freeze(way):
+    def pausing(times):
+        return true_poses(times - np.clip(times - 3, 0, 2))
+
+    truths, frozen = pausing(LONG), between(10, 12, LONG)
+    truths[frozen] = truths[frozen.argmax() - 1]
+    feed = judged_long(way, truths, pausing(LONG_FRAMES))
+    assert way is Feed or (feed.overall["recall"], "frozen" in feed.codes) == (1, True)
+    assert not [row for time, row in getattr(feed, "verified", ()) if 10.1 < seconds(time) < 12]

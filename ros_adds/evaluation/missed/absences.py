@@ -1,11 +1,10 @@
 """Tells an object that was taken away from one that was hidden for a moment."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
-from ros_adds.evaluation.missed.schedule import Span
+from ros_adds.evaluation.missed.schedule import Schedule, Span
 from ros_adds.evaluation.rows import Frame, Status
 from ros_adds.evaluation.target import Target
 from ros_adds.timing import FOREVER, NEVER, nanoseconds
@@ -23,7 +22,8 @@ class _Gap:
 class Absences:
     """The gaps in one object's ground truth that are over `max_latency`, or at either end."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, schedule: Schedule) -> None:
+        self._schedule = schedule
         self._body, settings = target.truth.body, target.settings
         self._longest_hiding = nanoseconds(settings.max_latency)
         self._shortest = nanoseconds(settings.miss_after)  # streams never start at one moment
@@ -35,9 +35,9 @@ class Absences:
     def duration(self) -> int:
         return self._earlier + sum(map(self._duration, self._gaps))
 
-    def follow(self, spans: Sequence[Span], until: int, *, has_ended: bool) -> None:
+    def follow(self, until: int, *, has_ended: bool) -> None:
         """Look at the ground truth up to that time, before its buffer forgets it."""
-        buffer = self._body.buffer
+        buffer, spans = self._body.buffer, self._schedule.spans()
         for span in (each for each in spans if each.end > self._seen and not self._body.fixed):
             seen, limit = max(self._seen, span.start), min(span.end, until)
             is_over = has_ended or (span is not spans[-1] and span.end <= until)
@@ -57,8 +57,8 @@ class Absences:
             if not is_over:
                 return
 
-    def excuses(self, frame: Frame, step: int) -> bool:
-        """Take each frame once it is final. `step` is the time that it stands for."""
+    def excuses(self, frame: Frame) -> bool:
+        """Take each frame once it is final."""
         if frame.status != Status.NO_GROUND_TRUTH:
             return False
         index = bisect_right(self._gaps, frame.time, key=attrgetter("start")) - 1
@@ -69,7 +69,7 @@ class Absences:
             if not 0 < frame.time - last <= 2 * self._longest_hiding:  # or its stamp is wild
                 return frame.lacks_pose and frame.time > last and not self._body.fixed
             gap = self._note(last, frame.time)
-        gap.reported += 0 if frame.lacks_pose else step
+        gap.reported += 0 if frame.lacks_pose else self._schedule.step
         return frame.lacks_pose
 
     def reset(self) -> None:
@@ -85,5 +85,5 @@ class Absences:
         return self._gaps[-1]
 
     def _duration(self, gap: _Gap) -> int:
-        length = gap.end - gap.start - gap.reported
+        length = self._schedule.wanted(Span(gap.start, gap.end)) - gap.reported
         return length if length > self._shortest else 0

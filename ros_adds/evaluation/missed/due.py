@@ -166,7 +166,7 @@ class AtGivenRate(DueFrames):
         last = bursts[-1]
         self._changes[newest := last.times[-1]] = ()
         is_early = time - newest < step * (0.75 if last.missed else 0.25)
-        if is_early and len(last.times) < _LONGEST_BURST:
+        if is_early and time - last.first < step and len(last.times) < _LONGEST_BURST:
             last.times.append(time)
         else:
             bursts.append(_Burst([time], time))

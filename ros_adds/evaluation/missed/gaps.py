@@ -71,13 +71,17 @@ def _read(gaps: Floats, latencies: Floats) -> Reading:
         missed = np.rint(idle / step) * ~is_busy
         silence = np.maximum(LONG * step, 1.1 * gaps[is_busy].max())
         return Reading(missed, missed, missed, step, silence, ones)
-    lenient, is_working = _until_silent(spread), _is_steady(spread, period)
+    lenient, is_working = (
+        _until_silent(spread),
+        _is_steady(spread, period, bursts.is_single.mean() > 0.8),
+    )
     if period:
         whole = np.rint(spread / period)
         usual, least, is_sure = _steps(whole, bursts.is_single)
         likely, strict = (_Pace(period * each, period * _long(each)) for each in (usual, least))
         # A hole in the arrivals proves a failure, unless short holes are too many for chance.
-        if np.isfinite(latencies).all() and not _is_uneven(whole[~is_working]):
+        is_brief = len(gaps) < CONTEXT // 2 and np.mean(whole >= LONG * least) > 1 / 7
+        if np.isfinite(latencies).all() and not (is_brief or _is_uneven(whole[~is_working])):
             lenient = likely
     else:
         shortest = np.percentile(spread, 5) * ones
@@ -115,7 +119,7 @@ class _Bursts:
         return missed
 
 
-def _is_steady(gaps: Floats, period: float | None) -> Flags:
+def _is_steady(gaps: Floats, period: float | None, is_one_camera: bool) -> Flags:
     """Whether each gap lies in a stretch whose stamps keep close to a straight line."""
     is_short = gaps <= 6 * np.percentile(gaps, 75)  # a pace goes on after a silence
     short, is_steady = gaps[is_short], np.zeros(len(gaps), bool)
@@ -128,11 +132,12 @@ def _is_steady(gaps: Floats, period: float | None) -> Flags:
     index, mean = np.arange(size + 1) - size / 2, windows.mean(axis=1)
     off_line = np.ptp(stamps - np.outer(stamps @ index / (index @ index), index), axis=1) / 2
     # On a grid, a throttle strays by no more than a frame, and chance seldom keeps so close.
-    fits = (off_line <= (0.7 if period else 1.25) * mean) & (windows.max(axis=1) <= 2.25 * mean)
+    stray = np.where(mean < 2.25 * (period or 0), 0.7, 1.25) * mean
+    fits = (off_line <= stray) & (windows.max(axis=1) <= 2.25 * mean)
     if period:
         whole = sliding_window_view(np.rint(short / period), size)
         long = (whole >= LONG * whole.min(axis=1, keepdims=True)).sum(axis=1)
-        fits &= (long == 0) | (long > size / 7)  # a few are failures
+        fits &= (long == 0) | (long > size / (7 if is_one_camera else 16))  # a few are failures
     is_steady[is_short] = _over_windows(fits, size)
     return is_steady
 

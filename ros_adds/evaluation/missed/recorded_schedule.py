@@ -82,7 +82,11 @@ class RecordedSchedule(Schedule):
         return present - self.max_latency
 
     def spans(self) -> list[Span]:
-        return [take.wanted for take in self._takes if take.wanted.start < take.wanted.end]
+        return [take.whole for take in self._takes]
+
+    def wanted(self, span: Span) -> int:
+        ends = ((max(span.start, t.wanted.start), min(span.end, t.wanted.end)) for t in self._takes)
+        return sum(max(end - start, 0) for start, end in ends)
 
     def horizon(self, now: int) -> tuple[int, bool]:
         return now - self._lookahead, False

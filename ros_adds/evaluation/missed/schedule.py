@@ -78,6 +78,10 @@ class Schedule(ABC):
     def clock_difference(self) -> int | None:
         """How far the estimates trail the ground truth, if that can only be a second clock."""
 
+    def wanted(self, span: Span) -> int:
+        """How much of the span is scored."""
+        return span.end - span.start
+
     def confirm(self, waiting: Waiting) -> None:  # noqa: B027
         """Take a frame whose wild stamp the ground truth has borne out."""
 

@@ -1,6 +1,7 @@
-"""A marker swap or a tag's flip: the pose jumps in one sample, and back within a second."""
+"""A marker swap or a tag's flip: the pose jumps in one sample, and later back."""
 
 import math
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +9,26 @@ import numpy as np
 from ros_adds import limits
 from ros_adds.geometry.pose import IDENTITY, Distance, Pose, apart, compose, normalised, relative
 from ros_adds.streams.faults import EMPTY, Batch
-from ros_adds.timing import NEVER, SECOND
+from ros_adds.timing import BREAK, NEVER, SECOND
 
 _LONGEST = 11 * SECOND // 10
 _METRES, _RADIANS = 0.1, math.radians(15)  # a jump goes this far beyond what motion explains
 _SPEED, _SPIN = 1.0, math.radians(90)  # a second: what a body may gain from one sample to the next
 _LEAST_COSINE = math.cos(_RADIANS / 2)
+
+
+class Jump(NamedTuple):
+    time: int
+    motion: Pose  # in the body's frame
+    shift: tuple[float, ...]  # in the tracker's
+
+    def cancels(self, earlier: "Jump") -> bool:
+        """As swapped markers do within the body, or another body's place in the room."""
+        both = compose(earlier.motion, self.motion)
+        x, y, z = np.add(earlier.shift, self.shift).tolist()
+        shifted = (x, y, z, *both[3:])
+        left = min(_size(IDENTITY, both), _size(IDENTITY, shifted))
+        return self.time - earlier.time < BREAK and left < _size(IDENTITY, earlier.motion) / 4
 
 
 class _Excursion(NamedTuple):
@@ -26,10 +41,13 @@ class _Excursion(NamedTuple):
 
 
 class SwapFilter:
-    """Holds back what follows a jump, until the pose has either returned or stayed."""
+    """Holds back what follows a jump for a second. If it returns later, that stretch is revoked."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, may_teleport: bool) -> None:
         self.swaps = 0
+        self.accepted: deque[Jump] = deque(maxlen=100)  # that have not returned
+        self.revoked: list[tuple[int, int]] = []
+        self._may_teleport = may_teleport
         self.held = EMPTY
         self._before = EMPTY  # the newest valid sample that is not held
         self._pace = Distance(0.0, 0.0)  # a second, of the latest step up to it that was no jump
@@ -50,6 +68,8 @@ class SwapFilter:
             is_young = batch.times[-1] - batch.times[start] <= _LONGEST
             if is_young and stop - start <= 2 * limits.MESSAGE_RATE:
                 stop, last, self._pace = start, excursion.start - 1, excursion.pace
+        if excursion and stop == len(batch):
+            self._accept(track, excursion)
         self.held, self._before = batch[stop:], track[last : last + 1]
         return batch[known:stop]
 
@@ -59,6 +79,7 @@ class SwapFilter:
         latest, latest_jump = 0, IDENTITY
         for k in _long_steps(track):
             if excursion and track.times[k] - track.times[excursion.start] > _LONGEST:
+                self._accept(track, excursion)
                 excursion = None
             if k - 1 > latest:
                 self._pace = _pace(track, k - 1)
@@ -66,7 +87,8 @@ class SwapFilter:
                 continue
             jump = relative(normalised(track.pose(k - 1)), normalised(track.pose(k)))
             if excursion is None:
-                excursion = _Excursion(k, self._pace, jump, jump)
+                if not self._ends_long_swap(_jump(track, k, jump)):
+                    excursion = _Excursion(k, self._pace, jump, jump)
             else:
                 # The body may have moved meanwhile, and then only the jumps cancel.
                 excursion = excursion._replace(all_jumps=compose(excursion.all_jumps, jump))
@@ -81,6 +103,22 @@ class SwapFilter:
         if len(track) - 1 > latest:
             self._pace = _pace(track, len(track) - 1)
         return swapped, excursion
+
+    def _accept(self, track: Batch, excursion: _Excursion) -> None:
+        self.accepted.append(_jump(track, excursion.start, excursion.all_jumps))
+
+    def _ends_long_swap(self, jump: Jump) -> bool:
+        if self._may_teleport or not (self.accepted and jump.cancels(self.accepted[-1])):
+            return False
+        self.revoked.append((self.accepted.pop().time, jump.time))
+        self.swaps += 1
+        return True
+
+
+def _jump(track: Batch, k: int, motion: Pose) -> Jump:
+    return Jump(
+        track.times[k], motion, tuple((track.poses[k, :3] - track.poses[k - 1, :3]).tolist())
+    )
 
 
 def _long_steps(track: Batch) -> list[int]:

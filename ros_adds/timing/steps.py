@@ -1,0 +1,84 @@
+"""Steps of one stream's clock that are too small to start a segment. All times are nanoseconds."""
+
+from collections import deque
+from statistics import median_low
+from typing import NamedTuple
+
+from ros_adds.timing import BREAK, NEVER, SECOND
+
+_LEAST_FALL, _LEAST_LEAP = SECOND // 25, 3 * SECOND // 20
+_STAMPS_FOR_A_FALL = 3
+_LAGS_BEFORE, _LAGS_AFTER = 400, 3
+
+
+class Step(NamedTuple):
+    before: int  # the last time by the old clock
+    after: int  # the first by the new
+
+    @property
+    def size(self) -> int:
+        """Positive if the clock was set back."""
+        return self.before - self.after
+
+
+class ClockSteps:
+    """Unlike messages that are out of order, a clock that was set back takes time to catch up."""
+
+    def __init__(self) -> None:
+        self.count, self.latest = 0, Step(NEVER, NEVER)
+        self._newest = self._first_delay = NEVER
+        self._arrival = 0  # of the newest
+        self._behind: list[tuple[int, int]] = []  # times and arrivals in a row, before the newest
+
+    def explains(self, time: int) -> bool:
+        """Whether the pose must jump there, since the stream has just caught up with itself."""
+        return 0 <= time - self.latest.before <= _LEAST_LEAP
+
+    def note(self, time: int, arrival: int) -> None:
+        step, behind = time - self._newest, self._behind
+        if step <= 0:
+            if behind and (time < behind[-1][0] or len(behind) > 10_000):
+                behind.clear()
+            if behind or step < -_LEAST_FALL:
+                behind.append((time, arrival))
+            return
+        if step > BREAK:
+            self._first_delay = arrival - time
+        elif behind:
+            fall = Step(self._newest, behind[0][0])
+            has_caught_up = time - behind[-1][0] < fall.size / 2 < arrival - behind[0][1]
+            if has_caught_up and len(behind) >= _STAMPS_FOR_A_FALL:
+                self.count, self.latest = self.count + 1, fall
+        elif step > _LEAST_LEAP:
+            delay = self._arrival - self._newest  # a stream that was on time cannot come sooner
+            if (
+                abs(delay - self._first_delay) < _LEAST_FALL
+                and arrival - time < delay - _LEAST_LEAP
+            ):
+                self.count, self.latest = self.count + 1, Step(self._newest, time)
+        behind.clear()
+        self._newest, self._arrival = time, arrival
+
+
+class LoneStep:
+    """Tells from an estimator's lag behind the ground truth whether both clocks took a step."""
+
+    def __init__(self) -> None:
+        self.size = 0  # by which the estimator's clock fell behind the ground truth's
+        self.since = NEVER
+        self._lags: deque[int] = deque(maxlen=_LAGS_BEFORE)
+        self._open = Step(NEVER, NEVER)
+        self._before: int | None = None
+        self._after: list[int] = []
+
+    def note(self, time: int, lag: int, step: Step) -> None:
+        """Take each estimate, with the latest fall of either clock."""
+        if step != self._open and self._lags:
+            self._open, self._before, self._after = step, median_low(self._lags), []
+        self._lags.append(lag)
+        if self._before is not None and time > step.before + step.size:
+            self._after.append(lag)
+            if len(self._after) == _LAGS_AFTER:
+                change, self._before = median_low(self._after) - self._before, None
+                if 0.5 * step.size < abs(change) < 2 * step.size and not self.size:
+                    self.size, self.since = change, step.after
