@@ -28,7 +28,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
         "--min-coverage",
         type=number(0, 1),
         metavar="SHARE",
-        help="with any requirement, the least coverage of each object (default: 0.8)",
+        help="the least coverage of each object (with any other check: 0.8)",
     )
     add(
         "--require",
