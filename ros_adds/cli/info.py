@@ -6,16 +6,22 @@ from typing import TYPE_CHECKING
 
 from ros_adds.cli.flags import Parser
 from ros_adds.cli.output import say
-from ros_adds.settings.schema import UNITS, Settings
+from ros_adds.settings.config import Config
+from ros_adds.settings.schema import RULES, UNITS, Settings
 from ros_adds.timing import SECOND
 
 if TYPE_CHECKING:
     from ros_adds.workflows.info import Survey
 
+_SIDES = ("estimate", "ground-truth")
+
 
 def run(parser: Parser, arguments: list[str]) -> int:
     parser.add_argument("path", metavar="PATH", help="a bag, a file or folder of poses, or a model")
     parser.add_argument("--model-units", default="auto", choices=["auto", *UNITS])
+    for setting, flag in (("columns", "NAMES"), ("units", "UNIT")):
+        rule, flags = RULES[f"estimate_{setting}"], (f"--{side}-{setting}" for side in _SIDES)
+        parser.add_argument(*flags, dest=setting, metavar=flag, nargs="+", help=rule.description)
     options = parser.parse_args(arguments)
     from ros_adds.formats.meshes.readers import SUFFIXES, UNREAD
     from ros_adds.workflows.info import Survey
@@ -23,7 +29,9 @@ def run(parser: Parser, arguments: list[str]) -> int:
     if options.path.lower().endswith(SUFFIXES + UNREAD):
         _say_model(options.path, options.model_units)
         return 0
-    survey = Survey(Path(options.path))
+    given = {f"estimate_{k}": " ".join(v) for k in ("columns", "units") if (v := vars(options)[k])}
+    (own,) = Config(given, needs_model=False).objects.values()
+    survey = Survey(Path(options.path), own.estimate_columns, UNITS.get(own.estimate_units))
     _say_sources(survey, options.path)
     say(*(f"damaged input: {text}" for text in survey.damage))
     return 3 if survey.damage else 0

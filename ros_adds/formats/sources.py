@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ros_adds.errors import InputError
 from ros_adds.formats.trajectories.matrices import matrix_files
-from ros_adds.formats.trajectories.sources import read_trajectory
+from ros_adds.formats.trajectories.sources import read_bodies
 from ros_adds.geometry.pose import is_usable, normalised
 from ros_adds.settings.config import Config
 from ros_adds.settings.schema import UNITS, Settings
@@ -25,14 +25,13 @@ def plan_for(
         may_be_file = is_path(origin) or not is_topic(origin)
         return (may_be_file and file_source(text)) or Source(full_name(origin), name)
 
-    sources = {
-        name: Sources(
-            parse(each.estimate),
-            _ground_truth(each, parse),
-            parse(each.camera_pose) if each.camera_pose else None,
-        )
-        for name, each in config.objects.items()
-    }
+    def sources_of(own: Settings) -> Sources:
+        estimate, truth = parse(own.estimate), _ground_truth(own, parse)
+        if estimate == truth and own.estimate_columns != own.ground_truth_columns:  # in one table
+            estimate, truth = (estimate._replace(name=role) for role in Sources._fields[:2])
+        return Sources(estimate, truth, parse(own.camera_pose) if own.camera_pose else None)
+
+    sources = {name: sources_of(each) for name, each in config.objects.items()}
     return Plan(config, sources, full_name)
 
 
@@ -57,7 +56,9 @@ def _ground_truth(settings: Settings, parse: Callable[[str], Source]) -> Source 
         source, damage = parse(settings.ground_truth), list[str]()
         if not (isinstance(path := source.origin, Path) and path.exists()):
             return source
-        rows = list(islice(read_trajectory(path, damage, settings.ground_truth_columns), 2))
+        rows = list(
+            islice(read_bodies(path, damage, {source.name: settings.ground_truth_columns}), 2)
+        )
         if len(rows) != 1 or damage:
             return source
     row = rows[0].in_unit(UNITS.get(settings.ground_truth_units, rows[0].unit))

@@ -5,7 +5,8 @@ import io
 import re
 import string
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, repeat
+from datetime import datetime, timezone
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from ros_adds.errors import InputError
 
 _LONGEST_LINE = 1_000_000
 _FIRST_BLOCK, _LARGEST_BLOCK = 1 << 13, 1 << 15  # characters
-_ROWS_SAMPLED = 100
+_ROWS_SAMPLED, _MOST_TITLES = 100, 100_000
 _UNITS = {
     "m": "met(?:er|re)s?",
     "cm": "centimet(?:er|re)s?",
@@ -29,6 +30,11 @@ _UNITS = {
 _BARE = f"{string.ascii_letters}{string.digits}_.+-/:\n".encode()
 _ANY_UNIT = "|".join([*_UNITS, *_UNITS.values()])
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?|nan", re.IGNORECASE)
+_DATE = re.compile(
+    r"\b(\d{4})[-/](\d\d?)[-/](\d\d?)[T _](\d\d?):(\d\d):(\d\d)"
+    r"(?:(?:\.|,(?=\d+[;\t|]))(?P<fraction>\d+))?"
+    r"(?:Z|(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d))?(?![\d:]| ?[AaPp][Mm])"
+)
 _COMMENT = re.compile(r'[\s"]*(#(?![A-Z/0]+[!?][,;\t]|N/A)|%|//)')  # but #DIV/0! is a bad cell
 
 
@@ -45,22 +51,24 @@ def _blocks_of(path: Path) -> Iterator[tuple[int, list[str]]]:
         while text := file.read(size) + file.readline(_LONGEST_LINE):
             if "\0" in text:
                 raise InputError(f"{path} is not UTF-8 text. Save it as that.")
+            text = _DATE.sub(_in_seconds, text) if ":" in text else text
             lines = io.StringIO(text.replace("\xa0", " ")).readlines()
             yield number, lines
             number, size = number + len(lines), min(2 * size, _LARGEST_BLOCK)
 
 
-def cells_of(line: str, *, with_blanks: bool = False) -> list[str]:
-    """By whichever separator the line has, with decimal commas as points; none for a comment.
+def cells_of(line: str, separator: str | None = None, *, with_blanks: bool = False) -> list[str]:
+    """By the separator or else the line's own, with decimal commas as points; none for a comment.
 
     Unless `with_blanks`, tabs in a row count as one, and blank cells at the end are left out.
     """
     if _COMMENT.match(line):
         return []
     line = re.sub(r"\s#\s.*", "", line).replace("−", "-").strip(" \r\n" if with_blanks else None)
+    separator = separator or separator_in(line)
     cells = line.split()
-    if separator := _separator_in(line):
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    if separator != " ":
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     cells = [with_point(cell.strip().strip("\"',")) for cell in cells]
     if with_blanks:
         return cells
@@ -69,23 +77,40 @@ def cells_of(line: str, *, with_blanks: bool = False) -> list[str]:
     return [cell for cell in cells if cell or separator != "\t"]
 
 
-def _separator_in(line: str) -> str | None:
-    """None stands for spaces."""
-    separator, words = next((mark for mark in ";\t|" if mark in line), None), line.split()
+def separator_in(line: str) -> str:
+    """The one that gives the most numbers, since a note may hold any of the others."""
+    words = line.split()
     has_decimal_commas = len(words) > 2 and all(map(_DECIMAL_COMMA.fullmatch, words))
-    return separator or ("," if "," in line and not has_decimal_commas else None)
+    marks = [mark for mark in ";\t|, " if mark in line and not (mark == "," and has_decimal_commas)]
+    if len(marks) < 2:
+        return marks[0] if marks else " "
+    return max(
+        marks, key=lambda mark: sum(map(is_number, _cells_in(line, mark, mixed=mark == "\t")))
+    )
 
 
-def _plain_rows(lines: list[str]) -> list[list[str]] | None:
+def _in_seconds(date: re.Match[str]) -> str:
+    """Unix time, in which a date without a zone is taken as UTC."""
+    try:
+        seconds = int(datetime(*map(int, date.groups()[:6]), tzinfo=timezone.utc).timestamp())  # type: ignore[arg-type, misc]
+    except ValueError:
+        return date[0]
+    if date["sign"]:
+        seconds -= int(f"{date['sign']}1") * (int(date["hours"]) * 60 + int(date["minutes"])) * 60
+    return f"{seconds}.{(date['fraction'] or '0'):0<9}"
+
+
+def _plain_rows(lines: list[str], separator: str) -> list[list[str]] | None:
     """What `cells_of` gives, at a tenth of the cost, if all are bare words and numbers."""
-    text, separator = "".join(lines), _separator_in(lines[0])
-    if separator:
+    text = "".join(lines)
+    if separator != " ":
         text = text.replace(f"{separator} ", separator)
     if separator in (";", "\t", "|"):
         text = with_point(text)
-    if text.encode().translate(None, _BARE + (separator or " ").encode()) or "//" in text:
+    if text.encode().translate(None, _BARE + separator.encode()) or "//" in text:
         return None
-    return [line.split(separator) for line in text.split("\n")[: len(lines)]]
+    mark = separator.strip(" ") or None
+    return [line.split(mark) for line in text.split("\n")[: len(lines)]]
 
 
 def with_point(cell: str) -> str:
@@ -112,7 +137,8 @@ class Table:
         self.titles: list[str] = []  # the lines above the first row
         self.cut_off = False
         self.line_number = self.width = 0
-        self.path, self._expected = path, expected
+        self.path, self.expected = path, expected
+        self.separator = " "  # that of the first row holds for all
         self._blocks, self._sampled = _blocks_of(path), list[tuple[int, list[str]]]()
         self.first = list(islice(self._first_rows(), _ROWS_SAMPLED))
         if not self.first:
@@ -122,7 +148,7 @@ class Table:
         """The `numeric` columns hold numbers. So do the `optional` ones, or all are blank: NaN."""
         wanted = [*numeric, *optional]
         for first, lines in chain(self._sampled, self._blocks):
-            plain = _plain_rows(lines) or [[]] * len(lines)
+            plain = _plain_rows(lines, self.separator) or [[]] * len(lines)
             is_even = set(map(len, plain)) == {self.width}
             block = _block(range(first, first + len(lines)), plain, wanted) if is_even else None
             if block is None:
@@ -133,23 +159,38 @@ class Table:
 
     def error(self, what: str, line_number: int | None = None) -> InputError:
         where = f"{self.path}, line {line_number or self.line_number}"
-        return InputError(f"{where}: expected {self._expected}, but {what}.")
+        return InputError(f"{where}: expected {self.expected}, but {what}.")
 
     def _first_rows(self) -> Iterator[list[str]]:
         for first, lines in self._blocks:
-            if self.width:
+            if not self.width:
+                first, lines = self._past_titles(first, lines)
+            if lines:
                 self._sampled.append((first, lines))
-            for index, (line, cells) in enumerate(
-                zip(lines, _plain_rows(lines) or repeat([]), strict=False)
-            ):
-                if not self.width:
-                    if not self._begins_with(_cells_in(line), line):
-                        self.titles = [*self.titles[-20:], line]
-                        continue
-                    self.line_number = first + index
-                    self._sampled.append((self.line_number, lines[index:]))
-                if row := self._row(line, cells):
-                    yield row
+                plain = _plain_rows(lines, self.separator) or [[]] * len(lines)
+                yield from filter(None, map(self._row, lines, plain))
+
+    def _past_titles(self, first: int, lines: list[str]) -> tuple[int, list[str]]:
+        """The lines from the first row on, with the number of that."""
+        for index, line in enumerate(lines):
+            self.separator = separator_in(line)
+            if self._begins_with(_cells_in(line, self.separator), line):
+                self.line_number = first + index
+                # A row that is blank or spoilt is no title, and is judged like any other.
+                rows = [k for k, title in enumerate(self.titles) if self._is_like_row(title)]
+                cut = rows[0] if rows else len(self.titles)
+                self.titles, early = self.titles[:cut], self.titles[cut:]
+                return self.line_number - len(early), early + lines[index:]
+            if len(self.titles) > _MOST_TITLES:
+                break
+            self.titles.append(line)
+        return first, []
+
+    def _is_like_row(self, line: str) -> bool:
+        cells = _cells_in(line, self.separator)
+        is_blank = len(cells) == 1 and _fitted(cells, line, self.width, self.separator)
+        numbers = sum(map(is_number, cells))
+        return self.width > 6 and numbers >= (1 if is_blank else max(self.width - 3, 5))
 
     def _checked_rows(
         self,
@@ -174,17 +215,17 @@ class Table:
 
     def _row(self, line: str, plain: list[str]) -> list[str] | None:
         """No cells for a line to pass over, and None for one of another width."""
-        if line in self.titles:
+        if line in self.titles[-_ROWS_SAMPLED:]:
             return []
         if len(plain) == self.width and plain[0]:
             return plain
-        cells = _cells_in(line)
-        return cells and _fitted(cells, line, self.width)
+        cells = _cells_in(line, self.separator)
+        return cells and _fitted(cells, line, self.width, self.separator)
 
     def _begins_with(self, cells: list[str], line: str) -> bool:
         numbers = sum(map(is_number, cells))
         units: list[str] = []
-        for title in reversed(self.titles) if numbers else ():
+        for title in reversed(self.titles[-20:]) if numbers else ():
             marks = [unit_of(cell.strip("[]()-")) for cell in cells_of(title, with_blanks=True)]
             if any(marks) and {*marks} <= {*_UNITS, ""}:
                 units = marks  # a row of units, below the names
@@ -194,7 +235,7 @@ class Table:
                 f"{n} [{u}]" if u else n
                 for n, u in zip(names, units + [""] * len(names), strict=False)
             ]
-            if names and _fitted(cells, line, len(names)):
+            if names and _fitted(cells, line, len(names), self.separator):
                 self.header, self.width = names, len(names)
                 return True
         if numbers >= 3 and len(cells) - numbers <= 1:
@@ -213,8 +254,9 @@ def _block(
         return None
 
 
-def _cells_in(line: str) -> list[str]:
-    return [part for cell in cells_of(line) for part in _numbers_in(cell) or [cell]]
+def _cells_in(line: str, separator: str, *, mixed: bool = True) -> list[str]:
+    cells = cells_of(line, separator)
+    return [part for cell in cells for part in _numbers_in(cell) or [cell]] if mixed else cells
 
 
 def _are_numbers(cells: list[str], columns: Sequence[int]) -> bool:
@@ -226,10 +268,10 @@ def _are_numbers(cells: list[str], columns: Sequence[int]) -> bool:
     return True
 
 
-def _fitted(cells: list[str], line: str, width: int) -> list[str] | None:
+def _fitted(cells: list[str], line: str, width: int, separator: str) -> list[str] | None:
     if len(cells) == width:
         return cells
-    spaced = cells_of(line, with_blanks=True)
+    spaced = cells_of(line, separator, with_blanks=True)
     return spaced[:width] if len(spaced) >= width and not any(spaced[width:]) else None
 
 

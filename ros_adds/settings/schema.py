@@ -108,6 +108,11 @@ class Settings:
         "The columns of a table of ground truth, written in the same way.",
         is_list=True,
     )
+    pair_by_order: bool = _setting(
+        False,
+        values.boolean,
+        "Whether two folders or files of poses pair by their order, and not by name or stamp.",
+    )
     object_offset: Pose = _setting(
         IDENTITY,
         values.pose,

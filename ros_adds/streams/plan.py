@@ -7,6 +7,7 @@ Durations are nanoseconds.
 from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from functools import cache
+from types import MappingProxyType
 from typing import NamedTuple
 
 from ros_adds.errors import InputError
@@ -93,7 +94,8 @@ class Use(NamedTuple):
 
     kinds: Set[Kind]  # that it may carry
     role: str | None = None  # the setting that names it; TF as such has none
-    columns: tuple[str, ...] | None = None  # if it is a table
+    # If it is a file: the columns that the settings give for each body that is asked for.
+    columns: Mapping[str | None, tuple[str, ...] | None] = MappingProxyType({})
 
 
 class Plan:
@@ -122,7 +124,7 @@ class Plan:
                 raise InputError(
                     f"{use.role} names {origin}, which another setting uses for other data."
                 )
-            self.uses[origin] = Use(kinds, known.role or use.role, known.columns or use.columns)
+            self.uses[origin] = Use(kinds, known.role or use.role, {**use.columns, **known.columns})
         for body in self.bodies:
             if body.is_static and isinstance(body.source, Source):
                 self.tf_static.add(body.source.origin)
@@ -134,7 +136,8 @@ class Plan:
                 raise InputError(f"{role} '{source}' needs a child frame, as in '{source}:mug'.")
         if sources.estimate == sources.ground_truth:
             raise InputError(
-                f"estimate and ground_truth both lead to {sources.estimate}. Name two sources."
+                f"estimate and ground_truth both lead to {sources.estimate}. Name two sources. "
+                "For one table that holds both, set `estimate_columns` and `ground_truth_columns`."
             )
         static = settings.tf_static_topics or [f"{topic}_static" for topic in settings.tf_topics]
         max_latency = nanoseconds(settings.max_latency)
@@ -174,17 +177,21 @@ class Plan:
             columns = own.settings.ground_truth_columns
             for role, body in (("ground_truth", own.truth), ("camera_pose", own.carrier)):
                 if body and isinstance(body.source, Source):
+                    is_tracked = getattr(own.truth.source, "origin", None) == body.source.origin
                     kinds = {Kind.TRANSFORMS} if body.is_static else POSE_KINDS
                     yield (
                         body.source.origin,
-                        Use(kinds, role, columns if body is own.truth else None),
+                        Use(kinds, role, {body.source.name: columns if is_tracked else None}),
                     )
             if own.camera_info:
                 yield own.camera_info, Use({Kind.CAMERA_INFO}, "camera_info")
             if own.depth:
                 yield own.depth.topic, Use({Kind.DEPTH}, "depth")
         for each in self.estimates:
-            yield each.source.origin, Use(POSE_KINDS, "estimate", each.settings.estimate_columns)
+            yield (
+                each.source.origin,
+                Use(POSE_KINDS, "estimate", {each.source.name: each.settings.estimate_columns}),
+            )
 
 
 def _instance_groups(objects: Mapping[str, ObjectPlan]) -> list[list[str]]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -33,14 +34,17 @@ class Stream:
 
 
 class Survey:
-    def __init__(self, path: Path) -> None:
+    def __init__(
+        self, path: Path, columns: Sequence[str] | None = None, unit: float | None = None
+    ) -> None:
+        self._unit = unit
         self.streams: dict[Source, Stream] = {}
         self.other_topics: dict[str, str] = {}
         self.has_stamps = True
         self.damage: list[str] = []
         self.is_bag = is_bag(path)
         if not self.is_bag:
-            for row in read_trajectory(path, self.damage):
+            for row in read_trajectory(path, self.damage, columns):
                 self.has_stamps = row.index is None
                 self._note(str(path), "trajectory file", row)
             return
@@ -77,7 +81,7 @@ class Survey:
         return str(estimates[0]) if estimates else "ESTIMATE", str(truth)
 
     def _note(self, topic: str, type_name: str, message: Poses) -> None:
-        detections = message.detections
+        detections = (message.in_unit(self._unit) if self._unit else message).detections
         for index, detection in enumerate(detections):
             name, stamp = detection.name, detection.stamp
             if type_name.endswith("/TransformStamped") and topic not in ("/tf", "/tf_static"):

@@ -66,7 +66,8 @@ def _poses(
             return
         cause = error if isinstance(error, ValueError) else "its layout is not the usual one"
         raise InputError(
-            f"{path}, line {number}, is not as {maker} exports it: {cause!s:.200}. Export it again."
+            f"{path}, line {number}, is not as {maker} exports it: {cause!s:.200}. "
+            "Export it again, or mend it."
         ) from None
 
 
@@ -92,6 +93,11 @@ def _motive(rows: Rows) -> Take:
             own = places.setdefault(name, {})
             if own.setdefault(f"{quantity} {axis}".lower(), column) != column:
                 raise ValueError(f"two bodies are named {name}")
+    if lacking := [key for key in ("Rotation Type", "Length Units") if key.lower() not in about]:
+        raise ValueError(
+            f"its first line lacks {' and '.join(f'`{key}`' for key in lacking)}. Add what you "
+            "know there, as in `Rotation Type,XYZ,Length Units,Millimeters`"
+        )
     order, unit = about["rotation type"], UNITS[unit_of(about["length units"])]
     rotation: rotations.Rotation
     if order == "quaternion":

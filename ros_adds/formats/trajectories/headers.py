@@ -18,10 +18,15 @@ _ROLES = [
     ("nanosec", r"(.*stamp_)?(nanosecs?|nsecs?|nanoseconds)"),
     ("microsec", r"(.*stamp_)?(microsecs?|usecs?|microseconds)"),
     ("header", r".*header_stamp(_secs?)?"),
+    ("", r"(infer|proc|comput|exec|run|cpu|gpu|latency)[a-z]*_time"),
+    ("image", r"(.*_)?(image|img|frame|capture|cam|camera|sensor)_?(time|(time_?)?stamp)(_secs?)?"),
+    ("record", r"(.*_)?(log|rec|arriv|pub|bag|wall|sys|host)[a-z]*_?(time|stamp)(_secs?)?"),
     ("stamp", r".*stamp(_secs?)?"),
-    ("time", r"(.*_)?time|t|secs?|seconds"),
+    ("time", r"(.*_)?time|t|secs?|seconds|date|datetime"),
     ("#", r"(.*_)?(position|translation|pos|trans|tvec|location)_?#|(t|p|p_rs_r)_?#|#_(pos|trans)"),
     ("r#", r"(.*_)?(rvec|rotvec|rodrigues|axis_angle)_?#|r_?#"),
+    ("axis #", r"(.*_)?axis_?#"),
+    ("angle", r"(.*_)?(angle|theta)"),
     ("q#", r"(.*_)?(quaternion|orientation|rotation|quat|rot|ori|q|q_rs)_?#|#_(rot|quat)"),
     ("bare #", r"#"),
     ("q#", r"(.*_)?(q|quat|quaternion)_?(?P<digit>[0-3])"),
@@ -34,7 +39,9 @@ _ROLES = [
     ("", r"(.*_)?frame_id(?<!child_frame_id)"),
     ("name", r"(.*_)?(child_frame_id|name|label|class|body|object|subject|marker|tag|id)"),
 ]
-_ROTATIONS = [("qx", "qy", "qz", "qw"), ("roll", "pitch", "yaw"), ("rx", "ry", "rz")]
+_AXIS_ANGLE = ("axis x", "axis y", "axis z", "angle")
+_TIMES = ("header", "image", "stamp", "time", "record")  # the best first
+_ROTATIONS = [("qx", "qy", "qz", "qw"), _AXIS_ANGLE, ("roll", "pitch", "yaw"), ("rx", "ry", "rz")]
 
 
 class Time(NamedTuple):
@@ -42,6 +49,7 @@ class Time(NamedTuple):
     unit: str  # empty if the header does not say
     fraction: int | None  # the column that goes with whole seconds
     fraction_tick: int = 1  # nanoseconds
+    rank: int = 0  # of its name, in `_TIMES`
 
 
 class ColumnRoles(NamedTuple):
@@ -53,6 +61,7 @@ class ColumnRoles(NamedTuple):
     seen: int | None  # a flag, without which the pose means nothing
     unused: list[int]
     may_be_degrees: bool  # it has angles without a unit
+    is_vector: bool  # its rotation is
 
 
 def understand(header: Sequence[str]) -> ColumnRoles:
@@ -64,6 +73,8 @@ def understand(header: Sequence[str]) -> ColumnRoles:
     unused = roles.pop("", [])
     _place_bare_axes(roles)
     _place_matrix(roles)
+    if "angle" in roles:  # beside which rx, ry and rz are an axis
+        roles |= {f"axis {axis}": roles.pop(f"r{axis}") for axis in "xyz" if f"r{axis}" in roles}
     kinds = [*_ROTATIONS, tuple(f"m{row}{column}" for row in "012" for column in "012")]
     kind = next((each for each in kinds if roles.keys() >= set(each)), None)
     if kind is None or not roles.keys() >= set("xyz"):
@@ -74,11 +85,15 @@ def understand(header: Sequence[str]) -> ColumnRoles:
         raise ValueError(f"it names no {lacking}")
     if twice := next((roles[r] for r in (*"xyz", *kind) if len(roles[r]) > 1), None):
         raise ValueError(f"{' and '.join(header[k] for k in twice[:2])} mean the same")
+    if "qw" in roles and not roles.keys() >= set(_ROTATIONS[0]):
+        raise ValueError(f"{header[roles['qw'][0]]} may belong to the rotation")
     columns = [roles[role][0] for role in (*"xyz", *kind)]
     unit = _unit([units[k] for k in columns[:3]], UNITS)
     rotation: rotations.Rotation = rotations.quaternion if len(kind) == 4 else rotations.matrix
     angle_units = [units[k] for k in columns[3:]]
-    if len(kind) == 3:
+    if kind == _AXIS_ANGLE:
+        rotation = rotations.axis_angle(_unit(angle_units[3:], ANGLE_UNITS))
+    elif len(kind) == 3:
         angle = _unit(angle_units, ANGLE_UNITS)
         is_euler = kind[0] == "roll"
         if "deg" in angle_units and re.fullmatch("r_?x", names[columns[3]]):
@@ -92,8 +107,26 @@ def understand(header: Sequence[str]) -> ColumnRoles:
         roles.get("score", [None])[0],
         roles.get("seen", [None])[0],
         unused,
-        len(kind) == 3 and not any(angle_units),
+        (len(kind) == 3 or kind == _AXIS_ANGLE) and not any(angle_units),
+        kind[0] == "rx",
     )
+
+
+def prefixed(header: Sequence[str]) -> dict[str, list[int]]:
+    """The columns of each body, where several stand side by side under a prefix each."""
+    marks = (
+        re.fullmatch(r"(.+?)[ _./:]+((?:[a-z]+[ _./])?[a-z]?x)", split_unit(n)[0]) for n in header
+    )
+    prefixes = dict.fromkeys(
+        match[1] for match in marks if match and _role(match[2], "") in ("x", "bare x")
+    )
+    groups = {
+        prefix: [
+            k for k, name in enumerate(header) if re.match(rf"{re.escape(prefix)}[ _./:]", name)
+        ]
+        for prefix in prefixes
+    }
+    return {prefix: own for prefix, own in groups.items() if len(own) >= 6}
 
 
 def is_column_name(name: str) -> bool:
@@ -144,7 +177,8 @@ def _unit(given: list[str], known: dict[str, float]) -> float:
 
 def _times(roles: dict[str, list[int]], units: list[str]) -> list[Time]:
     """The header's stamp comes before a record time."""
-    columns = [column for role in ("header", "stamp", "time") for column in roles.get(role, [])]
+    ranks = {column: rank for rank, role in enumerate(_TIMES) for column in roles.get(role, [])}
+    columns = list(ranks)
     micro = roles.get("microsec", [])
     fractions = roles.get("nanosec", []) + micro
     times = []
@@ -155,9 +189,8 @@ def _times(roles: dict[str, list[int]], units: list[str]) -> list[Time]:
             beside = [column + 1]
         tick = 1000 if beside and beside[0] in micro else 1
         if not (units[column] == "ns" and column - 1 in columns and units[column - 1] == "s"):
-            times.append(
-                Time(column, "s" if beside else units[column], next(iter(beside), None), tick)
-            )
+            unit = "s" if beside else units[column]
+            times.append(Time(column, unit, next(iter(beside), None), tick, ranks[column]))
     for time in times[:1]:
         if time.unit and time.unit not in TIME_UNITS:
             raise ValueError(f"the unit {time.unit} is not one of {', '.join(TIME_UNITS)}")

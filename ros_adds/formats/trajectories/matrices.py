@@ -19,7 +19,7 @@ from ros_adds.geometry.pose import Pose
 from ros_adds.streams.messages import Detection, Poses
 
 ARRAY_SUFFIXES = (".npy", ".npz")
-_SHAPES = [(4, 4), (3, 4), (16,), (12,)]
+SHAPES = [(4, 4), (3, 4), (16,), (12,)]
 _INDICES = r"((frame|image|im|img)_?)?(ids?|idx|index|indices|numbers?)|frames?"
 _TIMES = r"(time_?)?stamps?(_n?s)?|times?|t"
 
@@ -35,7 +35,7 @@ def read_folder(folder: Path) -> Iterator[Poses]:
     files = [each for each in files if re.search(r"\d", each.stem)] or files
     if not files:
         raise InputError(f"{folder} holds no .txt, .csv or .npy file with a 4x4 matrix.")
-    return _by_name([each.stem for each in files], [_pose(_numbers(f), f) for f in files])
+    return by_name([each.stem for each in files], [_alone(_numbers(f), f) for f in files])
 
 
 def read_stacked(table: Table) -> Iterator[Poses]:
@@ -49,10 +49,10 @@ def read_arrays(path: Path) -> Iterator[Poses]:
     """A stack, or in .npz one for each body with `stamps` beside them, or one matrix a frame."""
     arrays = _load(path)
     times = next((name for name in arrays if re.fullmatch(_TIMES, name.lower())), None)
-    stacks = {n: each for n, each in arrays.items() if each.shape[1:] in _SHAPES and len(each)}
-    single = {name: each for name, each in arrays.items() if each.shape in _SHAPES[:2]}
+    stacks = {n: each for n, each in arrays.items() if each.shape[1:] in SHAPES and len(each)}
+    single = {name: each for name, each in arrays.items() if each.shape in SHAPES[:2]}
     if single and not stacks:
-        return _by_name(list(single), [_pose(each, path) for each in single.values()])
+        return by_name(list(single), [_alone(each, path) for each in single.values()])
     if not stacks:
         found = listing(f"{name} {each.shape}".strip() for name, each in arrays.items())
         raise InputError(f"{path} holds no Nx4x4 array of poses, but: {found}.")
@@ -75,21 +75,20 @@ def _stacks(stacks: dict[str, Floats], times: list[Any] | None, path: Path) -> I
     for index in range(lengths.pop()):
         stamp = round(Decimal(str(times[index])) * tick) if times else 0
         found = [
-            Detection(name, "", stamp, _pose(each[index], f"{path}, matrix {index}"))
+            Detection(name, "", stamp, pose_in(each[index], f"{path}, matrix {index}"))
             for name, each in stacks.items()
         ]
         yield Poses(stamp, found, index=None if times else str(index))
 
 
-def _by_name(names: Sequence[str], poses: Sequence[Pose]) -> Iterator[Poses]:
+def by_name(names: Sequence[str], frames: Sequence[Poses]) -> Iterator[Poses]:
     """A name's last number is a stamp if it is a Unix time, and otherwise an index."""
     joined = [re.sub(r"(?<=\d{10})[_-](?=\d{9}\b)", ".", name) for name in names]  # sec, nanosec
     numbers = [(re.findall(r"\d+(?:\.\d+)?", name) or [""])[-1] for name in joined]
     if not all(numbers) or len(set(map(Decimal, numbers))) < len(numbers):
-        for name, pose in zip(names, poses, strict=True):
-            yield Poses(0, [Detection("", "", 0, pose)], index=name)
+        yield from (replace(each, index=name) for name, each in zip(names, frames, strict=True))
         return
-    values = sorted(zip(map(Decimal, numbers), poses, strict=True), key=lambda each: each[0])
+    values = sorted(zip(map(Decimal, numbers), frames, strict=True), key=lambda each: each[0])
     ticks = (
         tick for tick in (1, 10**3, 10**6, 10**9) if 10**18 <= values[0][0] * tick < 3 * 10**18
     )
@@ -98,14 +97,19 @@ def _by_name(names: Sequence[str], poses: Sequence[Pose]) -> Iterator[Poses]:
         tick = 1
     elif not tick and "." in numbers[0]:
         tick = 10**9
-    for value, pose in values:
+    for value, frame in values:
         stamp = round(value * tick)
-        yield Poses(stamp, [Detection("", "", stamp, pose)], index=None if tick else str(value))
+        found = [replace(each, stamp=stamp) for each in frame.detections]
+        yield replace(frame, stamp=stamp, detections=found, index=None if tick else str(value))
 
 
-def _pose(numbers: Floats, origin: object) -> Pose:
+def _alone(numbers: Floats, origin: object) -> Poses:
+    return Poses(0, [Detection("", "", 0, pose_in(numbers, origin))])
+
+
+def pose_in(numbers: Floats, origin: object) -> Pose:
     try:
-        if numbers.squeeze().shape not in _SHAPES:
+        if numbers.squeeze().shape not in SHAPES:
             raise ValueError(f"its shape is {numbers.shape}")
         entries: list[float] = numbers.astype(float).ravel().tolist()
         qx, qy, qz, qw = rotations.matrix(entries[:3] + entries[4:7] + entries[8:11])

@@ -12,6 +12,7 @@ Rotation = Callable[[Sequence[float]], Sequence[float]]
 
 HIDDEN: Pose = (math.nan,) * 7
 ANGLE_UNITS = {"rad": 1.0, "deg": math.pi / 180}
+OFF_UNIT = 0.05  # by which rounding may change the length of an axis or a quaternion
 _MOST_SKEW = 0.02
 _NONE = (math.nan,) * 4
 
@@ -62,6 +63,18 @@ def rotation_vector(unit: float) -> Rotation:
             return _NONE
         scale = math.sin(length * unit / 2) / (length or 1)
         return [*(each * scale for each in vector), math.cos(length * unit / 2)]
+
+    return convert
+
+
+def axis_angle(unit: float) -> Rotation:
+    def convert(values: Sequence[float]) -> Sequence[float]:
+        *axis, angle = values
+        if not math.isfinite(sum(values)):
+            return _NONE
+        if angle and abs((length := math.hypot(*axis)) - 1) > OFF_UNIT:
+            raise ValueError(f"its axis has the length {length:.3g}, and not 1")
+        return rotation_vector(unit)([each * angle / (math.hypot(*axis) or 1) for each in axis])
 
     return convert
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import chain, count, pairwise, repeat
+from itertools import chain, count, pairwise, repeat, zip_longest
 from operator import attrgetter
 from statistics import median
 from typing import Any
@@ -13,37 +13,87 @@ import numpy as np
 
 from ros_adds.errors import InputError
 from ros_adds.formats.tables import Table, TableRows, cells_of, is_number, split_unit
+from ros_adds.formats.trajectories.bodies import name_column
 from ros_adds.formats.trajectories.headers import (
     TIME_UNITS,
     ColumnRoles,
     Time,
     is_column_name,
+    prefixed,
     understand,
 )
-from ros_adds.formats.trajectories.rotations import HIDDEN
+from ros_adds.formats.trajectories.rotations import HIDDEN, OFF_UNIT, quaternion
 from ros_adds.geometry.pose import Pose
 from ros_adds.streams.messages import Detection, Poses
 from ros_adds.timing import SECOND
 
 EXPECTED = "a stamp and a pose, such as `stamp x y z qx qy qz qw`"
+_REMEDY = (
+    "If the columns are in another order, name them in a header row, or in `estimate_columns` or "
+    "`ground_truth_columns`"
+)
 _POSE = ["x", "y", "z", "qx", "qy", "qz", "qw"]
 _MATRIX = [f"m{row}{column}" for row in range(4) for column in range(4)]
 # What a table without a header holds, by its width.
 _UNNAMED = {8: ["stamp", *_POSE], 12: _MATRIX[:12], 16: _MATRIX}
+_FINEST = 10_000  # nanoseconds from one pose to the next
 _ROS2_ECHO = ["sec", "nanosec", "frame_id", *_POSE]
 
 
-def read_table(table: Table, given: Sequence[str] | None, damage: list[str]) -> Iterator[Poses]:
-    """`given` names the columns in place of a header. Rows without a time get an index."""
-    columns = _columns(table, given)
-    time, name = _best_time(table, columns.times), _name_column(table, columns)
+def read_table(
+    table: Table, given: Sequence[str] | None, wanted: str | None, damage: list[str]
+) -> Iterator[Poses]:
+    """`given` names the columns in place of a header, and `wanted` is a body that was asked for."""
+    groups = prefixed(header := table.header or [])
+    own = groups.get((wanted or "").lower(), [])
+    if given and len(given) != len(own):
+        return _read(table, _columns(table, given, header), wanted, wanted or "", damage)
+    if len(groups) < 2 and not own:
+        return _read(table, _columns(table, None, header), wanted, "", damage)
+    bodies = []
+    for prefix in [wanted.lower()] if wanted and given else groups:
+        names = [
+            "" if any(k in each for each in groups.values()) else n for k, n in enumerate(header)
+        ]
+        for n, k in enumerate(groups[prefix]):
+            names[k] = given[n] if given else header[k][len(prefix) :].lstrip(" _./:")
+        again = Table(table.path, EXPECTED)
+        bodies.append(_read(again, _columns(again, None, names), None, prefix, damage, is_one=True))
+    return side_by_side(bodies)
+
+
+def side_by_side(bodies: Sequence[Iterator[Poses]]) -> Iterator[Poses]:
+    """Row by row."""
+    return filter(None, chain.from_iterable(zip_longest(*bodies)))
+
+
+def _read(
+    table: Table,
+    columns: ColumnRoles,
+    wanted: str | None,
+    own_name: str,
+    damage: list[str],
+    *,
+    is_one: bool = False,
+) -> Iterator[Poses]:
+    """Rows without a time get an index. Those without a column of names get `own_name`."""
+    time = _best_time(table, columns.times)
     tick = _tick(table, time) if time else 0
     keys = [key for key in (time.column, time.fraction) if key is not None] if time else []
-    is_named, unit, counter = name is not None, columns.body.unit, map(str, count())
+    frames = [] if time or columns.frame_number is None else [columns.frame_number]
+    name = None if is_one else name_column(table, columns, keys + frames, wanted)
+    is_named, unit, counter = (
+        bool(own_name) or name is not None,
+        columns.body.unit,
+        map(str, count()),
+    )
+    _check_vectors(table, columns)
 
     def messages(block: TableRows) -> Iterator[Poses]:
         stamps = _stamps(table, block, time, tick) if time else [0] * len(block.line_numbers)
-        names = repeat("") if name is None else [cell.lstrip("/") for cell in block.cells[name]]
+        names = (
+            repeat(own_name) if name is None else [cell.lstrip("/") for cell in block.cells[name]]
+        )
         indices: Iterable[str | None] = repeat(None) if time else counter
         if not time and columns.frame_number is not None:
             indices = map(index_in, block.cells[columns.frame_number])
@@ -55,8 +105,9 @@ def read_table(table: Table, given: Sequence[str] | None, damage: list[str]) -> 
 
     def blocks() -> Iterator[TableRows]:
         yield from table.blocks(keys, columns.body.columns)
-        if table.cut_off:
-            damage.append(f"{table.path} ends in the middle of line {table.line_number}.")
+        cut = f"{table.path} ends in the middle of line {table.line_number}."
+        if table.cut_off and cut not in damage:
+            damage.append(cut)
 
     if time and _is_shuffled(table, time):
         return iter(sorted(chain.from_iterable(map(messages, blocks())), key=attrgetter("stamp")))
@@ -67,17 +118,41 @@ def _poses(table: Table, block: TableRows, columns: ColumnRoles) -> list[Pose]:
     body = columns.body
     numbers = [block.numbers[column] for column in body.columns]
     poses: list[Any] = list(zip(*numbers, strict=True))
+    if body.rotation is quaternion:
+        lengths = np.linalg.norm(numbers[3:], axis=0)
+        is_off = (abs(lengths - 1) > OFF_UNIT) & (lengths > 0) & (lengths < np.inf)
+        for row in np.flatnonzero(is_off).tolist():
+            if not _is_flagged(block, columns, row):
+                fault = f"its quaternion has the length {lengths[row]:.3g}, and not 1. {_REMEDY}"
+                raise table.error(fault, block.line_numbers[row])
     for row, values in enumerate(poses) if not body.is_plain else ():
         try:
             if columns.may_be_degrees and any(abs(angle) > 6.3 for angle in values[3:]):
                 raise ValueError("its angles exceed 2π. Name their unit, as in `roll_deg`")
             poses[row] = body.converted(values)
         except ValueError as error:
-            raise table.error(str(error), block.line_numbers[row]) from None
-    for row, flag in enumerate(() if columns.seen is None else block.cells[columns.seen]):
-        if flag.lower() in ("0", "0.0", "false", "no"):
+            if not _is_flagged(block, columns, row):
+                raise table.error(f"{error}. {_REMEDY}", block.line_numbers[row]) from None
+    for row in range(0 if columns.seen is None else len(poses)):
+        if _is_flagged(block, columns, row):
             poses[row] = HIDDEN
     return poses
+
+
+def _is_flagged(block: TableRows, columns: ColumnRoles, row: int) -> bool:
+    """As not seen."""
+    flag = "" if columns.seen is None else block.cells[columns.seen][row]
+    return flag.lower() in ("0", "0.0", "false", "no")
+
+
+def _check_vectors(table: Table, columns: ColumnRoles) -> None:
+    parts = (_numbers(table, k) for k in columns.body.columns[3:] if columns.is_vector)
+    vectors = {vector for vector in zip(*parts, strict=False) if sum(map(abs, vector)) > 0}
+    if len(vectors) > 3 and all(abs(math.hypot(*each) - 1) < 0.002 for each in vectors):
+        raise table.error(
+            "each rotation vector has the length 1, like an axis. Name the columns `axis_x axis_y "
+            "axis_z angle`, in the header or in `estimate_columns` or `ground_truth_columns`"
+        )
 
 
 def _score(cell: str) -> float:
@@ -85,23 +160,26 @@ def _score(cell: str) -> float:
     return max(-math.inf, float(cell)) if is_number(cell) else 0.0
 
 
-def _columns(table: Table, given: Sequence[str] | None) -> ColumnRoles:
+def _columns(table: Table, given: Sequence[str] | None, header: Sequence[str]) -> ColumnRoles:
     try:
         if given and len(given) > table.width:
             raise ValueError(f"the setting names {len(given)}")
-        columns = understand(
-            _with_units(given, table) if given else table.header or _unnamed(table)
-        )
+        columns = understand(_with_units(given, table) if given else header or _unnamed(table))
         if odd := [given[k] for k in columns.unused if given[k] != "_"] if given else []:
             raise ValueError(f"not understood: {', '.join(odd)}")
+        if given or header != (table.header or []):  # what is skipped says nothing
+            columns = columns._replace(
+                unused=[k for k in columns.unused if not given and header[k]]
+            )
         if not (columns.times or given) and columns.frame_number is None:
             columns = columns._replace(frame_number=_counter(table, columns))
         if (
             not columns.times
             and columns.frame_number is None
-            and _may_hide_a_time(table, columns, given)
+            and not given
+            and any(header[k] and is_number(table.first[0][k]) for k in columns.unused if header)
         ):
-            unknown = ", ".join((table.header or [])[k] for k in columns.unused)
+            unknown = ", ".join(filter(None, (header[k] for k in columns.unused)))
             raise ValueError(f"it names no time; not understood: {unknown}")
     except ValueError as error:
         raise InputError(
@@ -142,7 +220,7 @@ def _counter(table: Table, columns: ColumnRoles) -> int | None:
 def _unnamed(table: Table) -> list[str]:
     for title in table.titles:
         names = cells_of(title.lower().lstrip("#%/ "))
-        if sum(map(is_column_name, names)) >= max(5, 0.7 * len(names)):
+        if sum(map(is_column_name, names)) >= max(4, 0.7 * len(names)):
             raise ValueError(f"its header has {len(names)}")
     first = table.first[0]
     if table.width == len(_ROS2_ECHO) and not is_number(first[2]) and first[1].isdecimal():
@@ -156,48 +234,27 @@ def _unnamed(table: Table) -> list[str]:
     return _UNNAMED[table.width]
 
 
-def _may_hide_a_time(table: Table, columns: ColumnRoles, given: Sequence[str] | None) -> bool:
-    named = [k for k in columns.unused if table.header and not given and table.header[k]]
-    return any(is_number(table.first[0][k]) for k in named)
-
-
-def _name_column(table: Table, columns: ColumnRoles) -> int | None:
-    """One that is named so and is no row number, or any other by which the positions cluster."""
-    rows = table.first
-    for column in columns.names:
-        values = [row[column] for row in rows]
-        if len(set(values)) > 1 and (len(set(values)) < len(values) or not values[0].isdecimal()):
-            return column
-    for column in columns.unused:
-        is_few = 1 < len({row[column] for row in rows}) <= len(rows) / 3
-        if is_few and _usual_step(rows, columns, column) < 0.2 * _usual_step(rows, columns, None):
-            return column
-    # The other bodies may come later.
-    return next((k for k in columns.names if len({row[k] for row in rows}) == 1), None)
-
-
-def _usual_step(rows: list[list[str]], columns: ColumnRoles, name: int | None) -> float:
-    last: dict[str, list[float]] = {}
-    steps = []
-    for row in rows:
-        if all(is_number(row[k]) for k in columns.body.columns[:3]):
-            place = [float(row[k]) for k in columns.body.columns[:3]]
-            if (key := "" if name is None else row[name]) in last:
-                steps.append(math.dist(last[key], place))
-            last[key] = place
-    return median(steps or [0.0])
-
-
 def _numbers(table: Table, column: int) -> list[float]:
     return [float(row[column]) for row in table.first if is_number(row[column])]
 
 
 def _best_time(table: Table, times: list[Time]) -> Time | None:
     """Stamps that were left at zero give way to the record time."""
-    filled = (
+    filled = [
         t for t in times if any(_numbers(table, t.column) + _numbers(table, t.fraction or t.column))
-    )
-    return next(filled, times[0] if times else None)
+    ] or times[:1]
+    for best, other in pairwise(filled[:2]):
+        if best.rank == other.rank and _numbers(table, best.column) != _numbers(
+            table, other.column
+        ):
+            names = " and ".join(
+                (table.header or ["two columns"] * table.width)[t.column] for t in (best, other)
+            )
+            raise table.error(
+                f"{names} may both be the time. Name that of the image `stamp` and the other `_`, "
+                "in `estimate_columns` or `ground_truth_columns`"
+            )
+    return next(iter(filled), None)
 
 
 def _is_shuffled(table: Table, time: Time) -> bool:
@@ -230,6 +287,15 @@ def _in_ticks(texts: Sequence[str], tick: int) -> list[int]:
 
 def _tick(table: Table, time: Time) -> int:
     if time.unit in TIME_UNITS:
+        stamps = sorted(set(_numbers(table, time.column)))
+        if (
+            len(stamps) > 3
+            and (stamps[-1] - stamps[0]) / len(stamps) * TIME_UNITS[time.unit] < _FINEST
+        ):
+            raise table.error(
+                f"in {time.unit}, its stamps lie microseconds apart. Name their true unit, as in "
+                "`stamp_ms`, in the header or in `estimate_columns` or `ground_truth_columns`"
+            )
         return TIME_UNITS[time.unit]
     return guess_tick(_numbers(table, time.column) or [0], table.path)
 

@@ -1,13 +1,14 @@
 """Files without stamps pair by index. Each index becomes that many seconds."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from ros_adds.errors import InputError
 from ros_adds.evaluation.notices import Level, Notice
-from ros_adds.formats.trajectories.sources import read_trajectory
+from ros_adds.formats.trajectories.sources import read_bodies
 from ros_adds.streams.messages import Origin, Poses, Source
 from ros_adds.streams.plan import Plan
 from ros_adds.timing import SECOND
@@ -25,8 +26,10 @@ def pair_by_index(files: Sequence[Path], plan: Plan) -> tuple[dict[Origin, Index
     frames: dict[Origin, dict[str, Poses]] = {}
     damage: dict[Origin, list[str]] = {path: [] for path in files}
     for path in files:
-        rows = read_trajectory(path, damage[path], plan.uses[path].columns)
-        if (first := next(rows, None)) and first.index is not None:
+        rows = read_bodies(path, damage[path], plan.uses[path].columns)
+        if any(own.settings.pair_by_order for own in plan.objects.values()):
+            frames[path] = _by_index(replace(row, index=str(k)) for k, row in enumerate(rows))
+        elif (first := next(rows, None)) and first.index is not None:
             frames[path] = _by_index(chain([first], rows))
     notices = []
     for each in plan.estimates:
@@ -37,11 +40,16 @@ def pair_by_index(files: Sequence[Path], plan: Plan) -> tuple[dict[Origin, Index
             bare, other = (own, truth) if own.origin in frames else (truth, own)
             raise InputError(
                 f"{bare} has no stamps, so it pairs only by index, but {other} has them. Give "
-                "each pose its stamp, in a column or as its file's name."
+                "each pose its stamp, in a column or as its file's name, or set `pair_by_order`."
             )
         if truth.origin in frames:
             _check_overlap(frames[own.origin], frames[truth.origin], f"{own} and {truth}")
             count, due = len(frames[own.origin]), len(frames[truth.origin])
+            if count != due and each.settings.pair_by_order:
+                raise InputError(
+                    f"{own} has {count} poses and {truth} has {due}, so they do not pair by their "
+                    "order. Give each frame that is lacking a matrix of zeros."
+                )
             if count != due and list(frames[own.origin]) == list(map(str, range(count))):
                 text = (
                     f"{own} has {count} poses and {truth} has {due}, and they pair in order. If a "
@@ -81,7 +89,8 @@ def _check_overlap(estimates: dict[str, Poses], truths: dict[str, Poses], names:
     if is_shifted or estimates.keys().isdisjoint(truths):
         raise InputError(
             f"{names} number their frames differently, from {next(iter(estimates))} and from "
-            f"{next(iter(truths))}. Give the same frame the same number or file name in both."
+            f"{next(iter(truths))}. Give the same frame the same number or file name in both, "
+            "or set `pair_by_order`."
         )
 
 

@@ -14,7 +14,7 @@ from ros_adds.evaluation.missed.schedule import Span
 from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.formats.bags.bag import Bag
 from ros_adds.formats.messages.readers import carries
-from ros_adds.formats.trajectories.sources import read_trajectory
+from ros_adds.formats.trajectories.sources import read_bodies
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.inputs import Address, Delivery, Link, Static, Streams
 from ros_adds.streams.messages import Arrived, FixedPose, Kind, Poses
@@ -165,7 +165,7 @@ class Recording(ExitStack):
             if path in self._indexed:
                 rows, damage = self._indexed[path]
             else:
-                rows = read_trajectory(path, damage := [], self._plan.uses[path].columns)
+                rows = read_bodies(path, damage := [], self._plan.uses[path].columns)
             messages = links.noting(zip(repeat(path), rows, repeat(None)))
             parts.append(self._part(str(path), messages, damage))
         return [] if links.has_missed_some else parts
