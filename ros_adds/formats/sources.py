@@ -27,7 +27,8 @@ def plan_for(
 
     def sources_of(own: Settings) -> Sources:
         estimate, truth = parse(own.estimate), _ground_truth(own, parse)
-        if estimate == truth and own.estimate_columns != own.ground_truth_columns:  # in one table
+        has_two_layouts = own.estimate_columns != own.ground_truth_columns
+        if estimate == truth and isinstance(estimate.origin, Path) and has_two_layouts:
             estimate, truth = (estimate._replace(name=role) for role in Sources._fields[:2])
         return Sources(estimate, truth, parse(own.camera_pose) if own.camera_pose else None)
 

@@ -103,10 +103,12 @@ def _parse(key: str, raw: Any) -> Any:
 def _check(settings: Settings, whose: str, needs_model: bool) -> None:
     if needs_model and not settings.model:
         raise InputError(f"No model is set{whose}. Set `model` to the object's mesh or point file.")
-    if settings.estimate.lstrip("/") == settings.ground_truth.lstrip("/"):
+    has_two_layouts = settings.estimate_columns != settings.ground_truth_columns
+    if settings.estimate.lstrip("/") == settings.ground_truth.lstrip("/") and not has_two_layouts:
         raise InputError(
             f"estimate and ground_truth are both '{settings.estimate}'{whose}, which would always "
-            "score zero. Name two sources."
+            "score zero. Name two sources, or for one table set `estimate_columns` and "
+            "`ground_truth_columns`."
         )
     if settings.tolerance is None and any(settings.tolerance_centre):
         raise InputError(f"`tolerance_centre` needs `tolerance`{whose}. Set both, or neither.")
