@@ -1,13 +1,13 @@
 """Robust least squares over the objects that share a camera and a clock."""
 
-from collections.abc import Collection, Sequence
+import math
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import least_squares
-from scipy.spatial.transform import Rotation
 
-from ros_adds.calibration.problem import Problem, Solution, Tracked
+from ros_adds.calibration.problem import Problem, Solution
 from ros_adds.calibration.trajectory import Trajectory
 from ros_adds.geometry.matrices import Floats, inverse
 
@@ -19,8 +19,10 @@ PLACES = {
     "camera_offset": range(4, 10),
     "world_offset": range(10, 16),
     "object_offset": range(16, 22),
+    "tf_time_offset": range(22, 23),
 }
-_SIZE = 22
+_SIZE = 23
+_CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).swapaxes(1, 2).reshape(3, 9)
 _TIME_STEP = 0.01  # of the derivative: over a shorter one, the mocap's noise passes for speed
 _LEAST_NOISE = 1e-6
 _INLIER = 25.0  # squared deviations over six components; Gaussian noise passes 3 times in 10,000
@@ -39,13 +41,14 @@ class Fit(NamedTuple):
     inliers: Trajectory
     deviations: Floats  # of each parameter, 0 for a fixed one
     has_scale: bool = False  # whether the error of scale, which is its own too, is free
+    wobble: tuple[float, float] = (0.0, 0.0)  # the deviation of the truth: metres and radians
 
     @classmethod
     def start(cls, problem: Problem, offered: Trajectory, solution: Solution) -> "Fit":
         return cls(problem, offered, solution, offered.part(slice(0)), np.full(_SIZE, np.inf))
 
 
-def refine(fits: Sequence[Fit], shared: Collection[str], rounds: int) -> list[Fit]:
+def refine(fits: Sequence[Fit], shared: Collection[str], rounds: int, steps: int = 12) -> list[Fit]:
     """Alternates between choosing the inliers with their noise, and fitting them.
 
     `shared` names the free unknowns but `object_offset`, of which each problem tells.
@@ -63,18 +66,28 @@ def refine(fits: Sequence[Fit], shared: Collection[str], rounds: int) -> list[Fi
                 loss="soft_l1",
                 f_scale=2.5,
                 x_scale="jac",
-                max_nfev=12,
-                ftol=1e-5,
+                max_nfev=steps,
+                ftol=1e-4,
             ).x
         fits = [
             fit._replace(solution=term.solution(step), inliers=term.estimates)
             for fit, term, step in zip(fits, objective.terms, objective.steps(values), strict=True)
         ]
     times = np.concatenate([fit.inliers.times.repeat(6) for fit in fits])
-    spread = objective.steps(
-        _deviations(objective.jacobian(values), objective.residuals(values), times)
-    )
-    return [fit._replace(deviations=own) for fit, own in zip(fits, spread, strict=True)]
+    jacobian = objective.jacobian(values)
+    covariances = _covariances(jacobian, objective.residuals(values), times)
+    spread = objective.steps(np.sqrt(np.abs(covariances.diagonal(axis1=1, axis2=2)).max(axis=0)))
+    wobbles = objective.wobbles(jacobian, covariances)
+    return [
+        fit._replace(deviations=own, wobble=wobble)
+        for fit, own, wobble in zip(fits, spread, wobbles, strict=True)
+    ]
+
+
+def linearised(fit: Fit, frames: Trajectory) -> tuple[Floats, Floats]:
+    """Nx6 residuals in metres and radians, and their derivatives by every parameter."""
+    term = _Term(fit.problem, fit.problem.unflipped(frames, fit.solution), fit.solution, np.ones(6))
+    return term.residuals(np.zeros(_SIZE)), term.derivatives(np.zeros(_SIZE), range(_SIZE))
 
 
 class _Term(NamedTuple):
@@ -90,17 +103,18 @@ class _Term(NamedTuple):
         start, pivot = self.start, self.problem.T_model_pivot
         return Solution(
             start.shift + step[0],
-            start.camera_offset @ _motion(step[4:10]),
-            start.world_offset @ _motion(step[10:16]),
-            start.object_offset @ pivot @ _motion(step[16:]) @ inverse(pivot),
+            _moved(start.camera_offset, step[4:10]),
+            _moved(start.world_offset, step[10:16]),
+            _moved(start.object_offset @ pivot, step[16:22]) @ self.problem.T_pivot_model,
             start.drift + step[1],
             (start.scale[0] + step[2], start.scale[1] + step[3]),
+            None if start.tf_shift is None else start.tf_shift + step[22],
         )
 
-    def residuals(self, step: Floats, tracked: Tracked | None = None) -> Floats:
+    def residuals(self, step: Floats) -> Floats:
         """Position and small rotation in the camera's frame, where depth has a noise of its own."""
         problem, solution = self.problem, self.solution(step)
-        truths = (tracked or problem.tracked(self.estimates, solution)).predict(solution)
+        truths = problem.truths(self.estimates, solution)
         seen = self.estimates.poses
         if not problem.symmetry.is_trivial:
             truths, seen = truths @ problem.T_model_pivot, seen @ problem.T_model_pivot
@@ -111,19 +125,46 @@ class _Term(NamedTuple):
             axis = (turn[:, [2, 0, 1], [1, 2, 0]] - turn[:, [1, 2, 0], [2, 0, 1]]) / 2
         return np.asarray(np.hstack([truths[:, :3, 3] - seen[:, :3, 3], axis]) / self.noise)
 
-    def derivatives(self, step: Floats, places: Sequence[int]) -> list[Floats]:
-        tracked, units = self.problem.tracked(self.estimates, self.solution(step)), np.eye(_SIZE)
-        here = self.residuals(step, tracked)
-        by_place = {
-            place: (self.residuals(step + 1e-7 * units[place], tracked) - here) / 1e-7
-            for place in places
-            if place > 1
-        }
-        if len(by_place) < len(places):
-            ahead, behind = (self.residuals(step + s * _TIME_STEP * units[0]) for s in (1, -1))
-            by_place[0] = (ahead - behind) / (2 * _TIME_STEP)
-            by_place[1] = by_place[0] * (self.estimates.times - self.problem.reference)[:, None]
-        return [by_place[place].ravel() for place in places]
+    def derivatives(self, step: Floats, places: Sequence[int]) -> Floats:
+        """Nx6 for each place. A transform's are those of a further small motion of it."""
+        found, units = self._by_geometry(self.solution(step)), np.eye(_SIZE)
+        for place in {0, 22} & {*places}:
+            ahead, behind = (self.residuals(step + s * _TIME_STEP * units[place]) for s in (1, -1))
+            found[:, :, place] = (ahead - behind) / (2 * _TIME_STEP)
+        found[:, :, 1] = found[:, :, 0] * (self.estimates.times - self.problem.reference)[:, None]
+        return found[:, :, places]
+
+    def _by_geometry(self, solution: Solution) -> Floats:
+        problem, pivot = self.problem, self.problem.T_model_pivot
+        tracked = problem.tracked(self.estimates, solution)
+        models = tracked.predict(solution._replace(scale=(0.0, 0.0)))
+        truths, seen = models @ pivot, self.estimates.poses @ pivot
+        if problem.symmetry.continuous:
+            ours, theirs = truths[:, :3, 2:3], seen[:, :3, 2:3]
+            turn, share = ours @ theirs.swapaxes(1, 2), 1.0
+        else:
+            turn, share = truths[:, :3, :3] @ seen[:, :3, :3].swapaxes(1, 2), 0.5
+        by_turn = share * (turn.trace(axis1=1, axis2=2)[:, None, None] * np.eye(3) - turn)
+        origins, scale = models[:, :3, 3], np.array(solution.scale)[[0, 0, 1]]
+        # Each transform moves the truth about a frame of its own, here as the camera sees that.
+        frames = {"camera_offset": (-1, np.eye(4)[None]), "object_offset": (1, truths)}
+        if tracked.T_camera_root is not None:
+            root = inverse(solution.camera_offset) @ tracked.T_camera_root
+            frames["world_offset"] = 1, root @ solution.world_offset
+        found = np.zeros((len(seen), 6, _SIZE))
+        found[:, :2, 2], found[:, 2, 3] = origins[:, :2], origins[:, 2]
+        for name, (sign, frame) in frames.items():
+            axes, at, first = sign * frame[:, :3, :3], frame[:, :3, 3], PLACES[name][0]
+            levers = _crossing(at - truths[:, :3, 3]) + scale[:, None] * _crossing(at - origins)
+            found[:, :3, first : first + 3] = (1 + scale[:, None]) * axes
+            found[:, :3, first + 3 : first + 6] = levers @ axes
+            found[:, 3:, first + 3 : first + 6] = by_turn @ axes
+        return np.asarray(found / self.noise[:, None])
+
+
+def _crossing(vectors: Floats) -> Floats:
+    """The matrices that take the cross product with each."""
+    return np.asarray(vectors @ _CROSS).reshape(-1, 3, 3)
 
 
 def _term(fit: Fit, *, is_rough: bool) -> _Term:
@@ -171,31 +212,53 @@ class _Objective:
         blocks = []
         for term, step, columns in zip(self.terms, self.steps(values), self._columns, strict=True):
             blocks.append(np.zeros((6 * len(term.estimates), self.size)))
-            for column, own in zip(
-                columns.values(), term.derivatives(step, [*columns]), strict=True
-            ):
-                blocks[-1][:, column] = own
+            own = term.derivatives(step, [*columns])
+            blocks[-1][:, [*columns.values()]] = own.reshape(len(blocks[-1]), len(columns))
         return np.concatenate(blocks)
 
+    def wobbles(self, jacobian: Floats, covariances: Floats) -> Iterator[tuple[float, float]]:
+        """Through the covariance, because the errors of the two transforms mostly cancel."""
+        blocks = np.split(jacobian, np.cumsum([6 * len(term.estimates) for term in self.terms]))
+        for term, columns, block in zip(self.terms, self._columns, blocks[:-1], strict=True):
+            rows = block.reshape(len(term.estimates), 6, self.size) * term.noise[:, None]
+            if term.has_scale:  # which is not written
+                rows[:, :, [columns[place] for place in PLACES["scale"]]] = 0
+            metres, radians = (
+                np.sqrt(np.abs((part @ covariances[:, None] * part).sum(axis=(1, 2, 3))).max())
+                / np.sqrt(max(len(rows), 1))
+                for part in (rows[:, :3], rows[:, 3:])
+            )
+            yield float(metres), float(radians)
 
-def _motion(step: Floats) -> Floats:
-    motion = np.eye(4)
-    if step.any():
-        motion[:3, 3], motion[:3, :3] = step[:3], Rotation.from_rotvec(step[3:]).as_matrix()
-    return motion
+
+def _moved(pose: Floats, step: Floats) -> Floats:
+    """By a translation and a rotation vector, in plain numbers for speed."""
+    a, b, c, x, y, z = step.tolist()
+    if not (a or b or c or x or y or z):
+        return pose
+    angle = math.hypot(x, y, z)
+    s, k = (math.sin(angle) / angle, 2 * (math.sin(angle / 2) / angle) ** 2) if angle else (1, 0.5)
+    motion = [
+        [1 - k * (y * y + z * z), k * x * y - s * z, k * x * z + s * y, a],
+        [k * x * y + s * z, 1 - k * (x * x + z * z), k * y * z - s * x, b],
+        [k * x * z - s * y, k * y * z + s * x, 1 - k * (x * x + y * y), c],
+        [0, 0, 0, 1],
+    ]
+    return np.asarray(pose @ np.array(motion))
 
 
-def _deviations(jacobian: Floats, residuals: Floats, times: Floats) -> Floats:
-    """A jackknife over stretches of the rows' times, and at least the textbook value."""
+def _covariances(jacobian: Floats, residuals: Floats, times: Floats) -> Floats:
+    """The textbook one, and those of jackknives over stretches of time. The largest counts."""
     sizes = np.linalg.norm(jacobian, axis=0) + 1e-9
     scaled = jacobian / sizes
     information = scaled.T @ scaled + 1e-13 * np.eye(len(sizes))  # the undetermined comes out huge
-    variances = [np.abs(np.diag(np.linalg.inv(information)))]
+    covariances = [np.linalg.inv(information)]
     for count in _STRETCHES:
         changes = [
             np.linalg.solve(information - _LEFT_OUT * own.T @ own, own.T @ residuals[rows])
             for rows in np.array_split(np.argsort(times, kind="stable"), count)
             for own in [scaled[rows]]
         ]
-        variances.append(_MARGIN**2 * (count - 1) * np.var(changes, axis=0))
-    return np.asarray(np.sqrt(np.max(variances, axis=0)) / sizes)
+        apart = changes - np.mean(changes, axis=0)
+        covariances.append(_MARGIN**2 * (count - 1) / count * apart.T @ apart)
+    return np.asarray(covariances / np.outer(sizes, sizes))

@@ -21,6 +21,7 @@ class Solution(NamedTuple):
     object_offset: Floats
     drift: float = 0.0
     scale: tuple[float, float] = (0.0, 0.0)  # the estimator's error, across the view and in depth
+    tf_shift: float | None = None  # as `shift`, to the times of TF if that has a clock of its own
 
 
 class Tracked(NamedTuple):
@@ -44,7 +45,7 @@ class Problem:
     """`given` holds the values of the unknowns that are not `free`.
 
     `body` is relative to the camera's carrier, unless only `world_offset` joins the two. Then
-    `carrier` is in the root of its tree.
+    `carrier` is in the root of its tree. `arm` is the carrier in either case, if TF moves it.
     """
 
     name: str
@@ -57,6 +58,9 @@ class Problem:
     mount: str | None = None  # the source of the camera's own link, where TF places the camera
     symmetry: Symmetry = field(default_factory=Symmetry)
     reference: float = 0.0  # among the estimates' times
+    arm: Track | None = None
+    has_clock: bool = True  # not so if the poses pair by index
+    start: int = 0  # the stamp from which --start and --end count
 
     def shift_of(self, time_offset: float) -> float:
         return time_offset - (self.body.origin - self.estimates.origin) / SECOND
@@ -71,19 +75,41 @@ class Problem:
             pivot[:3, :3] = np.column_stack([x, np.cross(z, x), z])
         return pivot
 
+    @cached_property
+    def T_pivot_model(self) -> Floats:
+        return inverse(self.T_model_pivot)
+
     def truth_times(self, estimates: Trajectory, solution: Solution) -> Floats:
         return (
             estimates.times + solution.shift + solution.drift * (estimates.times - self.reference)
         )
 
+    def tf_times(self, estimates: Trajectory, solution: Solution) -> Floats:
+        if solution.tf_shift is None:
+            return self.truth_times(estimates, solution)
+        # With a given `tf_time_offset`, the streams have put the given drift into TF's times.
+        drift = 0.0 if self.given.tf_shift is None else self.given.drift
+        return estimates.times + solution.tf_shift + drift * (estimates.times - self.reference)
+
+    def recording_times(self, estimates: Trajectory, solution: Solution) -> Floats:
+        return self.truth_times(estimates, solution) + (self.body.origin - self.start) / SECOND
+
     def covered(self, estimates: Trajectory, solution: Solution) -> Trajectory:
         """The estimates that have ground truth."""
-        return estimates.part(self.body.covers(self.truth_times(estimates, solution), self.max_gap))
+        has_truth = self.body.covers(self.truth_times(estimates, solution), self.max_gap)
+        if self.arm and solution.tf_shift is not None:
+            has_truth &= self.arm.covers(self.tf_times(estimates, solution), self.max_gap)
+        return estimates.part(has_truth)
 
     def tracked(self, estimates: Trajectory, solution: Solution) -> Tracked:
         times = self.truth_times(estimates, solution)
-        inverses = inverse(self.carrier.at(times)) if self.carrier else None
-        return Tracked(self.body.at(times), inverses)
+        bodies = self.body.at(times)
+        if self.arm and solution.tf_shift is not None:
+            inverses = inverse(self.arm.at(self.tf_times(estimates, solution)))
+            if self.carrier:
+                return Tracked(bodies, inverses)
+            return Tracked(inverses @ self.arm.at(times) @ bodies, None)
+        return Tracked(bodies, inverse(self.carrier.at(times)) if self.carrier else None)
 
     def truths(self, estimates: Trajectory, solution: Solution) -> Floats:
         return self.tracked(estimates, solution).predict(solution)

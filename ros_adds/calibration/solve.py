@@ -1,12 +1,13 @@
 """Calibrates one camera's objects, and holds a part of the recording out to check that on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ros_adds.calibration.changes import change_in
 from ros_adds.calibration.first_guess import first_guess
 from ros_adds.calibration.fit import PLACES, Fit, refine
 from ros_adds.calibration.problem import Problem, Solution
@@ -15,12 +16,16 @@ from ros_adds.calibration.refusals import (
     POSES_FOR_MOTION,
     can_tell_the_mount,
     check_fit,
+    check_fitted_motion,
     check_motion,
+    check_places,
     is_determined,
+    tells_the_clock,
 )
 from ros_adds.calibration.start import (
     FRAMES_FOR_SEARCH,
     best_start,
+    given_roughly_fits,
     require_overlap,
     shared_unknowns,
 )
@@ -31,7 +36,8 @@ _FRAMES_FOR_FIT = 10_000  # of all objects
 _BLOCKS, _HELD_OUT_EVERY = 25, 5
 _CLEAR = 3.5  # deviations, past which something that is usually zero is taken to be there
 # Less than this does no harm: seconds over the recording, a ratio, and metres or radians.
-_HARMLESS = {"time_drift": 0.001, "scale": 0.003, "camera_offset": 0.0003}
+_HARMLESS = {"time_drift": 0.001, "scale": 0.003, "camera_offset": 0.0003, "tf_time_offset": 0.002}
+_DROPPED = ("tf_time_offset", "camera_offset", "time_drift")  # in this order, if in doubt
 _LOOSEST_SCALE, _LEAST_DELAY = 0.01, 0.003
 _SHORTEST_DRIFT = 60  # seconds in which one can show
 
@@ -45,6 +51,8 @@ class Calibration:
     open_scales: list[str] = field(default_factory=list)  # objects whose scale could not be tested
     own_delays: dict[str, float] = field(default_factory=dict)  # seconds beyond `time_offset`
     mount: Fit | None = None  # with the camera's mount in TF free, if that could be tested
+    is_tf_clock_open: bool = False  # TF moves the camera, and its clock could not be told apart
+    is_confirmed: bool = False  # the given values fit as well as new ones, and stay
 
 
 class LabCalibration(NamedTuple):
@@ -56,10 +64,12 @@ class LabCalibration(NamedTuple):
     is_check: bool  # all values were given, and were found anew
 
 
-def calibrate(problems: Sequence[Problem], *, may_drift: bool) -> Calibration:
+def calibrate(
+    problems: Sequence[Problem], *, may_drift: bool, is_check: bool = False
+) -> Calibration:
     """The problems share their origins of time, and all but `object_offset`."""
     found = Calibration()
-    lead = _lead(problems, found.failures)
+    lead = _lead(problems, found.failures, is_check=is_check)
     if lead is None:
         return found
     found.failures.clear()  # an object that failed alone may succeed once the camera is known
@@ -72,36 +82,49 @@ def calibrate(problems: Sequence[Problem], *, may_drift: bool) -> Calibration:
             found.fits.append(fit)
         except InputError as error:
             found.failures[problem.name] = str(error)
-    if found.fits:
-        _fit_with_what_shows(found, _suspects(lead.problem, may_drift))
+    if not found.fits:
+        return found
+    suspects = _suspects(lead.problem, may_drift)
+    if lead.problem.arm and (is_check or lead.problem.given.tf_shift is None):
+        _free_the_clock_of_tf(found, suspects)
+    _fit_with_what_shows(found, suspects)
+    changes = {fit.problem.name: text for fit in found.fits if (text := change_in(fit))}
+    if len(changes) > 1 or len(changes) == len(found.fits):
+        raise InputError(next(iter(changes.values())))
+    if changes:  # the others show that the camera stayed
+        rest = [each for each in problems if each.name not in changes]
+        found = calibrate(rest, may_drift=may_drift, is_check=is_check)
+        found.failures.update(changes)
+        return found
+    for fit in found.fits:
+        try:
+            check_fit(fit)
+        except InputError as error:
+            found.failures[fit.problem.name] = str(error)
+    found.fits = [fit for fit in found.fits if fit.problem.name not in found.failures]
     return found
 
 
-def recheck(problems: Sequence[Problem], unknowns: Sequence[str]) -> Calibration:
-    """Finds given values anew. If the motion does not tell them apart, the markers are trusted."""
-    for free in (unknowns, [name for name in unknowns if name != "object_offset"]):
-        found = calibrate([replace(each, free=tuple(free)) for each in problems], may_drift=True)
-        if found.fits:
-            break
-    return found
+def _lead(problems: Sequence[Problem], failures: dict[str, str], *, is_check: bool) -> Fit | None:
+    """The first object that determines the shared unknowns by itself.
 
-
-def _lead(problems: Sequence[Problem], failures: dict[str, str]) -> Fit | None:
-    """The first object that determines the shared unknowns by itself."""
+    If the given values roughly fit some, only those count: the others may be lost or flipped.
+    """
+    agreeing = [each for each in problems if is_check and given_roughly_fits(each)]
     for problem in sorted(
-        problems,
+        agreeing or problems,
         key=lambda p: ("object_offset" in p.free, not p.symmetry.is_trivial, -len(p.estimates)),
     ):
         try:
             check_motion(problem, problem.body.as_trajectory(POSES_FOR_MOTION).poses)
-            start = best_start(problem)
+            start = problem.given if agreeing else best_start(problem)
             offered = problem.covered(problem.estimates, start).thinned(5 * FRAMES_FOR_SEARCH)
             (fit,) = refine(
                 [Fit.start(problem, offered, start)], shared_unknowns(problem), rounds=2
             )
-            if len(fit.inliers):
-                check_motion(problem, problem.tracked(fit.inliers, fit.solution).bodies)
-            check_fit(fit)
+            check_fitted_motion(fit)
+            if not agreeing:
+                check_places(fit)
         except InputError as error:
             failures[problem.name] = str(error)
         else:
@@ -140,6 +163,25 @@ def _suspects(problem: Problem, may_drift: bool) -> set[str]:
     return suspects
 
 
+def _free_the_clock_of_tf(found: Calibration, suspects: set[str]) -> None:
+    """If the arm moves, and either an object does too or the mocap's clock is known."""
+    is_given = found.fits[0].solution.tf_shift is not None
+    fits = [
+        fit
+        if is_given
+        else fit._replace(solution=fit.solution._replace(tf_shift=fit.solution.shift))
+        for fit in found.fits
+    ]
+    fits = [fit._replace(inliers=fit.offered) for fit in fits]
+    if any(tells_the_clock(fit, "tf_shift") for fit in fits) and (
+        "time_offset" not in found.shared or any(tells_the_clock(fit, "shift") for fit in fits)
+    ):
+        found.fits = fits
+        (found.shared if is_given else suspects).add("tf_time_offset")
+    else:
+        found.is_tf_clock_open = not is_given
+
+
 def _fit_with_what_shows(found: Calibration, suspects: set[str]) -> None:
     """All suspects are fitted, and the least evident is dropped until the others are clear."""
     fits, rounds = [fit._replace(has_scale=True) for fit in found.fits], 3
@@ -157,7 +199,7 @@ def _fit_with_what_shows(found: Calibration, suspects: set[str]) -> None:
         if "camera_offset" in suspects:
             found.mount = fits[0] if is_determined(fits[0], "camera_offset") else None
             free_mount = fits
-        evidence = {name: _evidence(fits[0], name) for name in sorted(suspects)}
+        evidence = {name: _evidence(fits[0], name) for name in _DROPPED if name in suspects}
         doubtful = [name for name in evidence if evidence[name] < _CLEAR]
         if not doubtful:
             break
@@ -175,18 +217,16 @@ def _fit_with_what_shows(found: Calibration, suspects: set[str]) -> None:
         delay = float(alone.solution.shift - fit.solution.shift)
         if abs(delay) > max(2 * _CLEAR * alone.deviations[0], _LEAST_DELAY):
             found.own_delays[fit.problem.name] = delay
-    found.fits = []
-    for fit in fits:
-        try:
-            check_fit(fit)
-            found.fits.append(fit)
-        except InputError as error:
-            found.failures[fit.problem.name] = str(error)
+    found.fits = fits
 
 
 def _evidence(fit: Fit, name: str) -> float:
     """How many deviations it lies from zero; none if it is harmless or undetermined."""
     solution, reach = fit.solution, 1.0
+    if name == "tf_time_offset" and solution.tf_shift is not None:
+        apart = abs(solution.tf_shift - solution.shift)
+        deviation = fit.deviations[[*PLACES["time_offset"], *PLACES[name]]].sum()
+        return float(apart / (deviation + 1e-15) * (apart > _HARMLESS[name]))
     if name == "time_drift":
         values, reach = np.array([solution.drift]), float(np.ptp(fit.offered.times))
     elif name == "scale":
@@ -200,6 +240,8 @@ def _evidence(fit: Fit, name: str) -> float:
 
 
 def _without(fit: Fit, name: str) -> Solution:
+    if name == "tf_time_offset":
+        return fit.solution._replace(tf_shift=None)
     if name == "camera_offset":
         return fit.solution._replace(camera_offset=np.eye(4))
     if name == "scale":

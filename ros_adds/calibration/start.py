@@ -28,6 +28,15 @@ def require_overlap(is_enough: bool) -> None:
         )
 
 
+def given_roughly_fits(problem: Problem) -> bool:
+    few = problem.covered(problem.estimates, problem.given).thinned(FRAMES_FOR_SEARCH)
+    try:
+        check_fit(*refine([Fit.start(replace(problem, free=()), few, problem.given)], (), rounds=2))
+    except InputError:
+        return False
+    return True
+
+
 def best_start(problem: Problem) -> Solution:
     shifts, same_clock, shared = _shifts(problem), problem.shift_of(0), shared_unknowns(problem)
     tried: list[tuple[float, Fit]] = []
@@ -38,7 +47,8 @@ def best_start(problem: Problem) -> Solution:
             continue
         few = covered.thinned(FRAMES_FOR_SEARCH)
         start = first_guess(problem, few, start, problem.free)
-        (fit,) = refine([Fit.start(problem, few, start)], shared, rounds=2)
+        # Few steps, since most candidates are wrong and would use up any number.
+        (fit,) = refine([Fit.start(problem, few, start)], shared, rounds=2, steps=4)
         if len(problem.covered(problem.estimates, fit.solution)) >= LEAST_FRAMES:
             moved, turned = (np.quantile(each, 0.35) for each in problem.errors(few, fit.solution))
             # On the same motion, a short overlap is easier to fit than a long one.

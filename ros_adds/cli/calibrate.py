@@ -34,10 +34,10 @@ def run(parser: Parser, arguments: list[str]) -> int:
     with progress_bar() as progress:
         lab, views = calibrate_lab(options.bags, config, models, span, progress)
     calibration_file.write_calibration(
-        options.out, entries := [*calibration_text.entries(lab, config)]
+        options.out, entries := [*calibration_text.entries(lab, config, models)]
     )
     if lab.is_check:
-        say("All values were given, so they were found anew and compared.")
+        say("All values were given, so they were checked.")
     for key, value, remark in entries:
         say(f"{key}: {value}", f"  {remark}")
     for camera in lab.cameras:

@@ -9,7 +9,14 @@ from ros_adds.calibration.problem import TRANSFORMS
 from ros_adds.errors import InputError
 from ros_adds.formats.files import write_whole
 
-_WRITTEN = ("time_offset", "time_drift", "time_reference", "camera_pose", *TRANSFORMS)
+_WRITTEN = (
+    "time_offset",
+    "time_drift",
+    "time_reference",
+    "camera_pose",
+    "truth_error",
+    *TRANSFORMS,
+)
 _TITLE = "# Written by ros-adds calibrate. Pass it with --config or --params-file."
 
 

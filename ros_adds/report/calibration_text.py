@@ -1,13 +1,13 @@
 """A calibration in words."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from transforms3d.euler import mat2euler
 
 from ros_adds.calibration.fit import PLACES, Fit
-from ros_adds.calibration.problem import Solution
+from ros_adds.calibration.problem import TRANSFORMS, Solution
 from ros_adds.calibration.solve import Calibration, LabCalibration
 from ros_adds.formats.calibration_file import Entry
 from ros_adds.geometry.matrices import Floats, lengths, pose_of
@@ -18,9 +18,23 @@ from ros_adds.streams.messages import split_name
 from ros_adds.timing import SECOND
 
 _HELD = "held fixed, as given"
+_UNCHECKED = "kept, as this recording cannot check it"
+_STAYS = "; as given"
+_REACH = 0.1  # metres from its origin, of an object without a model
+_DEVIATIONS = 3  # in `truth_error`
+_OF_A_CAMERA = (
+    "time_offset",
+    "time_drift",
+    "time_reference",
+    "tf_time_offset",
+    "camera_pose",
+    *TRANSFORMS[:2],
+)
 
 
-def entries(lab: LabCalibration, config: Config) -> Iterator[Entry]:
+def entries(
+    lab: LabCalibration, config: Config, models: Mapping[str, PointModel]
+) -> Iterator[Entry]:
     """What one camera's objects share stands once, unless there are several cameras."""
     for camera in lab.cameras:
         owners = [f"{fit.problem.name}." for fit in camera.fits] if len(lab.cameras) > 1 else [""]
@@ -28,15 +42,62 @@ def entries(lab: LabCalibration, config: Config) -> Iterator[Entry]:
             for entry in _shared(camera, config, lab.is_check):
                 yield entry._replace(key=owner + entry.key)
         for fit in camera.fits:
-            entry = _transform(fit, "object_offset", lab.is_check)
             owner = f"{fit.problem.name}." if config.several else ""
-            yield entry._replace(key=owner + entry.key)
+            for entry in (
+                _transform(fit, "object_offset", lab.is_check),
+                _truth_error(camera, fit, config, models.get(fit.problem.name), lab.is_check),
+            ):
+                yield entry._replace(key=owner + entry.key)
+    for name in lab.failures if lab.is_check else ():
+        yield from _kept(name, lab, config)
+
+
+def _kept(name: str, lab: LabCalibration, config: Config) -> Iterator[Entry]:
+    """What was given for an object that could not be checked."""
+    own, other = (config.objects[each] for each in (name, lab.cameras[0].fits[0].problem.name))
+    is_apart = len(lab.cameras) > 1 or any(
+        getattr(own, s) != getattr(other, s) for s in _OF_A_CAMERA
+    )
+    for setting in (*(_OF_A_CAMERA if is_apart else ()), "object_offset", "truth_error"):
+        if config.was_given(name, setting):
+            yield Entry(f"{name}.{setting}", _as_yaml(getattr(own, setting)), _UNCHECKED)
+
+
+def _as_yaml(value: str | float | tuple[float, ...]) -> str:
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, int | float):
+        return f"{value:.10f}"
+    return f"[{', '.join(f'{number:.9f}' for number in value)}]"
+
+
+def _truth_error(
+    camera: Calibration, fit: Fit, config: Config, model: PointModel | None, is_check: bool
+) -> Entry:
+    metres, radians = fit.wobble
+    reach = (model.reach if model else _REACH) + float(lengths(fit.problem.T_model_pivot[:3, 3]))
+    error = _DEVIATIONS * (metres + radians * reach)
+    is_anew = is_check and not camera.is_confirmed and "object_offset" in fit.problem.free
+    if not is_anew:  # what was given brings its own error along
+        error = max(error, config.objects[fit.problem.name].truth_error)
+    where = "on the model" if model else f"within {_REACH} m of the model's origin"
+    return Entry(
+        "truth_error", f"{min(error, 10):.6f}", f"how far the ground truth may be off {where}"
+    )
 
 
 def findings(lab: LabCalibration) -> Iterator[str]:
     """What the values do not say."""
     for camera in lab.cameras:
         fit = camera.fits[0]
+        if camera.is_confirmed:
+            names = ", ".join(each.problem.name for each in camera.fits)
+            yield f"For {names}, the given calibration fits as well as a new one, so it stays."
+        if camera.is_tf_clock_open:
+            yield (
+                "TF's clock could not be told from the mocap's, so `time_offset` stands for both. "
+                "To find `tf_time_offset`, move both the camera and an object."
+            )
         if fit.problem.mount:
             yield _of_mount(camera)
         for fit in (each for each in camera.fits if each.has_scale):
@@ -60,7 +121,10 @@ def findings(lab: LabCalibration) -> Iterator[str]:
                 f"by {delay * 1e3:+.0f} ms. Calibrate the objects of each estimator by themselves."
             )
     for name, cause in lab.failures.items():
-        yield f"{name} is not calibrated: {cause}"
+        outcome = (
+            "could not be checked, and keeps its values" if lab.is_check else "is not calibrated"
+        )
+        yield f"{name} {outcome}: {cause}"
 
 
 def as_written(fit: Fit) -> Solution:
@@ -89,28 +153,48 @@ def validation(camera: Calibration, fit: Fit, model: PointModel | None) -> Itera
     yield f"  after   {errors(as_written(fit))}"
 
 
-def _shared(camera: Calibration, config: Config, is_check: bool) -> Iterator[Entry]:
+def _clocks(camera: Calibration, config: Config, is_check: bool) -> Iterator[Entry]:
     fit = camera.fits[0]
     problem, solution = fit.problem, fit.solution
-    remark = f"± {fit.deviations[0] * 1e3:.2f} ms" if "time_offset" in camera.shared else _HELD
-    if is_check:
-        remark += f"; moved by {(solution.shift - problem.given.shift) * 1e3:+.2f} ms"
-    yield Entry("time_offset", f"{solution.shift - problem.shift_of(0):.6f}", remark)
+    held = _UNCHECKED if is_check else _HELD
+
+    def of_clock(setting: str, value: float, moved: float | None) -> Entry:
+        remark = f"± {fit.deviations[PLACES[setting]][0] * 1e3:.2f} ms"
+        if is_check and moved is not None:
+            remark += f"; moved by {moved * 1e3:+.2f} ms" if moved else _STAYS
+        return Entry(setting, f"{value:.6f}", remark if setting in camera.shared else held)
+
+    given = problem.given.shift
+    yield of_clock("time_offset", solution.shift - problem.shift_of(0), solution.shift - given)
+    if solution.tf_shift is not None:
+        if (old := config.objects[problem.name].tf_time_offset) is None:
+            yield of_clock("tf_time_offset", solution.tf_shift - problem.shift_of(0), None)
+        else:
+            moved = solution.tf_shift - given
+            yield of_clock("tf_time_offset", old + moved, moved)
     if solution.drift or problem.given.drift:
         remark = f"{solution.drift * 1e6:+.1f} ± {fit.deviations[1] * 1e6:.1f} ppm"
         if "time_drift" not in camera.shared:
-            remark = _HELD if solution.drift else "none shows any longer"
+            remark = held if solution.drift else "none shows any longer"
         elif is_check:
             remark += f"; moved by {(solution.drift - problem.given.drift) * 1e6:+.1f} ppm"
         yield Entry("time_drift", f"{solution.drift:.10f}", remark)
         reference = problem.estimates.origin / SECOND + problem.reference
         yield Entry("time_reference", f"{reference:.1f}", "the stamp at which time_offset holds")
+
+
+def _shared(camera: Calibration, config: Config, is_check: bool) -> Iterator[Entry]:
+    fit = camera.fits[0]
+    problem = fit.problem
+    if problem.has_clock:
+        yield from _clocks(camera, config, is_check)
     settings, mount = config.objects[problem.name], problem.mount
     if settings.camera_pose and split_name(settings.camera_pose)[0] in settings.tf_topics:
         mount = settings.camera_pose  # perhaps from the very file that is being replaced
     if mount and ("camera_offset" in camera.shared or not problem.mount):
-        quoted = json.dumps(mount, ensure_ascii=False)
-        yield Entry("camera_pose", quoted, "the camera as TF has it, which camera_offset corrects")
+        yield Entry(
+            "camera_pose", _as_yaml(mount), "the camera as TF has it, which camera_offset corrects"
+        )
     for setting in ("camera_offset", "world_offset"):
         if setting in camera.shared or config.was_given(problem.name, setting):
             yield _transform(fit, setting, is_check)
@@ -118,12 +202,14 @@ def _shared(camera: Calibration, config: Config, is_check: bool) -> Iterator[Ent
 
 def _transform(fit: Fit, setting: str, is_check: bool) -> Entry:
     transform = getattr(fit.solution, setting)
-    value = f"[{', '.join(f'{number:.9f}' for number in pose_of(transform))}]"
+    value = _as_yaml(pose_of(transform))
     if not fit.deviations[PLACES[setting]].any():
-        return Entry(setting, value, _HELD)
+        return Entry(setting, value, _UNCHECKED if is_check else _HELD)
     angles = ", ".join(f"{angle:.2f}" for angle in np.degrees(mat2euler(transform)))
     remark = f"{_spread(fit, setting)}; roll, pitch, yaw {angles}°"
-    if is_check:
+    if is_check and transform is getattr(fit.problem.given, setting):
+        remark += _STAYS
+    elif is_check:
         own = setting == "object_offset"
         symmetry, pivot = (
             (fit.problem.symmetry, fit.problem.T_model_pivot) if own else (Symmetry(), np.eye(4))

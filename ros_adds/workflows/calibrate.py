@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ros_adds.calibration.problem import Problem
-from ros_adds.calibration.solve import Calibration, LabCalibration, calibrate, recheck
+from ros_adds.calibration.recheck import recheck
+from ros_adds.calibration.solve import Calibration, LabCalibration, calibrate
 from ros_adds.errors import InputError
 from ros_adds.evaluation.rows import Frame, Row, Sight, Status
 from ros_adds.formats.results.schema import Shown
@@ -47,11 +48,11 @@ def calibrate_lab(
         s = config.objects[problem.name]
         shared = frozenset(free[problem.name]) - {"object_offset"}
         held = None if lab.is_check else (ClockOffset.of(s), s.camera_offset, s.world_offset)
-        groups[cameras[problem.name], shared, held].append(problem)
+        groups[cameras[problem.name], shared, held, s.tf_time_offset].append(problem)
     for group in groups.values():
         aligned = _on_common_clocks(group, config)
         if lab.is_check:
-            found = _without_stale_drift(recheck(aligned, aligned[0].free), config)
+            found = _without_stale_drift(recheck(aligned), config)
         else:
             may_drift = not config.was_given(group[0].name, "time_drift")
             found = calibrate([replace(p, free=free[p.name]) for p in aligned], may_drift=may_drift)
@@ -96,7 +97,7 @@ def calibrated_pictures(
 
 def _without_stale_drift(found: Calibration, config: Config) -> Calibration:
     """A recording that is too short to show a drift still shows whether the old one came true."""
-    if not found.fits or "time_drift" in found.shared:
+    if not found.fits or found.is_confirmed or "time_drift" in found.shared:
         return found
     problem, solution = found.fits[0].problem, found.fits[0].solution
     drifted = problem.given.shift - problem.shift_of(config.objects[problem.name].time_offset)
@@ -119,11 +120,14 @@ def _on_common_clocks(problems: list[Problem], config: Config) -> list[Problem]:
             each,
             body=each.body.since(truth),
             carrier=each.carrier and each.carrier.since(truth),
+            arm=each.arm and each.arm.since(truth),
             estimates=each.estimates.since(own),
             reference=(middle - own) / SECOND,
         )
-        offset = ClockOffset.of(config.objects[each.name]).to_truth(middle) - middle
-        aligned.append(
-            replace(moved, given=each.given._replace(shift=moved.shift_of(offset / SECOND)))
-        )
+        settings = config.objects[each.name]
+        offset = ClockOffset.of(settings).to_truth(middle) - middle if each.has_clock else 0
+        shift = moved.shift_of(offset / SECOND)
+        # The streams have moved TF onto the ground truth's clock by the given offsets.
+        tf_shift = None if settings.tf_time_offset is None else shift
+        aligned.append(replace(moved, given=each.given._replace(shift=shift, tf_shift=tf_shift)))
     return aligned

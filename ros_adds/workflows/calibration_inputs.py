@@ -8,6 +8,7 @@ import numpy as np
 
 from ros_adds.calibration.problem import Problem, Solution
 from ros_adds.calibration.refusals import GOOD_MOTION, LEAST_FRAMES
+from ros_adds.calibration.trajectory import Track
 from ros_adds.errors import InputError
 from ros_adds.evaluation.diagnosis import of_names
 from ros_adds.formats.bags.bag import Bag
@@ -63,9 +64,9 @@ def gather(
             own = plan.objects[name]
             seen = recording.estimates(source)
             samples[name] = Samples(own.settings, buffers.truth(own), buffers.camera(own), seen)
-        start, end = (
-            recording.origins()[0] + round(np.clip(x, -1e10, 1e10) * SECOND) for x in span
-        )
+        origin = recording.origins()[0]
+        start, end = (origin + round(np.clip(x, -1e10, 1e10) * SECOND) for x in span)
+        indexed = {n for n, s in sources.items() if recording.overview(s, lambda x: x).is_indexed}
         for since, until in _replayed(recording, buffers):
             for each in samples.values():
                 each.take(since, until, range(start, end + 1))
@@ -75,6 +76,7 @@ def gather(
         try:
             _check_names(sources[name], plan.objects[name], recording.status())
             problem = _problem(name, settings, taken)
+            problem = _without_clock(problem) if name in indexed else problem
         except InputError as error:
             found.failures[name] = str(error)
             continue
@@ -82,7 +84,7 @@ def gather(
             found.views[name] = taken.view
         forms = settings.symmetry
         symmetry = models[name].symmetry if name in models else Symmetry.parse(forms or ())
-        found.problems.append(replace(problem, symmetry=symmetry))
+        found.problems.append(replace(problem, symmetry=symmetry, start=origin))
         world = settings.ground_truth_frame or taken.world
         found.cameras[name] = taken.frame, world, settings.camera_pose, problem.mount, problem.free
     return found
@@ -116,7 +118,7 @@ def _problem(name: str, settings: Settings, samples: Samples) -> Problem:
     poses, through_tf, carrier = samples.bodies, samples.uses_tree, None
     if not poses:
         carrier = samples.carrier.take() if len(samples.carrier) >= LEAST_FRAMES else None
-        rests = carrier is None or np.ptp(carrier.samples, axis=0).max() < _RESTING
+        rests = not _moves(carrier)
         through_tf = not rests or bool(settings.camera_pose or settings.world_offset)
         # Otherwise it is a fixed camera, wherever TF has it.
         poses, carrier = (
@@ -132,8 +134,28 @@ def _problem(name: str, settings: Settings, samples: Samples) -> Problem:
     camera, world, model = (matrix(each or IDENTITY) for each in offsets)
     given = Solution(0, camera, world, model, settings.time_drift)
     mount = f"{settings.tf_topics[0]}:{samples.frame}" if is_mounted and samples.has_mount else None
-    return Problem(
+    arm = samples.arm.take().smoothed() if len(samples.arm) >= LEAST_FRAMES else carrier
+    problem = Problem(
         name, body.smoothed(), estimates, settings.max_gap, given, tuple(unknowns), carrier, mount
+    )
+    return replace(problem, arm=arm) if samples.may_use_tf and _moves(arm) else problem
+
+
+def _moves(track: Track | None) -> bool:
+    return track is not None and bool(np.ptp(track.samples, axis=0).max() >= _RESTING)
+
+
+def _without_clock(problem: Problem) -> Problem:
+    """Each estimate meets the truth of its own index, and nothing is interpolated."""
+    is_paired = np.isin(problem.estimates.times + problem.shift_of(0), problem.body.times)
+    _require(int(is_paired.sum()), "pairs of poses")
+    return replace(
+        problem,
+        estimates=problem.estimates.part(is_paired),
+        max_gap=np.inf,
+        given=problem.given._replace(drift=0.0),
+        free=tuple(name for name in problem.free if name != "time_offset"),
+        has_clock=False,
     )
 
 

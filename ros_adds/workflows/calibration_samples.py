@@ -11,6 +11,7 @@ from ros_adds.settings.schema import Settings
 from ros_adds.streams.camera import Camera, View
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.lookup import LookupFailure, TruthLookup
+from ros_adds.streams.messages import split_name
 from ros_adds.timing import NEVER, SECOND, segment_of
 
 _GRID = SECOND // 200  # for a fixed frame, which has no stamps of its own
@@ -49,6 +50,7 @@ class Samples:
     ) -> None:
         self.estimates = StampedPoses()
         self.bodies = StampedPoses()  # as the camera sees them
+        self.arm = StampedPoses()  # the camera's carrier at those times, if TF places it
         # Where nothing joins the camera to the mocap: the body in the mocap's frame, the same
         # only while the camera is known in the root of its tree, and the camera there.
         self.unjoined, self.beside_carrier, self.carrier = (
@@ -77,6 +79,9 @@ class Samples:
         self._rooted = truth.with_settings(replace(plain, world_offset=IDENTITY))
         self._is_placed = bool(settings.camera_offset and not settings.camera_pose)
         self._camera = camera
+        named = settings.camera_pose
+        self.may_use_tf = not named or split_name(named)[0] in settings.tf_topics
+        self._is_on_tf = bool(named) and self.may_use_tf
 
     @property
     def uses_tree(self) -> bool:
@@ -94,6 +99,8 @@ class Samples:
                 if not self.bodies:
                     self._note_first(time)
                 self.bodies.add(time, pose)
+                if self._is_on_tf or (self.may_use_tf and bare.uses_tree):
+                    self._take_arm(time, pose)
             elif bare.unconnected and not self.bodies:
                 self._take_unjoined(time)
 
@@ -102,6 +109,10 @@ class Samples:
         if self._bare.is_fixed:
             times = range(self._first, self._last, _GRID)[:_MOST_ON_GRID]
         return times[bisect_left(times, start) : bisect_left(times, end)]
+
+    def _take_arm(self, time: int, seen: Pose) -> None:
+        if not isinstance(body := self._untracked.at(time, None), LookupFailure):
+            self.arm.add(time, compose(body, relative(seen, IDENTITY)))
 
     def _take_unjoined(self, time: int) -> None:
         if isinstance(body := self._untracked.at(time, None), LookupFailure):

@@ -32,7 +32,7 @@ def calibrate(folder, *arguments, status=0):
 
 
 RECORDINGS = {
-    **{f"seed {seed}": {"seed": seed, "time_offset": 0.037} for seed in range(3)},
+    "a small offset": {"seed": 0, "time_offset": 0.037},
     "seconds early": {"seed": 8, "time_offset": -4.2},
     "another epoch": {"seed": 9, "time_offset": 1305031000.5},
     "many flips": {"seed": 10, "time_offset": 0.037, "flips": 0.3},

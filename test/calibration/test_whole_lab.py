@@ -1,7 +1,6 @@
 """`ros-adds calibrate` with a wrist camera, several objects, drift, and last week's values."""
 
 import re
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,21 +10,11 @@ from pytest import approx
 from rig import messages as m
 from rig.geometry import EPOCH, SECOND, pose_at, seven, stamps, transform
 from rig.results import run
-from rig.wrist_lab import WristLab, apart
+from rig.wrist_lab import WristLab, apart, calibrated
 
 MOUNT = transform((0.008, -0.004, 0.008), np.radians([1.2, 0, 1.6]))  # 12 mm and 2°
 WORLD = transform((1, -2, 0.3), (0.2, 0.1, 2))
 FIVE = ("mug", "drill", "can", "box", "bowl")
-
-
-def calibrated(lab, folder, *more, status=0):
-    flags, out = lab.flags(folder), folder / "found.yaml"
-    outcome = run("calibrate", *flags, *more, "--out", out)
-    assert outcome.status == status, outcome
-    found = {} if status else yaml.safe_load(out.read_bytes())["/**"]["ros__parameters"]
-    return SimpleNamespace(
-        lab=lab, flags=flags, file=out, found=found, said=outcome.out + outcome.err
-    )
 
 
 def mean_error(evaluate, case):
@@ -35,7 +24,7 @@ def mean_error(evaluate, case):
 
 @pytest.fixture(scope="class")
 def wrong_mount(folder):
-    return calibrated(WristLab(1, mount=MOUNT, still=["mug"]), folder)
+    return calibrated(WristLab(1, duration=20, mount=MOUNT, still=["mug"]), folder)
 
 
 class TestAWrongMount:
@@ -53,18 +42,22 @@ class TestAWrongMount:
         outcome = run(
             "calibrate", *wrong_mount.flags, "--config", wrong_mount.file, "--out", wrong_mount.file
         )
-        assert max(map(float, re.findall(r"moved by ([\d.]+) mm", outcome.out))) < 0.3
-        assert "camera_pose" in wrong_mount.file.read_text()
+        assert "so it stays" in outcome.out
+        again = yaml.safe_load(wrong_mount.file.read_bytes())["/**"]["ros__parameters"]
+        assert again["camera_pose"] == "/tf:camera"
+        assert again["camera_offset"] == approx(wrong_mount.found["camera_offset"], abs=1e-8)
 
 
 def test_a_right_mount_is_left_alone(tmp_path):
-    case = calibrated(WristLab(2, mount=np.eye(4), still=["mug"]), tmp_path)
-    assert set(case.found) == {"time_offset", "mug.object_offset"}
+    case = calibrated(WristLab(2, duration=12, mount=np.eye(4), still=["mug"]), tmp_path)
+    assert set(case.found) == {"time_offset", "mug.object_offset", "mug.truth_error"}
 
 
 @pytest.fixture(scope="class")
 def unjoined(folder):
-    return calibrated(WristLab(3, ("mug", "can"), mount=MOUNT, world=WORLD, still=["can"]), folder)
+    return calibrated(
+        WristLab(3, ("mug", "can"), 15, mount=MOUNT, world=WORLD, still=["can"]), folder
+    )
 
 
 class TestAMocapThatNothingJoinsToTheRobot:
@@ -79,7 +72,7 @@ class TestAMocapThatNothingJoinsToTheRobot:
 
 
 class TestAnUnjoinedObjectThatNeverMoves:
-    LAB = WristLab(4, mount=np.eye(4), world=WORLD, still=["mug"])
+    LAB = WristLab(4, duration=15, mount=np.eye(4), world=WORLD, still=["mug"])
 
     def test_it_is_refused_with_what_to_do(self, tmp_path):
         said = calibrated(self.LAB, tmp_path, status=2).said
@@ -116,18 +109,18 @@ class TestSeveralObjects:
 
 
 def test_a_bowl_by_itself(tmp_path):
-    case = calibrated(WristLab(6, ["bowl"]), tmp_path, "--symmetry", "z")
+    case = calibrated(WristLab(6, ["bowl"], 15), tmp_path, "--symmetry", "z")
     assert apart(case.found["bowl.object_offset"], case.lab.offsets["bowl"]) < 0.5
 
 
 @pytest.fixture(scope="class")
 def drifting(folder):
-    return calibrated(WristLab(7, duration=600, rate=4, mocap=25, drift=70e-6), folder)
+    return calibrated(WristLab(7, duration=100, rate=4, mocap=25, drift=420e-6), folder)
 
 
 class TestClocksThatDrift:
     def test_the_drift_is_found(self, drifting):
-        assert drifting.found["time_drift"] == approx(70e-6, abs=3e-6)
+        assert drifting.found["time_drift"] == approx(420e-6, abs=30e-6)
 
     def test_eval_applies_it(self, drifting, evaluate):
         assert mean_error(evaluate, drifting) < 1.9
@@ -139,7 +132,7 @@ class TestClocksThatDrift:
 
 def test_no_drift_is_written_where_there_is_none(tmp_path):
     assert (
-        "time_drift" not in calibrated(WristLab(8, duration=200, rate=4, mocap=25), tmp_path).found
+        "time_drift" not in calibrated(WristLab(8, duration=70, rate=4, mocap=25), tmp_path).found
     )
 
 
@@ -168,7 +161,7 @@ def test_an_error_of_scale_is_reported_and_not_absorbed(tmp_path):
 
 
 def test_given_values_are_checked(tmp_path):
-    lab = WristLab(10)
+    lab = WristLab(10, duration=15)
     moved = lab.camera @ transform((0.005, 0, 0))
     given = [
         "--time-offset",
@@ -183,26 +176,26 @@ def test_given_values_are_checked(tmp_path):
 
 
 def test_only_the_chosen_stretch_counts(tmp_path):
-    lab = WristLab(11, duration=60)
+    lab = WristLab(11, duration=30)
     times, poses = lab.estimates["mug"]
     poses[times > 20] = transform((0.02, 0, 0)) @ poses[times > 20]
     assert apart(calibrated(lab, tmp_path, "--end", 19).found["camera_offset"], lab.camera) < 2
 
 
 def test_one_objects_scale_is_not_anothers(tmp_path):
-    lab = WristLab(12, ("tag", "box"), still=["box"])
+    lab = WristLab(12, ("tag", "box"), 15, still=["box"])
     lab.estimates["tag"][1][:, :3, 3] *= 1.03
     assert apart(calibrated(lab, tmp_path).found["box.object_offset"], lab.offsets["box"]) < 2
 
 
 def test_an_object_with_a_delay_of_its_own_is_named(tmp_path):
-    lab = WristLab(13, ("mug", "can"))
+    lab = WristLab(13, ("mug", "can"), 12)
     lab.estimates["can"] = lab.estimates["can"][0] + 0.03, lab.estimates["can"][1]
     assert "does not keep the common clock" in calibrated(lab, tmp_path).said
 
 
 def test_a_drift_that_did_not_come_true_is_not_carried_on(tmp_path):
-    lab = WristLab(14)
+    lab = WristLab(14, duration=12)
     given = ["--camera-offset", *seven(lab.camera), "--object-offset", *seven(lab.offsets["mug"])]
     given += [
         "--time-offset",

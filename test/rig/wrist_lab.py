@@ -1,12 +1,16 @@
 """A lab with known offsets: several objects, a camera on a wrist, and clocks that drift."""
 
+from types import SimpleNamespace
+
 import numpy as np
+import yaml
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from rig import messages as m
 from rig.bags import write_mcap
 from rig.geometry import EPOCH, SECOND, matrix_of, random_pose, seven, transform
+from rig.results import run
 
 NOISE = np.repeat([0.001, np.radians(0.5)], 3)
 LINK = transform((0.05, 0, 0.1), (0, 0.3, 0))  # the camera on the wrist, as TF has it
@@ -36,7 +40,7 @@ class WristLab:
     def __init__(self, seed, objects=("mug",), duration=30, rate=20, mocap=50, **truths):
         self.rng = rng = np.random.default_rng(seed)
         self.mount, self.world = truths.get("mount"), truths.get("world", np.eye(4))
-        self.camera, self.time_offset = random_pose(rng, 0.5), 0.037
+        self.camera, self.time_offset = random_pose(rng, 0.5), truths.get("time_offset", 0.037)
         self.offsets = {name: random_pose(rng, 0.05) for name in objects}
         arm, places = wandering(rng), transform((0, 0, 0.9))
         tracked, own = np.arange(0, duration, 1 / mocap), np.arange(0.2, duration - 0.2, 1 / rate)
@@ -45,7 +49,8 @@ class WristLab:
         cameras, before = self.camera, self.camera
         if self.mount is not None:
             cameras, before = arm(true) @ LINK @ self.mount, np.linalg.inv(self.world)
-            self.arm = tracked, arm(tracked)
+            ahead = self.time_offset - truths.get("tf_time_offset", self.time_offset)
+            self.arm = tracked - ahead, arm(tracked)
         for name in objects:
             moves = wandering(rng, 0 if name in truths.get("still", ()) else 1)
             seen = (
@@ -68,6 +73,13 @@ class WristLab:
             )
             self.truths[name] = tracked, before @ places @ moves(tracked) @ jitter
             self.estimates[name] = own, seen @ poses_of(noise * NOISE)
+
+    def given(self):
+        """The flags of the right calibration for a fixed camera."""
+        flags = ["--time-offset", self.time_offset, "--camera-offset", *seven(self.camera)]
+        for name, offset in self.offsets.items():
+            flags += [f"--{name}.object-offset", *seven(offset)]
+        return flags
 
     def flags(self, folder):
         """Writes the recording, and gives the arguments that name it."""
@@ -93,6 +105,16 @@ class WristLab:
                 m.Sent(EPOCH, "/tf_static", *m.tf(m.link(EPOCH, "wrist", "camera", seven(LINK))))
             ]
         return [write_mcap(folder / "lab.mcap", m.merged(sent)), *flags]
+
+
+def calibrated(lab, folder, *more, status=0):
+    flags, out = lab.flags(folder), folder / "found.yaml"
+    outcome = run("calibrate", *flags, *more, "--out", out)
+    assert outcome.status == status, outcome
+    found = {} if status else yaml.safe_load(out.read_bytes())["/**"]["ros__parameters"]
+    return SimpleNamespace(
+        lab=lab, flags=flags, file=out, found=found, said=outcome.out + outcome.err
+    )
 
 
 def _stream(topic, times, poses, make):
