@@ -31,7 +31,7 @@ def recheck(problems: Sequence[Problem]) -> Calibration:
         if all(map(_given_fits_as_well, found.fits)):
             found.is_confirmed = True
             found.shared &= {*unknowns, "tf_time_offset"}
-            found.fits = [fit._replace(solution=_given(fit)) for fit in found.fits]
+            found.fits = [_as_given(fit) for fit in found.fits]
             return found
         if not (lost := [p.name for p in problems if _is_lost(p, found.fits)]):
             return found
@@ -44,9 +44,13 @@ def recheck(problems: Sequence[Problem]) -> Calibration:
     return found
 
 
-def _given(fit: Fit) -> Solution:
-    """An error of scale is the estimator's, and counts against neither calibration."""
-    return fit.problem.given._replace(scale=fit.solution.scale)
+def _as_given(fit: Fit) -> Fit:
+    """With the error of scale only if that helps, since it may belong to the new values."""
+    plain = fit.problem.given
+    scaled = plain._replace(scale=fit.solution.scale)
+    without, within = (fit.problem.errors(fit.inliers, each)[0].mean() for each in (plain, scaled))
+    has_scale = bool(within < without)
+    return fit._replace(solution=scaled if has_scale else plain, has_scale=has_scale)
 
 
 def _errors(problem: Problem, frames: Trajectory, solution: Solution) -> Floats:
@@ -54,10 +58,11 @@ def _errors(problem: Problem, frames: Trajectory, solution: Solution) -> Floats:
 
 
 def _given_fits_as_well(fit: Fit) -> bool:
-    frames = fit.problem.covered(fit.inliers, _given(fit))
+    given = _as_given(fit).solution
+    frames = fit.problem.covered(fit.inliers, given)
     if len(frames) < len(fit.inliers) / 2:
         return False
-    old, new = (_errors(fit.problem, frames, s).mean(axis=0) for s in (_given(fit), fit.solution))
+    old, new = (_errors(fit.problem, frames, s).mean(axis=0) for s in (given, fit.solution))
     slack = _HARMLESS if "object_offset" in fit.problem.free else _BIAS
     return bool((old <= _AS_WELL * new + slack).all())
 

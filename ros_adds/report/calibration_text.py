@@ -45,7 +45,7 @@ def entries(
             owner = f"{fit.problem.name}." if config.several else ""
             for entry in (
                 _transform(fit, "object_offset", lab.is_check),
-                _truth_error(camera, fit, config, models.get(fit.problem.name), lab.is_check),
+                *_truth_error(camera, fit, config, models.get(fit.problem.name), lab.is_check),
             ):
                 yield entry._replace(key=owner + entry.key)
     for name in lab.failures if lab.is_check else ():
@@ -73,17 +73,21 @@ def _as_yaml(value: str | float | tuple[float, ...]) -> str:
 
 def _truth_error(
     camera: Calibration, fit: Fit, config: Config, model: PointModel | None, is_check: bool
-) -> Entry:
+) -> Iterator[Entry]:
+    given = config.objects[fit.problem.name].truth_error
+    is_anew = "object_offset" in fit.problem.free
+    if camera.is_confirmed and (given or not is_anew):
+        if given:
+            yield Entry("truth_error", f"{given:.6f}", "as given")
+        return
     metres, radians = fit.wobble
     reach = (model.reach if model else _REACH) + float(lengths(fit.problem.T_model_pivot[:3, 3]))
     error = _DEVIATIONS * (metres + radians * reach)
-    is_anew = is_check and not camera.is_confirmed and "object_offset" in fit.problem.free
-    if not is_anew:  # what was given brings its own error along
-        error = max(error, config.objects[fit.problem.name].truth_error)
+    if not (is_check and is_anew):  # what was given brings its own error along
+        error = max(error, given)
     where = "on the model" if model else f"within {_REACH} m of the model's origin"
-    return Entry(
-        "truth_error", f"{min(error, 10):.6f}", f"how far the ground truth may be off {where}"
-    )
+    remark = f"how far the ground truth may be off {where}"
+    yield Entry("truth_error", f"{min(error, 10):.6f}", remark)
 
 
 def findings(lab: LabCalibration) -> Iterator[str]:

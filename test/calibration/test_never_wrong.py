@@ -69,7 +69,7 @@ class TestACheck:
     def test_trackers_that_lose_what_is_carried_change_nothing(self, data, tmp_path):
         cell, out = data / "cell", tmp_path / "new.yaml"
         given = ["--config", cell / "lab.yaml", "--config", cell / "calibration.yaml"]
-        assert run("calibrate", cell / "trial_1.mcap", *given, "--out", out).status == 0
+        assert run("calibrate", cell / "trial_3.mcap", *given, "--out", out).status == 0
         new = settings_in(out)
         for key, old in settings_in(cell / "calibration.yaml").items():
             assert new[key] == approx(old, abs=1e-6), key
