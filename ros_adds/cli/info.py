@@ -16,12 +16,13 @@ if TYPE_CHECKING:
 def run(parser: Parser, arguments: list[str]) -> int:
     parser.add_argument("path", metavar="PATH", help="a bag, a file or folder of poses, or a model")
     parser.add_argument("--model-units", default="auto", choices=["auto", *UNITS])
+    parser.add_argument("--model-up", default="z", choices=["z", "y"])
     options = parser.parse_args(arguments)
     from ros_adds.formats.meshes.readers import SUFFIXES, UNREAD
     from ros_adds.workflows.info import Survey
 
     if options.path.lower().endswith(SUFFIXES + UNREAD):
-        _say_model(options.path, options.model_units)
+        _say_model(options.path, options.model_units, options.model_up)
         return 0
     survey = Survey(Path(options.path))
     _say_sources(survey, options.path)
@@ -29,10 +30,10 @@ def run(parser: Parser, arguments: list[str]) -> int:
     return 3 if survey.damage else 0
 
 
-def _say_model(path: str, units: str) -> None:
+def _say_model(path: str, units: str, up: str) -> None:
     from ros_adds.formats.meshes.models import Model
 
-    model = Model.load(path, units)
+    model = Model.load(path, units, up=up)
     assert model.mesh is not None
     say(
         *model.notes,

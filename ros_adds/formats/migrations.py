@@ -56,6 +56,7 @@ _STEPS = (
         version=3,
         fill_summary=_fill_for_3,
         settings={
+            "model_up": "z",
             "tf_time_offset": None,
             "truth_error": 0.0,
             "tolerance": None,

@@ -67,6 +67,12 @@ class Settings:
         "The model's unit: m, cm, mm or in. With auto, a model that measures up to 1.5 across "
         "is taken to be in metres, and one that measures 50 or more in millimetres.",
     )
+    model_up: str = _setting(
+        "z",
+        values.choice("z", "y"),
+        "With y, a model that was saved with y up is turned by 90° about x, so that z is up, as "
+        "RViz and Drake do with glTF. With z, it is used as it is stored.",
+    )
     model_samples: int | str = _setting(
         "auto",
         values.samples,

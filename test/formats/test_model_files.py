@@ -8,7 +8,9 @@ import trimesh
 
 from rig.geometry import blob, transform
 from rig.results import run
-from ros_adds import InputError, Model
+from ros_adds import InputError, Model, evaluate
+from ros_adds.formats.meshes.models import load_models
+from ros_adds.settings.config import Config
 
 PUBLISHED = {
     "ycb_mug.xyz": {"points": 2621, "diameter": 0.12452},
@@ -210,3 +212,77 @@ def test_a_scene_of_two_boxes_keeps_both(tmp_path, suffix):
     boxes = [trimesh.creation.box((30, 40, 20)).apply_translation((0, 0, z)) for z in (0, 100)]
     trimesh.Scene(boxes).export(tmp_path / f"two.{suffix}")
     assert Model.load(tmp_path / f"two.{suffix}").diameter == pytest.approx(0.13)
+
+
+def test_y_up_turns_y_onto_z(tmp_path):
+    (tmp_path / "a.xyz").write_text("0 0 0\n0.1 0.2 0.3\n")
+    assert Model.load(tmp_path / "a.xyz", up="y").points.tolist() == [[0, 0, 0], [0.1, -0.3, 0.2]]
+
+
+def test_objects_that_differ_in_model_up_do_not_share_a_model(tmp_path):
+    path = box_file(tmp_path / "box.glb")
+    config = Config({"model": str(path), "objects": ["a", "b"], "b.model_up": "y"})
+    sizes = [np.ptp(each.points, axis=0) for each in load_models(config).values()]
+    assert np.allclose(sizes, [(0.03, 0.04, 0.12), (0.03, 0.12, 0.04)])
+
+
+@pytest.mark.parametrize(("up", "said"), [("z", "as it is stored"), ("y", "turned from y up")])
+def test_the_line_about_a_gltf_model_says_how_it_stands(tmp_path, up, said):
+    assert said in run("info", box_file(tmp_path / "box.glb"), "--model-up", up).out
+
+
+def test_a_gltf_with_y_up_scores_as_its_obj(data):
+    at = data / "misread" / "gltf_y_up"
+    given = {"estimate": at / "estimate.txt", "ground_truth": at / "truth.txt", "model_samples": 0}
+    results = evaluate(model=at / "plate_8in.gltf", model_up="y", **given)
+    assert results.summary["overall"]["recall"] == 1
+
+
+def ball_as_text(suffix):
+    """It is 0.2 across, with 162 vertices."""
+    ball = trimesh.creation.icosphere(2, 0.1)
+    rows = "".join(f"{x:.6f} {y:.6f} {z:.6f}\n" for x, y, z in ball.vertices)
+    header = "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nWIDTH 162\nHEIGHT 1\nPOINTS 162\nDATA ascii\n"
+    if suffix in ("xyz", "pcd"):
+        return (header * (suffix == "pcd") + rows).rstrip()
+    if suffix == "ply":
+        return ball.export(file_type="ply", encoding="ascii").decode().rstrip()
+    return ball.export(file_type={"stl": "stl_ascii"}.get(suffix, suffix)).rstrip()
+
+
+@pytest.mark.parametrize("suffix", ["obj", "ply", "off", "stl", "pcd", "xyz"])
+class TestAModelAsText:
+    def test_it_needs_no_last_line_end(self, tmp_path, suffix):
+        (path := tmp_path / f"a.{suffix}").write_text(ball_as_text(suffix))
+        assert Model.load(path, samples=0).diameter == pytest.approx(0.2, abs=1e-5)
+
+    def test_a_last_line_without_its_last_word_is_refused(self, tmp_path, suffix):
+        (path := tmp_path / f"a.{suffix}").write_text(ball_as_text(suffix).rsplit(None, 1)[0])
+        with pytest.raises(InputError):
+            Model.load(path)
+
+
+@pytest.mark.parametrize("suffix", ["pcd", "xyz"])
+def test_a_cut_in_the_last_number_is_refused(tmp_path, suffix):
+    (path := tmp_path / f"a.{suffix}").write_text(ball_as_text(suffix)[:-3])
+    with pytest.raises(InputError, match="last number"):
+        Model.load(path)
+
+
+@pytest.mark.parametrize(("lines", "cause"), [(100, "no faces"), (200, "of its 162 vertices")])
+def test_an_obj_that_is_cut_at_a_line_end_is_refused(tmp_path, lines, cause):
+    (path := tmp_path / "a.obj").write_text("".join(ball_as_text("obj").splitlines(True)[:lines]))
+    with pytest.raises(InputError, match=cause):
+        Model.load(path)
+
+
+def test_a_loose_vertex_that_changes_the_size_is_refused(tmp_path):
+    (path := tmp_path / "a.obj").write_text(ball_as_text("obj") + "\nv 1 0 0\n")
+    with pytest.raises(InputError, match="162 of its 163"):
+        Model.load(path)
+
+
+def test_an_obj_may_have_polygons_and_indices_that_count_back(tmp_path):
+    square = "v 0 0 {0}\nv 1 0 {0}\nv 1 1 {0}\nv 0 1 {0}\nf -4//1 -3//1 \\\n-2//1 -1//1 # a\n"
+    (path := tmp_path / "a.obj").write_text(square.format(0) + square.format(1))
+    assert Model.load(path, "m").mesh.areas.tolist() == [0.5] * 4

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
+import numpy as np
+
 from ros_adds.errors import InputError
 from ros_adds.formats.meshes.models_info import read_symmetry
 from ros_adds.formats.meshes.readers import read_mesh
@@ -34,15 +36,22 @@ class Model(PointModel):
         samples: int | str = "auto",
         search: str = "auto",
         symmetry: Symmetry | str | Sequence[str] | None = None,
+        up: str = "z",
     ) -> "Model":
-        """Read a mesh or point file, or a `package://` URI, into metres."""
-        chosen = Config({"model": os.fspath(path), "model_units": units, "model_samples": samples})
-        (settings,) = chosen.objects.values()
+        """Read a mesh or point file, or a `package://` URI, into metres.
+
+        `up="y"` turns the file's y onto z. The symmetry is that of the turned model.
+        """
+        chosen = {"model_units": units, "model_samples": samples, "model_up": up}
+        (settings,) = Config({"model": os.fspath(path), **chosen}).objects.values()
         file = locate(os.fspath(path))
         mesh, declared = read_mesh(file)
         size = diameter(mesh.vertices)
         unit, scale, reason = _choose_unit(file, size, settings.model_units, declared)
-        mesh = Mesh(mesh.vertices * scale, mesh.faces)
+        vertices = mesh.vertices * scale
+        if settings.model_up == "y":
+            vertices = vertices[:, [0, 2, 1]] * [1, -1, 1]
+        mesh = Mesh(np.ascontiguousarray(vertices), mesh.faces)
         count = _sample_count(file, mesh, settings.model_samples)
         if not isinstance(symmetry, Symmetry) and not values.is_none(symmetry):
             symmetry = values.words(symmetry)
@@ -54,7 +63,8 @@ class Model(PointModel):
         loaded.notes.insert(
             0,
             f"{file.name}: {len(loaded.points):,} {'surface samples' if count else 'vertices'}, "
-            f"diameter {loaded.diameter:.5f} m, unit {unit} ({reason}).",
+            f"diameter {loaded.diameter:.5f} m, unit {unit} ({reason})."
+            + _about_axes(file, settings.model_up),
         )
         has_surface = not count and mesh.areas.sum() > 0
         if has_surface and (bare := mesh.share_in_large_faces(loaded.diameter / 5)) > 0.3:
@@ -74,7 +84,7 @@ def load_models(
     for name, s in config.objects.items():
         if not s.model:  # `calibrate` does without
             continue
-        key = (s.model, s.model_units, s.model_samples, s.search, s.symmetry)
+        key = (s.model, s.model_units, s.model_samples, s.search, s.symmetry, s.model_up)
         if key not in shared:
             shared[key] = Model.load(*key)
         models[name] = loaded = shared[key]
@@ -117,6 +127,14 @@ def _choose_unit(
         )
     unit = "m" if size <= 1.5 else "mm"
     return unit, UNITS[unit], "going by its size"
+
+
+def _about_axes(file: Path, up: str) -> str:
+    if up == "y":
+        return " It is turned from y up to z up."
+    if file.suffix.lower() in (".gltf", ".glb"):
+        return " It is used as it is stored, but RViz turns glTF. For that, set `model_up` to y."
+    return ""
 
 
 def _sample_count(file: Path, mesh: Mesh, wanted: int | str) -> int:

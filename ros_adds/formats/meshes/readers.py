@@ -3,7 +3,6 @@
 import logging
 import re
 import warnings
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,8 @@ from numpy.typing import NDArray
 
 from ros_adds import limits
 from ros_adds.errors import InputError, load_library
+from ros_adds.formats.meshes.damage import check_faces, check_text
+from ros_adds.formats.meshes.obj import read_obj
 from ros_adds.formats.tables import Table, split_unit, unit_of
 from ros_adds.geometry.matrices import Floats, placed
 from ros_adds.geometry.mesh import Mesh
@@ -42,7 +43,8 @@ def read_mesh(path: Path) -> tuple[Mesh, float | None]:
         )
     try:
         declared = _declared_counts(path, suffix)
-        read = {".xyz": _read_xyz, ".pcd": _read_pcd}.get(suffix, _read_scene)
+        check_text(path.read_bytes(), suffix)
+        read = {".xyz": _read_xyz, ".pcd": _read_pcd, ".obj": read_obj}.get(suffix, _read_scene)
         vertices, faces, unit = read(path)
         if not len(vertices):
             raise ValueError("it holds no points")
@@ -50,12 +52,16 @@ def read_mesh(path: Path) -> tuple[Mesh, float | None]:
             raise ValueError("it holds less than its header says")
         if suffix == ".pcd":  # an organised cloud marks its holes with NaN
             vertices = vertices[~np.isnan(vertices).any(axis=1)]
+        if len(faces) and not 0 <= faces.min() <= faces.max() < len(vertices):
+            raise ValueError("a face names a vertex that it does not have")
         mesh = Mesh.welded(vertices, faces)
+        mesh = Mesh(checked_points(mesh.vertices), mesh.faces)
+        check_faces(mesh)
     except (InputError, ImportError):
         raise
     except Exception as error:  # each format's parser fails in its own way
         raise InputError(f"The model {path} cannot be read: {error}. Export it again.") from error
-    return Mesh(checked_points(mesh.vertices), mesh.faces), unit
+    return mesh, unit
 
 
 def _declared_counts(path: Path, suffix: str) -> tuple[int, int]:
@@ -73,10 +79,6 @@ def _declared_counts(path: Path, suffix: str) -> tuple[int, int]:
             f"The model {path} has {vertices:,} points; the limit is {limits.MODEL_POINTS:,}. "
             "Decimate it."
         )
-    if suffix == ".pcd" and "DATA ascii" in head:
-        rows = path.read_bytes().partition(b"DATA ascii")[2].split(b"\n")
-        if sum(1 for row in rows if row.strip()) < vertices:  # Open3D would make up the rest
-            raise ValueError("it holds less than its header says")
     return vertices, faces
 
 
@@ -112,7 +114,7 @@ def _read_scene(path: Path) -> tuple[Floats, NDArray[np.intp], float | None]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         scene = trimesh.load(
-            _with_absolute_indices(path) if suffix == ".obj" else path,
+            path,
             suffix[1:],
             force="scene",
             process=False,
@@ -134,20 +136,3 @@ def _read_scene(path: Path) -> tuple[Floats, NDArray[np.intp], float | None]:
         elif suffix == ".3mf":
             unit = {**UNITS, "micron": 1e-6, "foot": 0.3048}.get(unit_of(declared))
     return np.concatenate(vertices), np.concatenate(faces).astype(np.intp), unit
-
-
-def _with_absolute_indices(path: Path) -> BytesIO:
-    """A negative index counts back from the vertices so far, and trimesh counts from the last."""
-    content = path.read_bytes()
-    if not re.search(rb"\nf\s[^\n]*-", content):
-        return BytesIO(content)
-    lines, vertices = content.splitlines(), 0
-    for number, line in enumerate(lines):
-        kind, *corners = line.partition(b"#")[0].split() or [b""]
-        if kind == b"v":
-            vertices += 1
-        elif kind == b"f":
-            indices = (int(corner.partition(b"/")[0]) for corner in corners)
-            absolute = (k + vertices + 1 if k < 0 else k for k in indices)
-            lines[number] = b"f " + b" ".join(b"%d" % k for k in absolute)
-    return BytesIO(b"\n".join(lines))

@@ -86,7 +86,7 @@ def _check_alike(name: str, a: Run, b: Run) -> None:
 
 def _model(name: str, run: Run) -> Model:
     own = run.settings(name)
-    keys = ("model", "model_units", "model_samples", "search", "symmetry")
+    keys = ("model", "model_units", "model_samples", "search", "symmetry", "model_up")
     try:
         model = Model.load(*(own[key] for key in keys))
     except (InputError, OSError) as error:
