@@ -1,5 +1,6 @@
 """The camera's calibration and recent depth images, for image metrics and the field of view."""
 
+import math
 from collections import deque
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from ros_adds.streams.versions import Versions
 from ros_adds.timing import SECOND
 
 FURTHEST_PICTURE = SECOND // 20  # from the estimate that is drawn on it
+_SAME_BASELINE = 0.1  # of its length, between TF and P
 _DEPTH_BYTES_KEPT = 200_000_000
 _DEPTH_IMAGES_KEPT = 1000
 
@@ -117,7 +119,10 @@ class Camera:
                     f"The camera's frame '{info.frame}' cannot be related to the estimate's frame "
                     f"'{frame}'. Publish the transform on /tf_static, or set `estimate_frame`."
                 )
-            T_camera_frame = compose(T_camera_frame, found)
+            # TF already spans the baseline if the second camera names its own frame.
+            baseline = T_camera_frame[:3]
+            is_spanned = math.dist(found[:3], baseline) < _SAME_BASELINE * math.hypot(*baseline)
+            T_camera_frame = found if is_spanned else compose(T_camera_frame, found)
         K = np.reshape(k, (3, 3))
         return View(K, info.width, info.height, T_camera_frame, info.lens, info.frame)
 

@@ -117,6 +117,7 @@ class Picture:
     height: int = 0
     width: int = 0
     step: int = 0
+    is_bigendian: int = 0
 
 
 @dataclass(slots=True)

@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from ros_adds import limits
 from ros_adds.errors import InputError
+from ros_adds.formats.messages.depths import compressed_depth, raw_depth
 from ros_adds.formats.messages.extraction import Each, Group, Wanted, extractor
 from ros_adds.formats.messages.layout import header_of, label_in, layouts, poses_in
 from ros_adds.formats.messages.poses import (
@@ -37,7 +36,6 @@ from ros_adds.streams.messages import (
 _ZEROS: Pose = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 _NO_ORIENTATION: Pose = (0.0, 0.0, 0.0, math.nan, math.nan, math.nan, math.nan)
 _DEFAULTS = (IDENTITY, _ZEROS)  # of a pose, in ROS 2 and in ROS 1
-_DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 
 Maker = Callable[[Structure, bool], Callable[[bytes], Message]]
 
@@ -164,24 +162,25 @@ def _camera_info(structure: Structure, is_ros1: bool) -> Callable[[bytes], Camer
 
 
 def _depth(structure: Structure, is_ros1: bool) -> Callable[[bytes], DepthImage]:
-    def build(
-        time: Time, encoding: str, is_big: int, shape: tuple[int, int], step: int, data: bytes
-    ) -> DepthImage:
-        if encoding not in _DEPTH_TYPES:
-            raise InputError(f"depth must be 16UC1 or 32FC1, not {encoding!r:.40}.")
-        dtype = np.dtype((">" if is_big else "<") + _DEPTH_TYPES[encoding])
-        if not 0 < shape[1] * dtype.itemsize <= step or not 0 < shape[0] * step <= len(data):
-            raise InputError("a depth image's size does not match its data. Mend its publisher.")
-        pixels = np.ndarray(shape, dtype, data, strides=(step, dtype.itemsize))
-        return DepthImage(nanoseconds_of(time), pixels)
+    def build(time: Time, *own: Any) -> DepthImage:
+        return DepthImage(nanoseconds_of(time), raw_depth(*own))
 
     wanted = [header_of(structure).stamp, *_paths("encoding", "is_bigendian")]
     wanted += [Group(_paths("height", "width")), *_paths("step", "data")]
     return extractor(structure, wanted, build, is_ros1=is_ros1)
 
 
+def _compressed_depth(structure: Structure, is_ros1: bool) -> Callable[[bytes], DepthImage]:
+    def build(time: Time, form: str, data: bytes) -> DepthImage:
+        return DepthImage(nanoseconds_of(time), compressed_depth(form, data))
+
+    wanted = [header_of(structure).stamp, *_paths("format", "data")]
+    return extractor(structure, wanted, build, is_ros1=is_ros1)
+
+
 def picture_reader(structure: Structure, is_ros1: bool) -> Callable[[bytes], Picture]:
-    sizes = _paths("encoding", "height", "width", "step") if structure.field("step") else []
+    layout = ("encoding", "height", "width", "step", "is_bigendian")
+    sizes = _paths(*layout) if structure.field("step") else []
     wanted = [header_of(structure).stamp, *_paths("data"), *sizes]
     return extractor(
         structure, wanted, lambda time, *own: Picture(nanoseconds_of(time), *own), is_ros1=is_ros1
@@ -197,6 +196,7 @@ def _clock(structure: Structure, is_ros1: bool) -> Callable[[bytes], Clock]:
 OTHER_DATA: dict[str, tuple[Kind, Maker]] = {
     "CameraInfo": (Kind.CAMERA_INFO, _camera_info),
     "Image": (Kind.DEPTH, _depth),
+    "CompressedImage": (Kind.DEPTH, _compressed_depth),
     "Clock": (Kind.CLOCK, _clock),
 }
 # These hold poses, but of a map, a plan or a drawing.
