@@ -27,8 +27,8 @@ def with_broken(library, folder, *arguments, error="AttributeError"):
 
 
 def test_the_library_is_blamed_and_not_the_users_mesh(tmp_path):
-    (tmp_path / "a.obj").write_text("v 0 0 0\nv .1 0 0\nv 0 .1 0\nf 1 2 3\n")
-    outcome = with_broken("trimesh", tmp_path, "info", "a.obj")
+    (tmp_path / "a.off").write_text("OFF\n3 1 0\n0 0 0\n.1 0 0\n0 .1 0\n3 0 1 2\n")
+    outcome = with_broken("trimesh", tmp_path, "info", "a.off")
     assert outcome.returncode == 2
     assert "library trimesh does not load" in outcome.stderr
 
