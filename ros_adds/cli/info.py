@@ -22,12 +22,13 @@ def run(parser: Parser, arguments: list[str]) -> int:
     for setting, flag in (("columns", "NAMES"), ("units", "UNIT")):
         rule, flags = RULES[f"estimate_{setting}"], (f"--{side}-{setting}" for side in _SIDES)
         parser.add_argument(*flags, dest=setting, metavar=flag, nargs="+", help=rule.description)
+    parser.add_argument("--model-up", default="z", choices=["z", "y"])
     options = parser.parse_args(arguments)
     from ros_adds.formats.meshes.readers import SUFFIXES, UNREAD
     from ros_adds.workflows.info import Survey
 
     if options.path.lower().endswith(SUFFIXES + UNREAD):
-        _say_model(options.path, options.model_units)
+        _say_model(options.path, options.model_units, options.model_up)
         return 0
     given = {f"estimate_{k}": " ".join(v) for k in ("columns", "units") if (v := vars(options)[k])}
     (own,) = Config(given, needs_model=False).objects.values()
@@ -37,10 +38,10 @@ def run(parser: Parser, arguments: list[str]) -> int:
     return 3 if survey.damage else 0
 
 
-def _say_model(path: str, units: str) -> None:
+def _say_model(path: str, units: str, up: str) -> None:
     from ros_adds.formats.meshes.models import Model
 
-    model = Model.load(path, units)
+    model = Model.load(path, units, up=up)
     assert model.mesh is not None
     say(
         *model.notes,
