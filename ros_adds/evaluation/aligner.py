@@ -180,9 +180,9 @@ class Aligner:
         if LookupFailure.PATH in lacking:
             return _WAIT_FOR_PATH
         target, found = self.targets[0], estimate.detections
-        needs_camera = found and target.settings.needs >= Needs.CAMERA
+        needs_camera = (found and target.settings.needs >= Needs.CAMERA) or target.settings.depth
         if needs_camera and target.camera:
-            frame_id = self._named_frame_id or found[0].frame
+            frame_id = self._named_frame_id or (found[0].frame if found else self.frame_id or "")
             if target.camera.is_behind(estimate.time, frame_id):
                 return _WAIT_FOR_IMAGE
         may_grow = self.pending.has_sibling_lists or estimate.is_partial

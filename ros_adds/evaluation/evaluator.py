@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from ros_adds.errors import InputError
 from ros_adds.evaluation.aligner import Aligner, Settled
 from ros_adds.evaluation.bias import BiasSample
+from ros_adds.evaluation.losses import Moment
 from ros_adds.evaluation.missed.schedule import Schedule
 from ros_adds.evaluation.pending import Pending
-from ros_adds.evaluation.rows import Frame, Row, Status
+from ros_adds.evaluation.rows import JUDGED, Frame, Row, Status
 from ros_adds.evaluation.scoring import Scorer
 from ros_adds.evaluation.target import Target
 from ros_adds.evaluation.totals import UNCLEAR, Totals, Unseen, recall_range
@@ -53,12 +54,13 @@ class Evaluator:
             if frame.status == Status.SCORED:
                 paired[frame.name].append(frame)
         rows = {name: iter(self.scorers[name].rows(own)) for name, own in paired.items()}
-        return [
+        scored = [
             next(rows[each.name])
             if each.status == Status.SCORED
             else Row(each, thresholds=self.scorers[each.name].thresholds)
             for each in frames
         ]
+        return list(map(self._labelled, scored)) if self.plan.labels else scored
 
     def count(self, rows: Iterable[Row]) -> list[Row]:
         """Take rows into the totals once they are final, but for those whose object was away."""
@@ -70,6 +72,11 @@ class Evaluator:
             elif aligner.absences[name].excuses(row.frame):
                 continue
             self.totals[name].add(row)
+            if (frame := row.frame).status in JUDGED:
+                take, step = aligner.schedule.take_of(frame.time), aligner.schedule.step
+                self.totals[name].losses.add(
+                    Moment(frame.time, frame.stamp, row.correct, take, step)
+                )
             counted.append(row)
         return counted
 
@@ -96,6 +103,7 @@ class Evaluator:
                 models[name],
                 buffers.truth(own),
                 buffers.camera(own),
+                buffers.labels[own.labels] if own.labels else None,
                 is_recorded,
             )
             for name, own in plan.objects.items()
@@ -128,6 +136,10 @@ class Evaluator:
         """Take new thresholds."""
         self.config = config
         self.scorers = self._scorers()
+
+    def _labelled(self, row: Row) -> Row:
+        labels = self.targets[row.frame.name].labels
+        return row._replace(label=labels.at(row.frame.segment, row.frame.stamp)) if labels else row
 
     def _scorers(self) -> dict[str, Scorer]:
         scorers = {n: Scorer(t.model, self.config.objects[n]) for n, t in self.targets.items()}

@@ -80,7 +80,7 @@ class Pairing:
         assert not isinstance(truth, LookupFailure)
         sight = target.sight(estimate.time, self.frame_ids[found.detection], truth)
         offered, depth = Needs.CAMERA if sight.camera else Needs.POSES, None
-        if sight.camera and target.camera:
+        if sight.camera and target.camera and target.settings.needs is Needs.DEPTH:
             depth = target.camera.depth(estimate.time, sight.camera)
             offered = Needs.CAMERA if depth is None else Needs.DEPTH
         if METRICS[target.settings.metrics[0]].needs > offered:

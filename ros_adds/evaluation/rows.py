@@ -26,6 +26,7 @@ class Status(str, Enum):
     OUT_OF_VIEW = "out_of_view"
 
 
+MOVING = (0.02, 10.0)  # metres and degrees a second, over which an object does not rest
 JUDGED = (Status.SCORED, Status.MISSED)
 SKIPPED = tuple(status for status in Status if status not in JUDGED)
 
@@ -38,6 +39,13 @@ class Sight(NamedTuple):
     camera: View | None = None
     lacks_camera: bool = False  # `camera_info` names one, whose place is not known
     motion: tuple[float, float] | None = None  # metres and degrees a second, as the camera sees it
+    visible: float | None = None  # the share of the silhouette that nothing hides
+
+    @property
+    def motion_group(self) -> str | None:
+        if self.motion is None:
+            return None
+        return "moving" if self.motion[0] > MOVING[0] or self.motion[1] > MOVING[1] else "resting"
 
 
 class Frame(NamedTuple):
@@ -81,6 +89,7 @@ class Row(NamedTuple):
     correct: bool = False
     thresholds: Mapping[str, float] = MappingProxyType({})  # by column, when it was judged
     graspable_on_arrival: bool | None = None  # of a scored frame whose time of arrival is known
+    label: str = ""
 
     @property
     def is_graspable(self) -> bool:

@@ -59,7 +59,7 @@ class Scorer:
         rows = list(map(self._row, kept, errors))
         still = self.still_graspable(rows, [each.move for each in frames])
         return [
-            Row(*row[:-1], None if row.frame.move is None else is_still)
+            Row(*row[:4], None if row.frame.move is None else is_still)
             for row, is_still in zip(rows, still, strict=True)
         ]
 

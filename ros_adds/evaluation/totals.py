@@ -1,17 +1,19 @@
 """The figures of a whole run, as they stand in summary.json."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypedDict, cast
 
 from ros_adds.evaluation.intervals import Outcomes, interval
+from ros_adds.evaluation.losses import Losses
 from ros_adds.evaluation.rows import JUDGED, SKIPPED, Row, Status
 from ros_adds.metrics.distribution import Distribution
 from ros_adds.metrics.table import METRICS
 
 FLIP_DEGREES = 30.0
 UNCLEAR = 0.05  # of recall, between two readings of the stamps
+MOST_LABELS = 100
 _EXAMPLES_PER_OCTAVE = 16
 _EXACT_IN_BOUNDED_MEMORY = 5000  # values of a column; past this, quantiles come from a histogram
 
@@ -28,6 +30,23 @@ class _AverageRecalls(TypedDict, total=False):
     ar: float | None
 
 
+class Group(TypedDict):
+    scored: int
+    missed: int
+    correct: int
+    recall: float | None
+    graspable: float | None
+
+
+class Episode(TypedDict):
+    object: str
+    bag: str | None  # None for files and for the node
+    start_s: float
+    duration_s: float
+    stamp_ns: int
+    segment: int
+
+
 class Figures(_AverageRecalls):
     """Each further metric adds its `Statistics`, under the name of its column."""
 
@@ -41,6 +60,12 @@ class Figures(_AverageRecalls):
     recall_interval: list[float] | None
     recall_range: list[float] | None
     absent_s: float | None
+    by_label: dict[str, Group]
+    by_motion: dict[str, Group]
+    losses: int | None
+    time_between_losses_s: float | None
+    recovery_s: float | None
+    episodes: list[Episode]
     precision: float | None
     graspable: float | None
     graspable_on_arrival: float | None
@@ -74,6 +99,8 @@ class Totals:
         self.counts: dict[str, int] = defaultdict(int)
         self.columns: dict[str, Distribution] = defaultdict(lambda: Distribution(exact_up_to))
         self.worst: Row | None = None
+        self.losses = Losses()
+        self._groups: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)  # by kind and name
         self._outcomes = [Outcomes()]  # of each object
         self._examples: dict[int, Row] = {}
 
@@ -84,6 +111,8 @@ class Totals:
             for key, count in part.counts.items():
                 whole.counts[key] += count
             whole._outcomes += part._outcomes
+            for group, counts in part._groups.items():
+                whole._groups[group] += counts
         for column in {column for part in parts for column in part.columns}:
             present = (part.columns[column] for part in parts if column in part.columns)
             whole.columns[column] = Distribution.pooled(present)
@@ -95,6 +124,14 @@ class Totals:
         frame = row.frame
         if frame.status in JUDGED:
             self._outcomes[0].add(row.correct)
+            has_room = len(self._groups) <= MOST_LABELS or ("label", row.label) in self._groups
+            label = row.label if has_room or not row.label else "(others)"
+            for kind, name in (("motion", frame.sight.motion_group), ("label", label)):
+                if name:
+                    counts = self._groups[kind, name]
+                    counts[frame.status] += 1
+                    counts["correct"] += row.correct
+                    counts["graspable"] += row.is_graspable
         if frame.latency is not None:
             self.columns["latency_s"].add(frame.latency)
         if frame.status != Status.SCORED:
@@ -130,6 +167,12 @@ class Totals:
             "recall_interval": interval(self._outcomes),
             "recall_range": recall_range(counts, unseen),
             "absent_s": round(unseen.absent_s, 3),
+            "by_label": self._by("label"),
+            "by_motion": dict(sorted(self._by("motion").items(), reverse=True)),
+            "losses": None,  # which need times, so the summary adds them
+            "time_between_losses_s": None,
+            "recovery_s": None,
+            "episodes": [],
             "precision": precision(counts),
             "graspable": graspable(counts),
             "graspable_on_arrival": graspable_on_arrival(counts),
@@ -147,6 +190,19 @@ class Totals:
         }
         others = {c: self.columns[c].statistics() for c in further.values() if c not in figures}
         return cast(Figures, {**figures, **others})
+
+    def _by(self, kind: str) -> dict[str, Group]:
+        return {
+            name: {
+                "scored": counts[Status.SCORED],
+                "missed": counts[Status.MISSED],
+                "correct": counts["correct"],
+                "recall": _share(counts["correct"], counts[Status.SCORED] + counts[Status.MISSED]),
+                "graspable": graspable(counts),
+            }
+            for (own, name), counts in self._groups.items()
+            if own == kind
+        }
 
     def _auc(self, column: str) -> float | None:
         if self.counts[Status.SCORED] and not self.columns[column].count:

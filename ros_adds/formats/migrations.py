@@ -36,8 +36,13 @@ def _fill_for_3(summary: _Stored) -> None:
     for figures in (summary["overall"], *summary["objects"].values()):
         figures.setdefault("graspable", None)
         figures.setdefault("graspable_on_arrival", None)
-        for key in ("missed_inferred", "recall_range", "absent_s"):
+        for key in ("missed_inferred", "recall_range", "absent_s", "losses"):
             figures.setdefault(key, None)
+        for key in ("time_between_losses_s", "recovery_s"):
+            figures.setdefault(key, None)
+        figures.setdefault("by_label", {})
+        figures.setdefault("by_motion", {})
+        figures.setdefault("episodes", [])
 
 
 _STEPS = (
@@ -59,11 +64,13 @@ _STEPS = (
             "model_up": "z",
             "tf_time_offset": None,
             "truth_error": 0.0,
+            "labels": None,
+            "pair_by_order": False,
             "tolerance": None,
             "tolerance_centre": [0.0] * 6,
             "grasp_pose": [0.0] * 6 + [1.0],
         },
-        columns=("grasp_error", "graspable_on_arrival"),
+        columns=("grasp_error", "graspable_on_arrival", "visible_fraction"),
     ),
 )
 

@@ -1,13 +1,12 @@
 """A table of grasps: the estimate that each was made on, and whether it worked."""
 
-import re
 from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
 from ros_adds.errors import InputError
 from ros_adds.formats.results.columns import from_text
-from ros_adds.formats.tables import Table, cells_of, is_number, split_unit
+from ros_adds.formats.tables import NamedTable, is_number, split_unit
 from ros_adds.timing import SECOND
 
 _EXPECTED = "grasps under a header that names `stamp` (or `frame`) and `success`"
@@ -30,22 +29,8 @@ class Outcomes(NamedTuple):
     resolution: int  # nanoseconds, of the last digit that the stamps were written with
 
 
-class _NamedTable(Table):
-    """Its header is known by its names, since two columns are too few to go by the numbers."""
-
-    def _begins_with(self, cells: list[str], line: str) -> bool:
-        if self.header is None:
-            bare = re.sub(r" +(?=[\[(])", "", re.sub(r'^\s*("?)[#% ]*', r"\1", line.lower()))
-            names = {split_unit(name)[0] for name in cells_of(bare)}
-            if "success" in names and names & {"stamp", "frame"}:
-                self.header = cells_of(bare, with_blanks=True)
-        elif cells:
-            self.width = len(self.header)
-        return self.width > 0
-
-
 def read_outcomes(path: Path) -> Outcomes:
-    table = _NamedTable(path, _EXPECTED)
+    table = NamedTable(path, _EXPECTED, [{"success"}, {"stamp", "frame"}])
     names, units = zip(*map(split_unit, table.header or ()), strict=True)
     key = "stamp" if "stamp" in names else "frame"
     for name in (key, "success", "object"):

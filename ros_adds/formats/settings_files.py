@@ -93,7 +93,7 @@ def anchored(key: str, value: Any, folder: Path) -> Any:
     if not isinstance(value, str) or values.is_none(value) or "://" in value or value[0] == "~":
         return value
     is_path = name in ("model", "record") or (name == "symmetry" and ".json" in value)
-    if name in ("estimate", "ground_truth", "camera_pose"):
+    if name in ("estimate", "ground_truth", "camera_pose", "labels"):
         origin = split_name(value)[0]
         is_path = values.is_path(origin) or (
             values.is_path(value) and os.path.lexists(folder / value)

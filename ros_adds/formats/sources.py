@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from ros_adds.errors import InputError
+from ros_adds.formats.labels import read_labels
 from ros_adds.formats.trajectories.matrices import matrix_files
 from ros_adds.formats.trajectories.sources import read_bodies
 from ros_adds.geometry.pose import is_usable, normalised
@@ -30,10 +31,14 @@ def plan_for(
         has_two_layouts = own.estimate_columns != own.ground_truth_columns
         if estimate == truth and isinstance(estimate.origin, Path) and has_two_layouts:
             estimate, truth = (estimate._replace(name=role) for role in Sources._fields[:2])
-        return Sources(estimate, truth, parse(own.camera_pose) if own.camera_pose else None)
+        return Sources(
+            estimate, truth, *(parse(t) if t else None for t in (own.camera_pose, own.labels))
+        )
 
     sources = {name: sources_of(each) for name, each in config.objects.items()}
-    return Plan(config, sources, full_name)
+    origins = {each.labels.origin for each in sources.values() if each.labels}
+    tables = {origin: read_labels(origin) for origin in origins if isinstance(origin, Path)}
+    return Plan(config, sources, full_name, dict(tables.items()))
 
 
 def file_source(text: str) -> Source | None:

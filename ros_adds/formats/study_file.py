@@ -37,9 +37,8 @@ class Job(NamedTuple):
         """All that it reads."""
         files = list(self.bags)
         for each in self.config.objects.values():
-            sources = filter(
-                None, map(file_source, (each.estimate, each.ground_truth, each.camera_pose or ""))
-            )
+            named = filter(None, (each.estimate, each.ground_truth, each.camera_pose, each.labels))
+            sources = filter(None, map(file_source, named))
             files += [locate(each.model or ""), *(Path(source.origin) for source in sources)]
             files += [locate(s.rpartition(":")[0]) for s in each.symmetry or () if ".json:" in s]
         return list(dict.fromkeys(files))

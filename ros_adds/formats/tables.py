@@ -243,6 +243,25 @@ class Table:
         return self.width > 0
 
 
+class NamedTable(Table):
+    """Its header is known by its names, since two columns are too few to go by the numbers."""
+
+    def __init__(self, path: Path, expected: str, needed: Sequence[set[str]]) -> None:
+        """The header has one name of each set."""
+        self._needed = needed
+        super().__init__(path, expected)
+
+    def _begins_with(self, cells: list[str], line: str) -> bool:
+        if self.header is None:
+            bare = re.sub(r" +(?=[\[(])", "", re.sub(r'^\s*("?)[#% ]*', r"\1", line.lower()))
+            names = {split_unit(name)[0] for name in cells_of(bare)}
+            if all(names & each for each in self._needed):
+                self.header = cells_of(bare, with_blanks=True)
+        elif cells:
+            self.width = len(self.header)
+        return self.width > 0
+
+
 def _block(
     line_numbers: Sequence[int], rows: list[list[str]], wanted: list[int]
 ) -> TableRows | None:

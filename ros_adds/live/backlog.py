@@ -90,7 +90,7 @@ class Shedding:
         elif self._shed and frame.status == Status.MISSED:
             self._missed += 1
             if self._kept + 0.5 > self._missed * self._scored / (self._scored + self._shed):
-                return Row(frame._replace(status=Status.OVERLOAD))
+                return Row(frame._replace(status=Status.OVERLOAD), label=row.label)
             self._kept += 1
         return row
 

@@ -1,9 +1,11 @@
 """A summary in words, for a terminal and for the pages."""
 
+import re
+import shlex
 from collections.abc import Iterable, Iterator
 
-from ros_adds.evaluation.totals import FLIP_DEGREES, Figures
-from ros_adds.formats.results.schema import ObjectFigures, Summary
+from ros_adds.evaluation.totals import FLIP_DEGREES, Episode, Figures
+from ros_adds.formats.results.schema import ObjectFigures, StoredNotice, Summary
 from ros_adds.metrics.table import METRICS
 
 
@@ -33,7 +35,39 @@ def in_words(summary: Summary) -> list[str]:
     if len(objects) > 1:
         metrics = [own["metric"] for own in objects.values()]
         lines += _figures_in_words("all objects", summary["overall"], metrics)
+    if episodes := summary["overall"]["episodes"]:
+        lines.append("The longest losses:")
+    for each in episodes:
+        lines.append(
+            f"  {each['object']}, for {each['duration_s']:.1f} s from {each['start_s']:.1f} s"
+        )
+        lines[-1] += f": {command}" if (command := play_command(each)) else ""
     return lines
+
+
+def losses_in_words(part: Figures) -> str:
+    text = f"losses {part['losses']}, one in every {part['time_between_losses_s']:.1f} s of holding"
+    if part["recovery_s"] is None:
+        return f"{text}; none ended"
+    return f"{text}; it recovers in a median of {part['recovery_s']:.1f} s"
+
+
+def play_command(episode: Episode) -> str | None:
+    """From a second before it. The player takes only ROS 2's bags."""
+    if episode["bag"] is None or episode["bag"].endswith(".bag"):
+        return None
+    offset = max(episode["start_s"] - 1, 0)
+    return shlex.join(["ros2", "bag", "play", episode["bag"], "--start-offset", f"{offset:.1f}"])
+
+
+def advised_once(notices: Iterable[StoredNotice]) -> Iterator[StoredNotice]:
+    """Each object keeps its own evidence, without the sentences that another's notice had."""
+    said: set[tuple[str, str]] = set()
+    for notice in notices:
+        evidence, *advice = re.split(r"(?<=\.) (?=[A-Z])", notice["text"])
+        new = [each for each in advice if (notice["code"], each) not in said]
+        said.update((notice["code"], each) for each in advice)
+        yield {**notice, "text": " ".join([evidence, *new])}
 
 
 def _counting(own: ObjectFigures) -> str:
@@ -69,6 +103,12 @@ def _figures_in_words(
         on_arrival = part["graspable_on_arrival"]
         still = "" if on_arrival is None else f", and still so on arrival {share(on_arrival)}"
         yield f"  graspable {share(part['graspable'])}{still}"
+    for title, groups in (("motion", part["by_motion"]), ("label", part["by_label"])):
+        if len(groups) > (title == "motion"):
+            listed = ", ".join(f"{key} {own['recall']:.2f}" for key, own in groups.items())
+            yield f"  recall by {title}: {listed:.400}"
+    if part["losses"]:
+        yield f"  {losses_in_words(part)}"
     adds = part["adds_m"]
     yield (
         f"  ADD-S mean {millimetres(adds['mean'])}, median {millimetres(adds['median'])}, "

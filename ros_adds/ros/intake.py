@@ -19,6 +19,7 @@ _LONGEST_WAIT = SECOND  # of messages that are taken and not yet read
 _START_OF_PLAYER = 12 * SECOND  # after the node's, by which /clock must run
 _START_OF_CLOCK = 2 * SECOND  # the same, after the first estimate
 _CAMERA_INFO = frozenset({Kind.CAMERA_INFO})
+_LATCHED = frozenset({Kind.CAMERA_INFO, Kind.LABEL})
 _MOST_CAMERAS = 100
 
 
@@ -26,7 +27,7 @@ class Intake:
     def __init__(self, node: Any, plan: Plan, clock: NodeClock) -> None:
         self.clock, self._plan = clock, plan
         self.inboxes = [
-            Inbox(node, str(topic), kinds, role, topic in plan.tf_static or kinds == _CAMERA_INFO)
+            Inbox(node, str(topic), kinds, role, topic in plan.tf_static or kinds <= _LATCHED)
             for topic, (kinds, role, _) in plan.uses.items()
         ]
         self._clock_topic = plan.full_name("/clock") if clock.simulated else None

@@ -350,7 +350,13 @@ class Settings:
         "image in the namespace of camera_info. An empty string turns it off.",
     )
     depth: str | None = _setting(
-        None, values.text, "The depth image topic, which the metric vsd needs."
+        None, values.text, "The depth image topic, for visible_fraction and the metric vsd."
+    )
+    labels: str | None = _setting(
+        None,
+        values.text,
+        "A topic with one text, number or flag, or a table of `stamp` and `label`, that names the "
+        "phases of the task.",
     )
     search: str = _setting(
         "auto",

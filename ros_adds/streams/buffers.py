@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from ros_adds.streams.camera import Calibrations, Camera, DepthImages
 from ros_adds.streams.inputs import Calibration, Delivery, Link, Revoked, Static
+from ros_adds.streams.labels import Labels
 from ros_adds.streams.lookup import Body, TruthLookup
 from ros_adds.streams.messages import FixedPose
-from ros_adds.streams.plan import BodyPlan, DepthPlan, ObjectPlan, Plan, TreePlan
+from ros_adds.streams.plan import BodyPlan, DepthPlan, LabelPlan, ObjectPlan, Plan, TreePlan
 from ros_adds.streams.pose_buffer import PoseBuffer
 from ros_adds.streams.tf_tree import TfTree
 from ros_adds.timing import SECOND, nanoseconds
@@ -29,6 +30,7 @@ class Buffers:
         self.trees = {tree: TfTree(tree.max_gap, keep) for tree in plan.trees}
         self.calibrations = Calibrations()
         self._depths = {each: DepthImages() for each in plan.depths}
+        self.labels = {each: Labels(each.table) for each in plan.labels}
         self._pruned = 0
 
     def truth(self, own: ObjectPlan) -> TruthLookup:
@@ -60,6 +62,8 @@ class Buffers:
                         self.bodies[body].buffer.revoke(*span)
                 case Calibration(topic):
                     self.calibrations.add(topic, *items[0])
+                case LabelPlan():
+                    self.labels[address].add(*items[0])
                 case DepthPlan():
                     for time, pixels in items:
                         self._depths[address].add(time, pixels)

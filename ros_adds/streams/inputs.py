@@ -17,13 +17,15 @@ from ros_adds.streams.messages import (
     Clock,
     DepthImage,
     Detection,
+    Label,
     Origin,
     Poses,
     Source,
 )
-from ros_adds.streams.plan import BodyPlan, DepthPlan, EstimatePlan, Plan, TreePlan
+from ros_adds.streams.plan import BodyPlan, DepthPlan, EstimatePlan, LabelPlan, Plan, TreePlan
 from ros_adds.streams.status import StreamStatus
 from ros_adds.streams.tf_tree import ByLink
+from ros_adds.timing import SECOND, stamp_of
 from ros_adds.timing.stream_clock import Placed, StreamClock
 from ros_adds.timing.timeline import Rank, Timeline
 
@@ -48,9 +50,10 @@ class Revoked(NamedTuple):
     body: BodyPlan
 
 
-Address = BodyPlan | EstimatePlan | DepthPlan | Link | Static | Calibration | Revoked
+Address = BodyPlan | EstimatePlan | DepthPlan | LabelPlan | Link | Static | Calibration | Revoked
 Delivery = tuple[Address, Sequence[Any]]  # each item is a tuple that begins with its time
 
+_SAME_CLOCK = SECOND
 _Reader = Callable[[Any, int | None], None]  # takes a message, and its arrival
 
 
@@ -72,6 +75,7 @@ class Streams:
             for each in plan.depths
         }
         self._calibrations: dict[str, CameraInfo] = {}
+        self._labels = dict.fromkeys(plan.labels, (0, ""))  # the latest, with its segment
         self._placed: list[Delivery] = []
         # By origin, and by the unit in which the readers take its positions.
         self._readers: dict[Origin, dict[float | None, list[_Reader]]] = {}
@@ -93,6 +97,9 @@ class Streams:
                         reader(scaled, arrival)
             elif isinstance(message, CameraInfo):
                 self._add_calibration(str(origin), message, arrival)
+            elif isinstance(message, Label):
+                for labels in (each for each in self._labels if each.origin == origin):
+                    self._add_label(labels, message, arrival)
             elif isinstance(message, Clock):
                 self.timeline.follow_clock(message.stamp)
             elif isinstance(message, DepthImage):
@@ -152,6 +159,19 @@ class Streams:
         if (info := replace(message, stamp=0)) != self._calibrations.get(topic):
             self._calibrations[topic] = info
             self._placed.append((Calibration(topic), [(self.timeline.time_at(arrival), info)]))
+
+    def _add_label(self, plan: LabelPlan, label: Label, arrival: int | None) -> None:
+        """Without a stamp it holds from its arrival, whatever clock the receiver is on."""
+        timeline, stamp = self.timeline, label.stamp or arrival or 0
+        if (latest := (timeline.segment, label.text)) == self._labels[plan]:
+            return
+        if not (label.stamp or timeline.segments or self._labels[plan][1]):
+            stamp = 0  # the first, before any pose has shown a clock
+        elif not label.stamp and timeline.segments:
+            by_streams = plan.offset.from_truth(stamp_of(timeline.time_at(arrival)))
+            stamp = stamp if abs(stamp - by_streams) < _SAME_CLOCK else by_streams
+        self._labels[plan] = latest
+        self._placed.append((plan, [(timeline.segment, stamp, label.text)]))
 
     def _note_depths(self, plan: DepthPlan, placed: list[Placed[DepthImage]]) -> None:
         images = [(time, image.pixels) for time, _, image, is_wild in placed if not is_wild]

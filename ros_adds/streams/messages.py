@@ -22,6 +22,7 @@ class Kind(Enum):
     DEPTH = auto()
     PICTURE = auto()
     CLOCK = auto()
+    LABEL = auto()
 
 
 POSE_KINDS = frozenset({Kind.POSES, Kind.TRANSFORMS})
@@ -125,7 +126,14 @@ class Clock:
     stamp: int
 
 
-Message = Poses | CameraInfo | DepthImage | Picture | Clock
+@dataclass(slots=True)
+class Label:
+    stamp: int  # 0 if its message has none
+    text: str
+
+
+LONGEST_LABEL = 100  # characters
+Message = Poses | CameraInfo | DepthImage | Picture | Clock | Label
 
 
 Origin = str | Path  # a topic with its leading slash, or a file

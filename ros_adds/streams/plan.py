@@ -5,13 +5,12 @@ Durations are nanoseconds.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from types import MappingProxyType
 from typing import NamedTuple
 
 from ros_adds.errors import InputError
-from ros_adds.metrics.table import Needs
 from ros_adds.settings.config import Config
 from ros_adds.settings.schema import AUTO, UNITS, Settings
 from ros_adds.streams.messages import POSE_KINDS, FixedPose, Kind, Origin, Source
@@ -36,6 +35,7 @@ class Sources(NamedTuple):
     estimate: Source
     ground_truth: Source | FixedPose
     camera_pose: Source | None
+    labels: Source | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,13 @@ class DepthPlan:
     max_latency: int
 
 
+@dataclass(frozen=True)
+class LabelPlan:
+    origin: Origin
+    offset: ClockOffset  # they are on the estimator's clock
+    table: tuple[tuple[int, str], ...] = field(default=(), compare=False)  # if it is a file
+
+
 class ObjectPlan(NamedTuple):
     settings: Settings
     estimate: Source
@@ -87,6 +94,7 @@ class ObjectPlan(NamedTuple):
     carrier: BodyPlan | None  # of the camera
     camera_info: str | None  # the topic, if the setting names one
     depth: DepthPlan | None
+    labels: LabelPlan | None
 
 
 class Use(NamedTuple):
@@ -100,9 +108,14 @@ class Use(NamedTuple):
 
 class Plan:
     def __init__(
-        self, config: Config, sources: Mapping[str, Sources], full_name: Callable[[str], str]
+        self,
+        config: Config,
+        sources: Mapping[str, Sources],
+        full_name: Callable[[str], str],
+        tables: Mapping[Origin, tuple[tuple[int, str], ...]],
     ) -> None:
-        """`full_name` resolves a topic as it was typed."""
+        """`full_name` resolves a topic as it was typed, and `tables` holds the files of labels."""
+        self._tables = tables
         self.config, self.sources, self.full_name = config, sources, cache(full_name)
         self.objects = {
             name: self._object(settings, sources[name]) for name, settings in config.objects.items()
@@ -114,6 +127,7 @@ class Plan:
         )
         self.trees = list(dict.fromkeys(each.truth.tree for each in own))
         self.depths = list(dict.fromkeys(each.depth for each in own if each.depth))
+        self.labels = list(dict.fromkeys(each.labels for each in own if each.labels))
         self.seeks_cameras = any(each.settings.camera_info == AUTO for each in own)
         self.tf = {topic for tree in self.trees for topic in tree.moving}
         self.tf_static: set[Origin] = {topic for tree in self.trees for topic in tree.static}
@@ -161,9 +175,13 @@ class Plan:
             carrier = BodyPlan(camera, own_unit, tree, truth.drop_repeats, is_link, offset)
         if settings.camera_info and settings.camera_info != AUTO:
             camera_info = self.full_name(settings.camera_info)
-        if settings.depth and settings.needs is Needs.DEPTH:
+        if settings.depth and settings.camera_info:
             depth = DepthPlan(self.full_name(settings.depth), ClockOffset.of(settings), max_latency)
-        return ObjectPlan(settings, sources.estimate, truth, carrier, camera_info, depth)
+        labels = None
+        if sources.labels:
+            origin = sources.labels.origin
+            labels = LabelPlan(origin, ClockOffset.of(settings), self._tables.get(origin, ()))
+        return ObjectPlan(settings, sources.estimate, truth, carrier, camera_info, depth, labels)
 
     def _estimates(self, names: list[str]) -> EstimatePlan:
         first = self.objects[names[0]]
@@ -187,6 +205,8 @@ class Plan:
                 yield own.camera_info, Use({Kind.CAMERA_INFO}, "camera_info")
             if own.depth:
                 yield own.depth.topic, Use({Kind.DEPTH}, "depth")
+            if own.labels and isinstance(own.labels.origin, str):
+                yield own.labels.origin, Use({Kind.LABEL}, "labels")
         for each in self.estimates:
             yield (
                 each.source.origin,

@@ -64,9 +64,10 @@ def evaluate(
         damage, drawn = recording.damage, drawings(evaluator)
         for name, picture in overlays(read, list(_to_picture(evaluator, spreads)), notices):
             drawn[name].setdefault("pictures", []).append(picture)
-        summary = summarise(evaluator, damage, notices)
+        summary = summarise(evaluator, damage, notices, recording.locate)
         summary["inputs"] = [str(bag.absolute()) for bag in bags]
         summary["origins_ns"] = recording.origins()
+        summary["bags"] = [{"path": path, "origins_ns": own} for path, own in recording.bags()]
         summary["span_s"] = [limit if abs(limit) < 1e10 else None for limit in span]
         _require_verdict(summary)
         for name, own in summary["objects"].items():

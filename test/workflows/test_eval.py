@@ -42,7 +42,7 @@ class TestDopeFromTextFiles:
             "frame_id truth_x truth_y truth_z truth_qx truth_qy truth_qz truth_qw estimate_x "
             "estimate_y estimate_z estimate_qx estimate_qy estimate_qz estimate_qw score "
             "distance_m depth_error_m lateral_error_m speed_m_s turn_deg_s view_azimuth_deg "
-            "view_elevation_deg grasp_error graspable_on_arrival"
+            "view_elevation_deg grasp_error graspable_on_arrival label visible_fraction"
         )
         assert list(dope_from_text.rows[0]) == header.split()
 

@@ -20,6 +20,7 @@ _WORDS = {
     "distance_m": ("nearer than {:g} m", "beyond that", 0.02),
     "speed_m_s": ("while the object moves slower than {:g} m/s", "when it is faster", 0.02),
     "turn_deg_s": ("while the object turns slower than {:g}°/s", "when it turns faster", 5),
+    "visible_fraction": ("while under {:.0%} of the object is visible", "when more is", 0.1),
     "view_elevation_deg": ("from below an elevation of {:g}°", "from higher up", 5),
 }
 _AZIMUTH = "view_azimuth_deg"

@@ -1,10 +1,13 @@
 """One object's judged frames as columns, in stretches that have little to do with each other."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ros_adds.evaluation.rows import MOVING
+from ros_adds.evaluation.totals import MOST_LABELS
 from ros_adds.geometry.matrices import Floats
 from ros_adds.timing import SECOND
 
@@ -27,7 +30,9 @@ class Series(NamedTuple):
 class History:
     """The columns are those of frames.csv, with NaN for a value that does not exist."""
 
-    def __init__(self, columns: Mapping[str, Floats]) -> None:
+    def __init__(self, columns: Mapping[str, Floats], labels: Sequence[str] = ()) -> None:
+        """`labels` has the text for each number in the column `label`."""
+        self._labels = list(labels)
         self.columns, self.correct = columns, columns["correct"]
         # Time without its gaps and restarts.
         steps = np.diff(columns["stamp_ns"], prepend=columns["stamp_ns"][:1]) / SECOND
@@ -38,6 +43,19 @@ class History:
 
     def __getitem__(self, name: str) -> Floats:
         return self.columns[name]
+
+    @property
+    def label_names(self) -> list[str]:
+        return [name for name in self._labels if name][:MOST_LABELS]
+
+    def group(self, kind: str, name: str) -> NDArray[np.bool_]:
+        """The frames with that `label`, or with that `motion`: resting or moving."""
+        if kind == "label":
+            if name not in self._labels:
+                return np.zeros(len(self.correct), bool)
+            return np.asarray(self["label"] == self._labels.index(name))
+        moves = (self["speed_m_s"] > MOVING[0]) | (self["turn_deg_s"] > MOVING[1])
+        return moves if name == "moving" else ~moves & np.isfinite(self["speed_m_s"])
 
     def poses(self, names: list[str]) -> Floats:
         return np.column_stack([self.columns[name] for name in names])

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ros_adds.evaluation.findings.dependence import Finding, dependences, useful_score
+from ros_adds.evaluation.findings.groups import failing_groups
 from ros_adds.evaluation.findings.history import ESTIMATE, TRUTH, History
 from ros_adds.evaluation.totals import FLIP_DEGREES
 from ros_adds.geometry.matrices import lengths
 
 MOST_FINDINGS = 5
 _FEWEST_FRAMES, _FEWEST_STRETCHES = 20, 3
-_RESTING = (0.01, 5.0)  # metres and degrees a second
 _TURN_TOLERANCE = 12  # degrees
 
 
@@ -23,7 +23,14 @@ class Turn(NamedTuple):
 
 
 def findings(history: History, threshold: float) -> list[Finding]:
-    found = [*dependences(history), *useful_score(history), *_of_direction(history, threshold)]
+    found = list(failing_groups(history))
+    explained = (
+        {"speed_m_s", "turn_deg_s", "visible_fraction"}
+        if found and found[0].condition != "label"
+        else set()
+    )
+    found += [each for each in dependences(history) if each.condition not in explained]
+    found += [*useful_score(history), *_of_direction(history, threshold)]
     for turn in wrong_turns(history)[:1]:
         if turn.share >= 0.03 and turn.stretches >= _FEWEST_STRETCHES:
             text = f"{turn.share:.0%} of the estimates are turned by {turn.words} of the model."
@@ -73,7 +80,7 @@ def wrong_turns(history: History) -> list[Turn]:
 
 def jitter(history: History) -> tuple[float, float] | None:
     """Metres and degrees: the median step between neighbouring estimates at rest, over √2."""
-    rests = (history["speed_m_s"] < _RESTING[0]) & (history["turn_deg_s"] < _RESTING[1])
+    rests = history.group("motion", "resting")
     rests &= history.correct == 1  # a jump to a wrong pose is no jitter
     pairs = np.flatnonzero(rests[:-1] & rests[1:])
     if len(pairs) < _FEWEST_FRAMES:

@@ -47,6 +47,7 @@ class RecordedSchedule(Schedule):
     def __init__(self, plan: EstimatePlan, truths: list[Body], overview: Overview) -> None:
         super().__init__(plan, truths)
         self._lookahead, self._takes = overview.lookahead, overview.takes
+        self._starts = [take.whole.start for take in overview.takes]
         tracked = [take.tracked for take in overview.takes if take.tracked]
         self._delays: dict[int, float] = {}  # by the frame's time
         self._lags: dict[int, int | None] = {}
@@ -83,6 +84,9 @@ class RecordedSchedule(Schedule):
 
     def spans(self) -> list[Span]:
         return [take.whole for take in self._takes]
+
+    def take_of(self, time: int) -> int:
+        return bisect_right(self._starts, time)
 
     def wanted(self, span: Span) -> int:
         ends = ((max(span.start, t.wanted.start), min(span.end, t.wanted.end)) for t in self._takes)

@@ -17,7 +17,7 @@ from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.lookup import Body
 from ros_adds.streams.messages import Detection
 from ros_adds.streams.plan import EstimatePlan
-from ros_adds.timing import NEVER, SECOND, nanoseconds
+from ros_adds.timing import NEVER, SECOND, nanoseconds, segment_of
 
 _EXAMPLE_PERIOD, _EXAMPLES = 5, 400
 
@@ -77,6 +77,10 @@ class Schedule(ABC):
     @abstractmethod
     def clock_difference(self) -> int | None:
         """How far the estimates trail the ground truth, if that can only be a second clock."""
+
+    def take_of(self, time: int) -> int:
+        """The same for all times of one bag or segment."""
+        return segment_of(time)
 
     def wanted(self, span: Span) -> int:
         """How much of the span is scored."""

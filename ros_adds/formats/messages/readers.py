@@ -11,6 +11,7 @@ from ros_adds.formats.messages.poses import pose_reader
 from ros_adds.formats.messages.special_types import (
     NOT_OBJECTS,
     OTHER_DATA,
+    label_reader,
     picture_reader,
     special_poses,
 )
@@ -34,7 +35,7 @@ def carries(message_type: MessageType, kinds: Collection[Kind] = POSE_KINDS) -> 
         return message_type.name.endswith(("/Image", "/CompressedImage"))
     if other := OTHER_DATA.get(message_type.name.rpartition("/")[2]):
         return other[0] in kinds
-    if POSE_KINDS.isdisjoint(kinds):
+    if POSE_KINDS.isdisjoint(kinds) and Kind.LABEL not in kinds:
         return False
     found = _reader_or_fault(message_type)
     return isinstance(found, Reader) and found.kind in kinds
@@ -82,6 +83,8 @@ def _reader(structure: structures.Structure, is_ros1: bool) -> Reader | None:
         return Reader(other[0], other[1](structure, is_ros1))
     if make := special_poses(structure):
         return Reader(Kind.POSES, make(structure, is_ros1))
+    if read_label := label_reader(structure, is_ros1):
+        return Reader(Kind.LABEL, read_label)
     if structure.name.startswith(NOT_OBJECTS) or not (found := layouts(structure)):
         return None
     kind = Kind.TRANSFORMS if all(each.is_transform for each in found) else Kind.POSES

@@ -17,16 +17,18 @@ from ros_adds.formats.messages.poses import (
     pose_reader,
     score_of,
 )
-from ros_adds.formats.messages.structure import Structure
+from ros_adds.formats.messages.structure import SINGLE, Structure
 from ros_adds.geometry.pose import IDENTITY, Pose
 from ros_adds.streams.messages import (
     FISHEYES,
+    LONGEST_LABEL,
     NO_TURN,
     CameraInfo,
     Clock,
     DepthImage,
     Detection,
     Kind,
+    Label,
     Lens,
     Message,
     Picture,
@@ -190,6 +192,21 @@ def picture_reader(structure: Structure, is_ros1: bool) -> Callable[[bytes], Pic
 def _clock(structure: Structure, is_ros1: bool) -> Callable[[bytes], Clock]:
     wanted = [Group(_paths("clock.sec", "clock.nanosec"))]
     return extractor(structure, wanted, lambda time: Clock(nanoseconds_of(time)), is_ros1=is_ros1)
+
+
+def label_reader(structure: Structure, is_ros1: bool) -> Callable[[bytes], Label] | None:
+    """For a type with one text, number or flag, and perhaps a header."""
+    own = [each for each in structure.fields if each.name not in ("header", "stamp")]
+    if len(own) != 1 or not isinstance(own[0].type, str) or own[0].length != SINGLE:
+        return None
+
+    def build(time: Time, value: object) -> Label:
+        text = ("true" if value else "false") if own[0].type == "bool" else value
+        text = f"{text:.7g}" if isinstance(text, float) else str(text).strip()
+        return Label(nanoseconds_of(time), text[:LONGEST_LABEL])
+
+    wanted = [header_of(structure).stamp, (own[0].name,)]
+    return extractor(structure, wanted, build, is_ros1=is_ros1)
 
 
 # By the type's name without its package, because drivers and their forks rename packages.

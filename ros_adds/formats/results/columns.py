@@ -53,6 +53,8 @@ class Columns:
             *CONDITIONS,
             "grasp_error",
             "graspable_on_arrival",
+            "label",
+            "visible_fraction",
         ]
 
     def cells(self, row: Row, identity: Sequence[int] = ()) -> list[Any]:
@@ -67,23 +69,27 @@ class Columns:
             *map(error, self._further),
         ]
         if not is_judged:
-            return cells + [None] * (len(self.names) - len(cells))
+            return [*cells, *[None] * (len(self.names) - len(cells) - 2), as_text(row.label), None]
         estimate = frame.estimate if frame.status == Status.SCORED else [None] * 7
         sight = frame.sight
         cells += [as_text(sight.frame_id), *sight.truth, *estimate, *conditions(frame)]
         on_arrival = row.graspable_on_arrival
-        return [*cells, error("grasp_error"), None if on_arrival is None else int(on_arrival)]
+        cells += [error("grasp_error"), None if on_arrival is None else int(on_arrival)]
+        return [*cells, as_text(row.label), sight.visible]
 
     def lines(self, rows: Sequence[Sequence[Any]]) -> bytes:
         """Of such cells. Poses and conditions get twelve digits, in a third of the time."""
         exact = len(self.error_names) + 1
-        pattern = ",%.12g" * (len(self.names) - exact) + "\n"
+        pattern = ",%.12g" * (len(self.names) - exact - 2) + ","
         heads: list[str] = []
+        tails: list[str] = []
         csv.writer(SimpleNamespace(write=heads.append)).writerows(row[:exact] for row in rows)
-        numbers = np.array([row[exact:] for row in rows], float).tolist()
-        tails = ((pattern % tuple(own)).replace("nan", "") for own in numbers)
+        csv.writer(SimpleNamespace(write=tails.append)).writerows(row[-2:] for row in rows)
+        numbers = np.array([row[exact:-2] for row in rows], float).tolist()
+        middles = ((pattern % tuple(own)).replace("nan", "") for own in numbers)
         return "".join(
-            head.removesuffix("\r\n") + tail for head, tail in zip(heads, tails, strict=True)
+            f"{head[:-2]}{middle}{tail[:-2]}\n"
+            for head, middle, tail in zip(heads, middles, tails, strict=True)
         ).encode()
 
 

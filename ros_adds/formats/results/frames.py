@@ -34,6 +34,7 @@ class Frames:
     stamps: NDArray[np.int64]
     seconds: Floats  # from the start of the recording
     frame_ids: list[str] | None  # None if the file has no poses
+    label_names: Sequence[str] = ()  # by the number that stands in the column `label`
 
     def history(self) -> History | None:
         """None if the file has no poses."""
@@ -42,8 +43,8 @@ class Frames:
         judged = self.having(*JUDGED)
         columns = self.columns | {"stamp_ns": self.stamps.astype(float)}
         if judged.all():  # which spares a copy
-            return History(columns)
-        return History({name: values[judged] for name, values in columns.items()})
+            return History(columns, self.label_names)
+        return History({name: values[judged] for name, values in columns.items()}, self.label_names)
 
     def series(self, column: str, threshold: float | None = None) -> Series:
         """Whether each judged frame is below the threshold, or else its share of the AUC."""
@@ -71,8 +72,7 @@ class FrameTable:
     def __init__(self, header: Sequence[str]) -> None:
         self._header = list(header)
         self._codes: dict[int, dict[Any, int]] = {_OBJECT: {}, _STATUS: dict(_STATUSES)}
-        if "frame_id" in header:
-            self._codes[header.index("frame_id")] = {}
+        self._codes |= {header.index(name): {} for name in ("frame_id", "label") if name in header}
         self._stamps = [np.empty(0, np.int64)]
         self._batches = [np.empty((0, len(header)))]
 
@@ -134,9 +134,9 @@ class FrameTable:
         if "frame_id" in columns:
             texts = self._texts(self._header.index("frame_id"))
             frame_ids = [texts[code] for code in columns.pop("frame_id").astype(int).tolist()]
-        return Frames(
-            columns | {"segment": numbers[:, 1]}, stamps, np.zeros(len(stamps)), frame_ids
-        )
+        labels = self._texts(self._header.index("label")) if "label" in columns else []
+        columns["segment"] = numbers[:, 1]
+        return Frames(columns, stamps, np.zeros(len(stamps)), frame_ids, labels)
 
     def _texts(self, place: int) -> list[str]:
         return ["" if cell is None else from_text(str(cell)) for cell in self._codes[place]]

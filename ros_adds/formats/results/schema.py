@@ -48,8 +48,14 @@ class ObjectFigures(Facts, Figures):
     pass
 
 
+class StoredBag(TypedDict):
+    path: str
+    origins_ns: list[int]  # for each segment, the ground truth's stamp at the bag's start
+
+
 class _Origin(TypedDict, total=False):
-    inputs: list[str]  # these three are written by `eval`
+    inputs: list[str]  # these four are written by `eval`
+    bags: list[StoredBag]
     origins_ns: list[int]
     span_s: list[float | None]
     live: bool  # and this by the node

@@ -1,15 +1,18 @@
 """The content of summary.json and drawing.json."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
 from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.findings.dependence import Finding
+from ros_adds.evaluation.losses import EPISODES, Tally
 from ros_adds.evaluation.notices import Notice
 from ros_adds.evaluation.rows import Row
-from ros_adds.evaluation.totals import Totals, Unseen
+from ros_adds.evaluation.totals import Figures, Totals, Unseen
 from ros_adds.formats.results.schema import (
     FORMAT_VERSION,
     Drawing,
@@ -24,10 +27,13 @@ from ros_adds.formats.results.schema import (
 from ros_adds.formats.settings_files import with_absolute_paths
 from ros_adds.metrics.model import PointModel
 from ros_adds.streams.messages import FixedPose
-from ros_adds.timing import SECOND
+from ros_adds.timing import SECOND, segment_of, stamp_of
 from ros_adds.version import __version__
 
 _DRAWN_POINTS = 1200
+
+# From an object and a time, to the bag and the seconds from its start.
+Locate = Callable[[str, int], tuple[str | None, float]]
 
 
 def envelope(
@@ -61,7 +67,12 @@ def stored_findings(findings: Iterable[Finding]) -> list[StoredFinding]:
     return [{"condition": each.condition, "text": each.text} for each in findings]
 
 
-def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Notice]) -> Summary:
+def summarise(
+    evaluator: Evaluator,
+    damage: Sequence[str],
+    notices: Iterable[Notice],
+    locate: Locate | None = None,
+) -> Summary:
     objects: dict[str, ObjectFigures] = {}
     unseen = {name: evaluator.unseen(name) for name in evaluator.targets}
     for aligner in evaluator.aligners.values():
@@ -82,11 +93,41 @@ def summarise(evaluator: Evaluator, damage: Sequence[str], notices: Iterable[Not
     overall = Totals.pooled(list(evaluator.totals.values())).figures(
         evaluator.config.metrics, in_all
     )
+    tallies = {name: totals.losses.tally() for name, totals in evaluator.totals.items()}
+    locate = locate or partial(_since_first_frame, evaluator)
+    for name, own in objects.items():
+        _add_losses(own, {name: tallies[name]}, locate)
+    _add_losses(overall, tallies, locate)
     return {
         **envelope(_settings_in_force(evaluator), damage, notices),
         "overall": overall,
         "objects": {name: objects[name] for name in evaluator.targets},
     }
+
+
+def _add_losses(figures: Figures, tallies: Mapping[str, Tally], locate: Locate) -> None:
+    count = figures["losses"] = sum(each.count for each in tallies.values())
+    if count:
+        figures["time_between_losses_s"] = sum(t.held for t in tallies.values()) / count / SECOND
+    if recoveries := [each for tally in tallies.values() for each in tally.recoveries]:
+        figures["recovery_s"] = median(recoveries) / SECOND
+    losses = ((loss, name) for name, tally in tallies.items() for loss in tally.longest)
+    for loss, name in sorted(losses, reverse=True)[:EPISODES]:
+        bag, start = locate(name, loss.time)
+        figures["episodes"].append(
+            {
+                "object": name,
+                "bag": bag,
+                "start_s": start,
+                "duration_s": loss.duration / SECOND,
+                "stamp_ns": loss.stamp,
+                "segment": segment_of(loss.time),
+            }
+        )
+
+
+def _since_first_frame(evaluator: Evaluator, name: str, time: int) -> tuple[None, float]:
+    return None, (stamp_of(time) - stamp_of(evaluator.totals[name].losses.first or 0)) / SECOND
 
 
 def _settings_in_force(evaluator: Evaluator) -> StoredSettings:

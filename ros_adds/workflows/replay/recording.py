@@ -20,7 +20,7 @@ from ros_adds.streams.inputs import Address, Delivery, Link, Static, Streams
 from ros_adds.streams.messages import Arrived, FixedPose, Kind, Poses
 from ros_adds.streams.plan import BodyPlan, EstimatePlan, Plan
 from ros_adds.streams.status import StreamStatus, over_all_inputs
-from ros_adds.timing import NEVER, SECOND, nanoseconds
+from ros_adds.timing import NEVER, SECOND, nanoseconds, segment_of, stamp_of
 from ros_adds.timing.timeline import Rank
 from ros_adds.workflows.replay.bag_clock import BagClock, has_clock
 from ros_adds.workflows.replay.indices import pair_by_index
@@ -113,18 +113,34 @@ class Recording(ExitStack):
 
     def origins(self) -> list[int]:
         """For each segment, the ground truth's stamp at 0 s of the recording."""
-        timed = [
-            (p.streams.timeline, p.span[0]) for p in self._parts if p.streams.timeline.segments
-        ]
+        timed = [part for part in self._parts if part.streams.timeline.segments]
         if not timed:
             return [0]
-        timeline, start = min(timed, key=lambda t: (-t[0].leader.rank, t[0].segments[0].first))
-        origins, elapsed = [], 0
-        for segment in timeline.segments:
-            recorded = within_a_day(start, segment.first_arrival)
-            origins.append(segment.first - max(elapsed, recorded))
-            elapsed = (segment.last or 0) - origins[-1]
-        return origins
+        return _origins(
+            min(timed, key=lambda p: (-(t := p.streams.timeline).leader.rank, t.segments[0].first))
+        )
+
+    def bags(self) -> list[tuple[str, list[int]]]:
+        """Each with its own origins, if it holds poses."""
+        return [
+            (str(bag.path.absolute()), _origins(p))
+            for bag, p in zip(self._bags, self._parts, strict=False)
+        ]
+
+    def locate(self, name: str, time: int) -> tuple[str | None, float]:
+        """The bag that holds the object's estimates of that time, and the seconds into it."""
+        (source,) = (each for each in self._plan.estimates if name in each.objects)
+        segment = segment_of(time)
+        places = [
+            (source in part.blocks, path, stamp_of(time) - origins[segment])
+            for (path, origins), part in zip(self.bags(), self._parts, strict=False)
+            if segment < len(origins)
+        ]
+        if not places:
+            return None, (stamp_of(time) - self.origins()[: segment + 1][-1]) / SECOND
+        # Of those that began before, the last.
+        _, path, since = min(places, key=lambda p: (p[2] < -SECOND // 4, not p[0], abs(p[2])))
+        return path, max(since, 0) / SECOND
 
     def replay(self) -> Iterator[tuple[int, list[Delivery]]]:
         """All that was placed, each piece with the time up to which it completes the recording."""
@@ -234,6 +250,15 @@ class Recording(ExitStack):
         for batch in chain(batches, [[]]):
             for address, images in streams.add(batch, final=not batch):
                 yield from ((image[0] + shift, (address, [image])) for image in images)
+
+
+def _origins(part: Part) -> list[int]:
+    origins, elapsed = [], 0
+    for segment in part.streams.timeline.segments:
+        recorded = within_a_day(part.span[0], segment.first_arrival)
+        origins.append(segment.first - max(elapsed, recorded))
+        elapsed = (segment.last or 0) - origins[-1]
+    return origins
 
 
 def _has_both_sides(part: Part) -> bool:
