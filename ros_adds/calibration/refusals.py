@@ -105,7 +105,8 @@ def check_fit(fit: Fit, *, slack: float = 1) -> None:
             f"No calibration makes the two streams agree: {moved * 1e3:.0f} mm and "
             f"{np.degrees(turned):.0f}° remain. Check that both follow the same object, in metres, "
             "and that a moving camera is named in `camera_pose`. For an object that looks the same "
-            "when turned, set `symmetry`."
+            "when turned, set `symmetry`. If TF is on a clock of its own, give a rough "
+            "`tf_time_offset`."
         )
     for name in fit.problem.free:
         if not is_determined(fit, name, slack):

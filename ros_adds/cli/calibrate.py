@@ -2,7 +2,14 @@
 
 from pathlib import Path
 
-from ros_adds.cli.flags import Parser, add_span, check_span, parse_with_settings
+from ros_adds.cli.flags import (
+    FOR_SCORES,
+    FOR_THE_NODE,
+    Parser,
+    add_span,
+    check_span,
+    parse_with_settings,
+)
 from ros_adds.cli.output import progress_bar, say
 from ros_adds.errors import InputError
 from ros_adds.settings.config import Config, layered
@@ -16,7 +23,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.yaml")
     parser.add_argument("--report", type=Path, metavar="FILE.html", help="draw the fit on a page")
     add_span(parser)
-    options, in_files, in_flags = parse_with_settings(parser, arguments)
+    options, in_files, in_flags = parse_with_settings(parser, arguments, FOR_THE_NODE + FOR_SCORES)
     config = Config(layered(in_files, in_flags), needs_model=False)
     check_span(span := (options.start, options.end))
     from ros_adds.formats import calibration_file

@@ -4,7 +4,14 @@ import math
 import sys
 from pathlib import Path
 
-from ros_adds.cli.flags import Parser, add_span, check_span, number, parse_with_settings
+from ros_adds.cli.flags import (
+    FOR_THE_NODE,
+    Parser,
+    add_span,
+    check_span,
+    number,
+    parse_with_settings,
+)
 from ros_adds.cli.output import progress_bar, say, say_summary, scores_said_without_page
 from ros_adds.errors import InputError
 from ros_adds.settings.config import Config, layered
@@ -52,7 +59,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
     )
     add_span(parser)
     add("--jobs", type=number(1, 1024, whole=True), metavar="N", help="cores to use (default: all)")
-    options, in_files, in_flags = parse_with_settings(parser, arguments)
+    options, in_files, in_flags = parse_with_settings(parser, arguments, FOR_THE_NODE)
     config = Config(layered(in_files, in_flags))
     from ros_adds.formats.results.reading import Run
     from ros_adds.formats.results.schema import errors_in

@@ -3,7 +3,7 @@
 import argparse
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -11,6 +11,16 @@ from ros_adds.errors import InputError, suggestion
 from ros_adds.settings import values
 from ros_adds.settings.config import layered
 from ros_adds.settings.schema import OBJECT_RULES, RULES
+
+FOR_THE_NODE = (
+    *("window", "window_frames", "min_recall", "min_frames", "max_age", "verify_at"),
+    *("clock_difference", "record"),
+)
+FOR_FILES = ("estimate_columns", "ground_truth_columns", "pair_by_order")
+FOR_SCORES = (
+    *("miss_after", "expected_rate", "tolerance", "tolerance_centre", "grasp_pose", "metrics"),
+    *("depth", "labels", "truth_error"),
+)
 
 
 class Parser(argparse.ArgumentParser):
@@ -38,9 +48,12 @@ def number(low: float, high: float, *, whole: bool = False) -> Callable[[str], A
 
 
 def parse_with_settings(
-    parser: Parser, arguments: list[str]
+    parser: Parser, arguments: list[str], unused: Collection[str] = ()
 ) -> tuple[argparse.Namespace, dict[str, Any], dict[str, Any]]:
-    """The command's own options, the settings from --config files, and those from flags."""
+    """The command's own options, the settings from --config files, and those from flags.
+
+    The `unused` settings are taken too, so that one line of flags serves every command.
+    """
     group = parser.add_argument_group("settings", "For one of several objects: --NAME.SETTING.")
     group.add_argument(
         "--config",
@@ -66,7 +79,7 @@ def parse_with_settings(
             default=argparse.SUPPRESS,
             nargs="+" if rule.is_list else None,
             metavar="VALUE",
-            help=rule.description + default,
+            help=argparse.SUPPRESS if key in unused else rule.description + default,
         )
     options = parser.parse_intermixed_args(arguments)
     from ros_adds.formats.settings_files import is_ros_parameter, read_settings

@@ -5,7 +5,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from ros_adds.cli.flags import Parser, parse_with_settings
+from ros_adds.cli.flags import FOR_FILES, Parser, parse_with_settings
 from ros_adds.cli.output import say_summary
 from ros_adds.settings.config import layered
 
@@ -16,7 +16,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
         "--ready-file", type=Path, metavar="FILE", help="a new file to make once the node is ready"
     )
     own, for_ros = _split(arguments)
-    options, in_files, in_flags = parse_with_settings(parser, own)
+    options, in_files, in_flags = parse_with_settings(parser, own, FOR_FILES)
     from ros_adds.ros.session import running_node, stop_request
 
     with stop_request() as should_stop:

@@ -29,12 +29,12 @@ def say(*lines: str, stream: TextIO | None = None) -> None:
 
 def say_summary(summary: "Summary", lines: Sequence[str] | None = None) -> None:
     """Errors come first, since they void the figures. `lines` replaces the usual wording."""
-    from ros_adds.formats.results.schema import errors_in
-    from ros_adds.report.wording import in_words
+    from ros_adds.report.wording import advised_once, in_words
 
-    say(*(f"error: {text}" for text in errors_in(summary)))
+    notices = [f"{n['level']}: {n['text']}" for n in advised_once(summary["notices"])]
+    say(*(text for text in notices if text.startswith("error")))
     say(*(in_words(summary) if lines is None else lines))
-    say(*(f"{n['level']}: {n['text']}" for n in summary["notices"] if n["level"] != "error"))
+    say(*(text for text in notices if not text.startswith("error")))
     say(*(f"damaged input: {text}" for text in summary["damage"]))
 
 

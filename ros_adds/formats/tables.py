@@ -33,7 +33,8 @@ _DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?|nan", re.IGNORECASE
 _DATE = re.compile(
     r"\b(\d{4})[-/](\d\d?)[-/](\d\d?)[T _](\d\d?):(\d\d):(\d\d)"
     r"(?:(?:\.|,(?=\d+[;\t|]))(?P<fraction>\d+))?"
-    r"(?:Z|(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d))?(?![\d:]| ?[AaPp][Mm])"
+    r'(?:Z| UTC|(?: (?=[-+][\d:]{4,5}[,;\t|"]))?(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?'
+    r"(?![\d:]| ?[AaPp][Mm])"
 )
 _COMMENT = re.compile(r'[\s"]*(#(?![A-Z/0]+[!?][,;\t]|N/A)|%|//)')  # but #DIV/0! is a bad cell
 
@@ -84,9 +85,10 @@ def separator_in(line: str) -> str:
     marks = [mark for mark in ";\t|, " if mark in line and not (mark == "," and has_decimal_commas)]
     if len(marks) < 2:
         return marks[0] if marks else " "
-    return max(
-        marks, key=lambda mark: sum(map(is_number, _cells_in(line, mark, mixed=mark == "\t")))
-    )
+    numbers = {m: sum(map(is_number, _cells_in(line, m, mixed=m == "\t"))) for m in marks}
+    best = max(marks, key=numbers.__getitem__)
+    # Spaces may also part the numbers within a cell, as in BOP's results.
+    return next((mark for mark in marks if numbers[mark] >= 3), best) if best == " " else best
 
 
 def _in_seconds(date: re.Match[str]) -> str:
@@ -96,7 +98,9 @@ def _in_seconds(date: re.Match[str]) -> str:
     except ValueError:
         return date[0]
     if date["sign"]:
-        seconds -= int(f"{date['sign']}1") * (int(date["hours"]) * 60 + int(date["minutes"])) * 60
+        seconds -= (
+            int(f"{date['sign']}1") * (int(date["hours"]) * 60 + int(date["minutes"] or 0)) * 60
+        )
     return f"{seconds}.{(date['fraction'] or '0'):0<9}"
 
 
@@ -186,8 +190,16 @@ class Table:
             self.titles.append(line)
         return first, []
 
+    def _cells(self, line: str) -> list[str]:
+        """A note in the first column may start as a comment does."""
+        if self.header and self.separator != " " and (mark := _COMMENT.match(line)):
+            cells = _cells_in(line.replace(mark[1], "", 1), self.separator)
+            is_row = len(cells) == self.width and sum(map(is_number, cells)) > 6
+            return cells if is_row and not is_number(cells[0]) else []
+        return _cells_in(line, self.separator)
+
     def _is_like_row(self, line: str) -> bool:
-        cells = _cells_in(line, self.separator)
+        cells = self._cells(line)
         is_blank = len(cells) == 1 and _fitted(cells, line, self.width, self.separator)
         numbers = sum(map(is_number, cells))
         return self.width > 6 and numbers >= (1 if is_blank else max(self.width - 3, 5))
@@ -219,7 +231,7 @@ class Table:
             return []
         if len(plain) == self.width and plain[0]:
             return plain
-        cells = _cells_in(line, self.separator)
+        cells = self._cells(line)
         return cells and _fitted(cells, line, self.width, self.separator)
 
     def _begins_with(self, cells: list[str], line: str) -> bool:

@@ -72,9 +72,14 @@ def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
             outranked.add((owner, name))
             if name in rivals and not values.is_none(raw):
                 outranked.add((owner, rivals[name]))
+        unpicked = set()  # objects that an earlier layer lists, and this one does not
+        if not (values.is_none(given.get("objects")) or values.is_none(layer.get("objects"))):
+            unpicked = set(_parse("objects", given["objects"])) - set(
+                _parse("objects", layer["objects"])
+            )
         for key in list(given):
             owner, _, name = key.rpartition(".")
-            if outranked & {(owner, name), ("", name)}:
+            if outranked & {(owner, name), ("", name)} or owner in unpicked:
                 del given[key]
         given |= layer
     return given

@@ -150,7 +150,8 @@ class EstimateStream:
             estimate = Estimate(time, stamp, arrival, self._truth_delay, is_wild, *said)
             self._latest = self._latest if is_wild else estimate
             self._placed.append(estimate)
-            if truth and arrival and not is_wild and (lag := estimate.lag) is not None:
+            is_own = estimate.detections and not is_wild  # other classes may have other latencies
+            if truth and arrival and is_own and (lag := estimate.lag) is not None:
                 self._steps.note(time, arrival)
                 self._lone_step.note(time, lag, max(self._steps.latest, truth.steps.latest))
 

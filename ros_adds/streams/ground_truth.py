@@ -116,6 +116,5 @@ class BodyStream:
                 if self.first == NEVER:
                     self.first = time
                 self.last, self._arrival = time, arrival
-                if arrival:
-                    self.steps.note(time, arrival)
+                self.steps.note(time, arrival or time)  # a file has only the order of its rows
                 self._unmended.append((time, found.pose, found.frame))

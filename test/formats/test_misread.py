@@ -148,7 +148,13 @@ def test_blank_rows_at_the_top_are_frames(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "date", ["2023-11-14 22:13:20.25", "2023-11-14T23:13:20.250+01:00", "2023/11/14 22:13:20,25"]
+    "date",
+    [
+        "2023-11-14 22:13:20.25",
+        "2023-11-14T23:13:20.250+01:00",
+        "2023/11/14 22:13:20,25",
+        "2023-11-15 00:13:20.25 +0200",
+    ],
 )
 def test_a_date_is_a_stamp(tmp_path, date):
     (found,) = read(tmp_path / "a.csv", f"time;{POSE.replace(',', ';')}\n{date};0;0;0;0;0;0;1\n")
@@ -188,3 +194,27 @@ def test_two_folders_pair_by_their_order_on_request(tmp_path, evaluate):
     sources = {name: tmp_path / name for name in ("estimate", "ground_truth")}
     assert "pair_by_order" in evaluate(**sources, status=2)
     assert evaluate(**sources, pair_by_order=True).counts == (5, 5, 0)
+
+
+@pytest.mark.parametrize(
+    ("header", "pattern"),
+    [
+        (f"note,stamp,{POSE}", lambda k: f"{'ok' if k % 3 else '#3 regrasp'},{k},0,0,0,0,0,0,1"),
+        (f"stamp,frame_time,{POSE}", lambda k: f"{k},0.03{k * 7 % 10},0,0,0,0,0,0,1"),
+        (f"stamp,t_capture,{POSE}", lambda k: f"{k}.1,{k},0,0,0,0,0,0,1"),
+        ("t,x,y,z,rx,ry,rz,gripper_angle", lambda k: f"{k},0,0,0,0,0,0.{k},1"),
+    ],
+    ids=["a note like a comment", "a duration", "the image's time", "another angle"],
+)
+def test_other_columns_take_no_row_and_no_time(tmp_path, header, pattern):
+    stamps = [each.stamp for each in read(tmp_path / "a.csv", table(header, pattern))]
+    assert stamps == [k * 10**9 for k in range(12)]
+
+
+def test_each_body_has_its_own_flag(tmp_path):
+    names = [f"{body}_{part}" for body in "ab" for part in POSE.split(",")]
+    text = table(
+        ",".join(["t", *names, "valid_b"]), lambda k: f"{k}{',0,0,0,0,0,0,1' * 2},{'NY'[k % 2]}"
+    )
+    seen = [each.name for each in read(tmp_path / "a.csv", text) if each.pose[6] == 1]
+    assert (seen.count("a"), seen.count("b")) == (12, 6)

@@ -94,6 +94,10 @@ def rigid_bodies(stamp, bodies, frame="world"):
     return "mocap4r2_msgs/msg/RigidBodies", {"header": header(stamp, frame), "rigidbodies": listed}
 
 
+def labelled(kind, value):
+    return f"std_msgs/msg/{kind}", {"data": value}
+
+
 def clock(stamp):
     return "rosgraph_msgs/msg/Clock", {"clock": time_of(stamp)}
 

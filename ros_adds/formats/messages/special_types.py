@@ -201,7 +201,7 @@ def label_reader(structure: Structure, is_ros1: bool) -> Callable[[bytes], Label
         return None
 
     def build(time: Time, value: object) -> Label:
-        text = ("true" if value else "false") if own[0].type == "bool" else value
+        text = ("true" if value else "false") if own[0].type in ("bool", "boolean") else value
         text = f"{text:.7g}" if isinstance(text, float) else str(text).strip()
         return Label(nanoseconds_of(time), text[:LONGEST_LABEL])
 

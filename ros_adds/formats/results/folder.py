@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -42,7 +43,11 @@ class ResultFolder(ExitStack):
         with ExitStack() as opened:
             if not folder.exists():
                 opened.callback(self._remove_if_empty)
-            self._scratch = Path(opened.enter_context(self._make_scratch()))
+            folder.mkdir(parents=True, exist_ok=True)
+            with _locked(folder):
+                _clear_leftovers(folder)
+                self._scratch = Path(opened.enter_context(self._make_scratch()))
+                opened.enter_context(_locked(self._scratch))
             self._frames = opened.enter_context((self._scratch / FRAMES).open("wb"))
             self._frames.write(csv_bytes([columns.names]))
             self.push(opened.pop_all())
@@ -66,7 +71,6 @@ class ResultFolder(ExitStack):
         self._replace_results()
 
     def _make_scratch(self) -> "TemporaryDirectory[str]":
-        self._folder.mkdir(parents=True, exist_ok=True)
         try:
             return TemporaryDirectory(prefix=SCRATCH, dir=self._folder)
         except FileNotFoundError:  # another run made the folder, failed, and took it away again
@@ -88,13 +92,23 @@ class ResultFolder(ExitStack):
             self._folder.rmdir()
 
 
+def _clear_leftovers(folder: Path) -> None:
+    """Of runs that were killed. One that still runs holds its scratch folder's lock."""
+    for scratch in folder.glob(f"{SCRATCH}*/"):
+        with _locked(scratch, waits=False) as is_free:
+            if is_free and (scratch / FRAMES).exists():
+                shutil.rmtree(scratch, ignore_errors=True)
+
+
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """So that two runs never leave a mixture of their files, where the system has locks."""
+def _locked(folder: Path, *, waits: bool = True) -> Iterator[bool]:
+    """So that two runs never leave a mixture of their files. False if it got no lock."""
+    is_locked = False
     with ExitStack() as held:
         with suppress(ImportError, OSError):
             import fcntl
 
             held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if waits else fcntl.LOCK_NB))
+            is_locked = True
+        yield is_locked

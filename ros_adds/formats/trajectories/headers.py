@@ -20,13 +20,14 @@ _ROLES = [
     ("header", r".*header_stamp(_secs?)?"),
     ("", r"(infer|proc|comput|exec|run|cpu|gpu|latency)[a-z]*_time"),
     ("image", r"(.*_)?(image|img|frame|capture|cam|camera|sensor)_?(time|(time_?)?stamp)(_secs?)?"),
+    ("image", r"(t|time|stamp|timestamp)_(image|img|frame|capture|cam|camera|sensor)"),
     ("record", r"(.*_)?(log|rec|arriv|pub|bag|wall|sys|host)[a-z]*_?(time|stamp)(_secs?)?"),
     ("stamp", r".*stamp(_secs?)?"),
     ("time", r"(.*_)?time|t|secs?|seconds|date|datetime"),
     ("#", r"(.*_)?(position|translation|pos|trans|tvec|location)_?#|(t|p|p_rs_r)_?#|#_(pos|trans)"),
     ("r#", r"(.*_)?(rvec|rotvec|rodrigues|axis_angle)_?#|r_?#"),
     ("axis #", r"(.*_)?axis_?#"),
-    ("angle", r"(.*_)?(angle|theta)"),
+    ("angle", r"((rot|rotation|axis)_)?(angle|theta)"),
     ("q#", r"(.*_)?(quaternion|orientation|rotation|quat|rot|ori|q|q_rs)_?#|#_(rot|quat)"),
     ("bare #", r"#"),
     ("q#", r"(.*_)?(q|quat|quaternion)_?(?P<digit>[0-3])"),
@@ -112,20 +113,14 @@ def understand(header: Sequence[str]) -> ColumnRoles:
     )
 
 
-def prefixed(header: Sequence[str]) -> dict[str, list[int]]:
-    """The columns of each body, where several stand side by side under a prefix each."""
-    marks = (
-        re.fullmatch(r"(.+?)[ _./:]+((?:[a-z]+[ _./])?[a-z]?x)", split_unit(n)[0]) for n in header
-    )
-    prefixes = dict.fromkeys(
-        match[1] for match in marks if match and _role(match[2], "") in ("x", "bare x")
-    )
-    groups = {
-        prefix: [
-            k for k, name in enumerate(header) if re.match(rf"{re.escape(prefix)}[ _./:]", name)
-        ]
-        for prefix in prefixes
-    }
+def prefixed(header: Sequence[str]) -> dict[str, dict[int, str]]:
+    """Where bodies stand side by side under a prefix each: their columns, named without it."""
+    pattern = r"(.+?)[ _./:]+((?:[a-z]+[ _./])?[a-z]?x)"
+    marks = filter(None, (re.fullmatch(pattern, split_unit(name)[0]) for name in header))
+    groups = {}
+    for prefix in (mark[1] for mark in marks if _role(mark[2], "") in ("x", "bare x")):
+        own = re.compile(rf"^{re.escape(prefix)}[ _./:]+|[ _./:]+{re.escape(prefix)}$")
+        groups[prefix] = {k: own.sub("", name) for k, name in enumerate(header) if own.search(name)}
     return {prefix: own for prefix, own in groups.items() if len(own) >= 6}
 
 

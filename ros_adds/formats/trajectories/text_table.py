@@ -36,6 +36,10 @@ _POSE = ["x", "y", "z", "qx", "qy", "qz", "qw"]
 _MATRIX = [f"m{row}{column}" for row in range(4) for column in range(4)]
 # What a table without a header holds, by its width.
 _UNNAMED = {8: ["stamp", *_POSE], 12: _MATRIX[:12], 16: _MATRIX}
+_FLAGS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "ok", "tracked", "tracking", "valid"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "lost", "invalid", ""), False),
+}
 _FINEST = 10_000  # nanoseconds from one pose to the next
 _ROS2_ECHO = ["sec", "nanosec", "frame_id", *_POSE]
 
@@ -45,7 +49,7 @@ def read_table(
 ) -> Iterator[Poses]:
     """`given` names the columns in place of a header, and `wanted` is a body that was asked for."""
     groups = prefixed(header := table.header or [])
-    own = groups.get((wanted or "").lower(), [])
+    own = groups.get((wanted or "").lower(), {})
     if given and len(given) != len(own):
         return _read(table, _columns(table, given, header), wanted, wanted or "", damage)
     if len(groups) < 2 and not own:
@@ -55,8 +59,8 @@ def read_table(
         names = [
             "" if any(k in each for each in groups.values()) else n for k, n in enumerate(header)
         ]
-        for n, k in enumerate(groups[prefix]):
-            names[k] = given[n] if given else header[k][len(prefix) :].lstrip(" _./:")
+        for k, name in zip(groups[prefix], given or groups[prefix].values(), strict=True):
+            names[k] = name
         again = Table(table.path, EXPECTED)
         bodies.append(_read(again, _columns(again, None, names), None, prefix, damage, is_one=True))
     return side_by_side(bodies)
@@ -115,14 +119,14 @@ def _read(
 
 
 def _poses(table: Table, block: TableRows, columns: ColumnRoles) -> list[Pose]:
-    body = columns.body
+    body, hidden = columns.body, _hidden_rows(table, block, columns)
     numbers = [block.numbers[column] for column in body.columns]
     poses: list[Any] = list(zip(*numbers, strict=True))
     if body.rotation is quaternion:
         lengths = np.linalg.norm(numbers[3:], axis=0)
         is_off = (abs(lengths - 1) > OFF_UNIT) & (lengths > 0) & (lengths < np.inf)
         for row in np.flatnonzero(is_off).tolist():
-            if not _is_flagged(block, columns, row):
+            if row not in hidden:
                 fault = f"its quaternion has the length {lengths[row]:.3g}, and not 1. {_REMEDY}"
                 raise table.error(fault, block.line_numbers[row])
     for row, values in enumerate(poses) if not body.is_plain else ():
@@ -131,18 +135,24 @@ def _poses(table: Table, block: TableRows, columns: ColumnRoles) -> list[Pose]:
                 raise ValueError("its angles exceed 2π. Name their unit, as in `roll_deg`")
             poses[row] = body.converted(values)
         except ValueError as error:
-            if not _is_flagged(block, columns, row):
+            if row not in hidden:
                 raise table.error(f"{error}. {_REMEDY}", block.line_numbers[row]) from None
-    for row in range(0 if columns.seen is None else len(poses)):
-        if _is_flagged(block, columns, row):
-            poses[row] = HIDDEN
+    for row in hidden:
+        poses[row] = HIDDEN
     return poses
 
 
-def _is_flagged(block: TableRows, columns: ColumnRoles, row: int) -> bool:
-    """As not seen."""
-    flag = "" if columns.seen is None else block.cells[columns.seen][row]
-    return flag.lower() in ("0", "0.0", "false", "no")
+def _hidden_rows(table: Table, block: TableRows, columns: ColumnRoles) -> set[int]:
+    """By their flag. A number says that the body was seen if it is above 0."""
+    hidden = set()
+    for row, flag in enumerate(() if columns.seen is None else block.cells[columns.seen]):
+        is_seen = float(flag) > 0 if is_number(flag) else _FLAGS.get(flag.lower())
+        if is_seen is None:
+            fault = f"{flag!r:.30} does not say whether the body was seen. Write 1 or 0"
+            raise table.error(fault, block.line_numbers[row])
+        if not is_seen:
+            hidden.add(row)
+    return hidden
 
 
 def _check_vectors(table: Table, columns: ColumnRoles) -> None:
@@ -243,6 +253,7 @@ def _best_time(table: Table, times: list[Time]) -> Time | None:
     filled = [
         t for t in times if any(_numbers(table, t.column) + _numbers(table, t.fraction or t.column))
     ] or times[:1]
+    filled = [t for t in filled if not _is_shuffled(table, t)] or filled  # as a duration seems
     for best, other in pairwise(filled[:2]):
         if best.rank == other.rank and _numbers(table, best.column) != _numbers(
             table, other.column
