@@ -97,7 +97,11 @@ class Books:
 
 
 def simulated(hours, absent=None):
-    feed, books, rows = Feed(window=1), Books(psutil.Process()), 0
+    feed, books, rows = (
+        Feed(window=1, verify_at="stamp"),
+        Books(psutil.Process()),
+        0,
+    )  # the object moves
     notices = NoticeLog(feed.monitor)
     for index, phase in enumerate(phases(round(float(hours) * 3600), 240, absent)):
         ticks = [k / 10 for k in range(10 * PHASE)]
@@ -136,7 +140,9 @@ def live(minutes):
     # All is prepared first, since a pause between two phases would be a stall of its own.
     planned = list(phases(round(float(minutes) * 60), 1000))
     with TemporaryDirectory() as folder, Peer(DOMAIN) as peer:
-        node = peer.start("--model", DRILL, "--window", 1, "--record", folder)
+        node = peer.start(
+            "--model", DRILL, "--window", 1, "--verify-at", "stamp", "--record", folder
+        )
         books = Books(psutil.Process(node.pid))
         gate, verified = (
             peer.listen("/adds_monitor/ok", BOOL),

@@ -135,7 +135,7 @@ def _of_estimates(
         own, other = (subject, "the ground truth") if step > 0 else ("the ground truth", subject)
         text = (
             f"The clock of {own} stepped back by {abs(step) / SECOND:.1f} s and that of {other} "
-            "did not, so later estimates cannot be judged. Synchronise the clocks. Then call "
+            "did not, so later estimates miss their moment. Synchronise the clocks. Then call "
             "~/reset, or score the part before the step with --end."
         )
         yield Notice("clock_step", Level.ERROR, subject, text)

@@ -113,8 +113,8 @@ class EstimateStream:
         return placed
 
     def out_of_step(self) -> list[tuple[int, int]]:
-        """From a step of one clock alone, the ground truth shows another moment. Said once."""
-        since = self._lone_step.since
+        """From a step of its clock alone, the ground truth shows another moment. Said once."""
+        since = self._lone_step.since if self._lone_step.size < 0 else NEVER
         if self._clock.lone_step < 0 and self._truth:
             since = segment_of(self._truth.last) * SEGMENT - BREAK
         if since == self._parted_at:

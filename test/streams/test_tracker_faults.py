@@ -202,3 +202,9 @@ def test_a_tracker_that_has_rested_may_still_freeze(way):
     feed = judged_long(way, truths, pausing(LONG_FRAMES))
     assert way is Feed or (feed.overall["recall"], "frozen" in feed.codes) == (1, True)
     assert not [row for time, row in getattr(feed, "verified", ()) if 10.1 < seconds(time) < 12]
+
+
+def test_an_estimator_that_repeats_old_frames_for_a_while_does_not_blind_the_tracker(way):
+    frames = LONG_FRAMES - 0.6 * between(10, 14, LONG_FRAMES)
+    feed = judged_long(way, true_poses(LONG), true_poses(frames), estimate_stamps=frames)
+    assert feed.overall["coverage"] > 0.95
