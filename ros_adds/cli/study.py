@@ -14,7 +14,8 @@ def run(parser: Parser, arguments: list[str]) -> int:
     add("--jobs", type=number(1, 1024, whole=True), metavar="N", help="cores to use (default: all)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, which shares the files")
     options = parser.parse_args(arguments)
-    from ros_adds.report.study_text import sentences
+    from ros_adds.report.study_findings import leading
+    from ros_adds.report.study_text import group_sentences, sentences, table_lines
     from ros_adds.workflows.study.study import study
 
     with progress_bar() as progress:
@@ -22,7 +23,8 @@ def run(parser: Parser, arguments: list[str]) -> int:
     say(*(f"error: {text}" for text in content["errors"]))
     if kept:
         say(f"{kept} runs were up to date.")
-    say(*sentences(content))
+    say(*leading(content), *sentences(content), *group_sentences(content))
+    say(*table_lines(content))
     say(*(f"warning: {text}" for text in content["warnings"]))
     failures = (
         "FAILED: {method} on {recording}: {error}".format(**each) for each in content["failed"]

@@ -6,6 +6,7 @@ Frames of one recording resemble each other, so whole recordings are resampled.
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +16,28 @@ from ros_adds.evaluation.findings.history import Series
 from ros_adds.evaluation.intervals import Figure, mean_share, stretch_count
 from ros_adds.geometry.matrices import Floats
 
-_ENOUGH_FOR_BOOTSTRAP = 8
+ENOUGH_FOR_BOOTSTRAP = 8
 _STRETCHES = 8  # into which a lone recording is cut for a difference
 _RESAMPLES = 2000
 
-Cells = Mapping[tuple[str, str], Series]  # by recording and object
+
+class Summed(NamedTuple):
+    """A `Series` whose frames are fetched only if its recording must be cut into stretches."""
+
+    frames: int
+    total: float
+    scales: tuple[float, float]
+    fetch: Callable[[], tuple[Floats, Floats]]
+
+
+Cells = Mapping[tuple[str, str], Series | Summed]  # by recording and object
+
+
+def summed(cell: Series | Summed) -> Summed:
+    if isinstance(cell, Summed):
+        return cell
+    times, values, scales = cell
+    return Summed(len(times), float(values.sum()), scales, lambda: (times, values))
 
 
 def figure(cells: Cells) -> Figure:
@@ -67,23 +85,31 @@ def _sums(sides: list[Cells], ends: list[int | None], stretches: Callable[[int],
     units = []
     for recording in dict.fromkeys(key[0] for key in sides[0]):
         own = [
-            (s, k, side[recording, name])
+            (s, k, summed(side[recording, name]))
             for s, side in enumerate(sides)
             for k, name in enumerate(recordings)
             if (recording, name) in side
         ]
-        count = stretches(max(len(each.times) for *_, each in own)) if recording in lone else 1
-        edges = np.quantile(
-            np.concatenate([each.times for *_, each in own]), np.arange(1, count) / count
-        )
+        count = stretches(max(each.frames for *_, each in own)) if recording in lone else 1
         sums = np.zeros((count, len(sides), len(recordings), 2))
-        for side, index, series in own:
-            stretch = np.searchsorted(edges, series.times)
-            scale = 1 if (end := ends[side]) is None else series.scales[end]
-            sums[:, side, index, 0] = np.bincount(stretch, minlength=count) / scale
-            sums[:, side, index, 1] = np.bincount(stretch, series.values, minlength=count)
+        parts = _cut([each for *_, each in own], count)
+        for (side, index, cell), part in zip(own, parts, strict=True):
+            scale = 1 if (end := ends[side]) is None else cell.scales[end]
+            sums[:, side, index] = part / (scale, 1)
         units += [each for each in sums if each[..., 0].any()]
     return np.array(units)
+
+
+def _cut(cells: list[Summed], count: int) -> list[Floats]:
+    """For each cell and stretch: the frames, and the sum of their values."""
+    if count == 1:
+        return [np.array([[each.frames, each.total]]) for each in cells]
+    series = [each.fetch() for each in cells]
+    edges = np.quantile(np.concatenate([times for times, _ in series]), np.arange(1, count) / count)
+    return [
+        np.column_stack([np.bincount(np.searchsorted(edges, t), w, count) for w in (None, values)])
+        for t, values in series
+    ]
 
 
 def _paired(sums: Floats) -> Figure:
@@ -104,7 +130,7 @@ def _paired(sums: Floats) -> Figure:
     if count < 2:
         return Figure(value, -np.inf, np.inf)
     reach = stats.t.ppf(0.975, count - 1)
-    if count <= _ENOUGH_FOR_BOOTSTRAP:  # the jackknife, with Student's t
+    if count <= ENOUGH_FOR_BOOTSTRAP:  # the jackknife, with Student's t
         left_out = statistic(np.array([np.delete(everything, k) for k in everything]))
         spread = float(reach * np.sqrt((count - 1) * left_out.var()))
         return Figure(value, value - spread, value + spread)

@@ -10,8 +10,9 @@ from rig.messages import OTHER
 from rig.results import run
 from ros_adds.formats.results.reading import Run
 from ros_adds.report.study_text import sentences
+from ros_adds.workflows.study.digest import Shelf, digests
 from ros_adds.workflows.study.figures import study_figures
-from ros_adds.workflows.study.study import _warnings
+from ros_adds.workflows.study.gathering import warnings_in
 from ros_adds.workflows.verdicts import Requirement, against_baseline, low_recall
 
 TIMES = stamps(10, 0, 20)  # 200 frames
@@ -133,7 +134,9 @@ class TestTwoReadings:
     )
     def test_a_difference_is_clear_only_by_all(self, read_as, tmp_path, worse, better, is_clear):
         a, b = read_as("half", *worse), read_as("perfect", *better)
-        study = study_figures({"a": {"monday": a}, "b": {"monday": b}})
+        with (tmp_path / "shelf").open("w+b") as file:
+            runs = {"a": a, "b": b}.items()
+            study = study_figures({m: {"monday": digests(r, Shelf(file))} for m, r in runs})
         (said,) = sentences(study)
         assert {each["clear"] for each in study["comparisons"]} == {is_clear}
         assert ("beats" in said, OTHER_READING in said) == (is_clear, not is_clear)
@@ -142,5 +145,5 @@ class TestTwoReadings:
 
     def test_a_study_warns_of_them(self, read_as):
         summary = read_as("half", 0.5, 1).summary
-        summary["notices"] = [{"code": c, "text": c} for c in ("unclear_rate", "fixture")]
-        assert list(_warnings(summary)) == ["unclear_rate"]
+        summary["notices"] = [{"code": c, "text": c, "level": c} for c in ("warning", "note")]
+        assert list(warnings_in(summary)) == ["warning"]

@@ -42,6 +42,9 @@ class _Split(NamedTuple):
 def dependences(history: History) -> Iterator[Finding]:
     """The strongest first. Each further one must explain what the earlier ones leave."""
     left, conditions = history.correct.copy(), [*_WORDS, _AZIMUTH]
+    if history.scene.any():  # a few scenes differ in too much to blame one condition
+        sizes = np.bincount(history.scene)
+        left -= (np.bincount(history.scene, left) / sizes)[history.scene] - left.mean()
     while splits := [s for name in conditions if (s := _best_split(history, name, left))]:
         _, name, known, inside, (here, there) = max(splits, key=lambda each: each.explained)
         recalls = [history.correct[known][side].mean() for side in (inside, ~inside)]

@@ -39,14 +39,18 @@ def failing_groups(history: History) -> Iterator[Finding]:
             f"Recall is {found[1]:.2f} while the object moves, and {found[2]:.2f} while it rests."
         )
         yield Finding("motion", text)
-    labels = {name: history.group("label", name) for name in history.label_names}
-    failing = sorted(
-        (f[1], name) for name, own in labels.items() if (f := _drop(correct, own, ~own))
-    )
-    others = ~np.any([np.zeros(len(correct), bool), *(labels[name] for _, name in failing)], axis=0)
+    failing, others = failing_labels(history), np.ones(len(correct), bool)
+    for _, name in failing:
+        others &= ~history.group("label", name)
     if failing and others.any():
         named = ", ".join(f"{recall:.2f} in '{name}'" for recall, name in failing[:_MOST_LABELS])
         yield Finding("label", f"Recall is {named}, and {correct[others].mean():.2f} elsewhere.")
+
+
+def failing_labels(history: History) -> list[tuple[float, str]]:
+    """Each with its recall, the worst first."""
+    labels = ((name, history.group("label", name)) for name in history.label_names)
+    return sorted((f[1], name) for name, own in labels if (f := _drop(history.correct, own, ~own)))
 
 
 def _drop(

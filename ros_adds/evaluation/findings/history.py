@@ -40,6 +40,7 @@ class History:
         duration = seconds[-1] if len(seconds) else 0
         length = max(np.clip(duration / _STRETCHES[0], *_STRETCH), duration / _STRETCHES[1])
         self.stretch = (seconds / length).astype(int)
+        self.scene = np.zeros(len(seconds), int)  # of each frame, where a few recordings are pooled
 
     def __getitem__(self, name: str) -> Floats:
         return self.columns[name]
@@ -57,5 +58,5 @@ class History:
         moves = (self["speed_m_s"] > MOVING[0]) | (self["turn_deg_s"] > MOVING[1])
         return moves if name == "moving" else ~moves & np.isfinite(self["speed_m_s"])
 
-    def poses(self, names: list[str]) -> Floats:
-        return np.column_stack([self.columns[name] for name in names])
+    def poses(self, names: list[str], rows: NDArray[np.bool_] | slice = slice(None)) -> Floats:
+        return np.column_stack([self.columns[name][rows] for name in names])

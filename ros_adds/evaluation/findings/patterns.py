@@ -60,7 +60,7 @@ def wrong_turns(history: History) -> list[Turn]:
     from scipy.spatial.transform import Rotation  # which takes a tenth of a second to load
 
     truths, estimates = (
-        Rotation.from_quat(history.poses(n[3:])[turned]) for n in (TRUTH, ESTIMATE)
+        Rotation.from_quat(history.poses(n[3:], turned)) for n in (TRUTH, ESTIMATE)
     )
     vectors = np.degrees((truths.inv() * estimates).as_rotvec())
     scored, turns = np.isfinite(history["rotation_deg"]).sum(), []
@@ -85,10 +85,11 @@ def jitter(history: History) -> tuple[float, float] | None:
     pairs = np.flatnonzero(rests[:-1] & rests[1:])
     if len(pairs) < _FEWEST_FRAMES:
         return None
-    poses = history.poses(ESTIMATE)
-    errors = poses[:, :3] - history.poses(TRUTH[:3])
-    cosines = np.abs(np.sum(poses[pairs, 3:] * poses[pairs + 1, 3:], axis=1)).clip(max=1)
-    steps = lengths(errors[pairs + 1] - errors[pairs]), np.degrees(2 * np.arccos(cosines))
+    # Column by column, since a study's history is long.
+    errors = (history[e] - history[t] for e, t in zip(ESTIMATE[:3], TRUTH, strict=False))
+    squares = sum(np.diff(error)[pairs] ** 2 for error in errors)
+    cosines = sum(q[pairs] * q[pairs + 1] for q in map(history.__getitem__, ESTIMATE[3:]))
+    steps = np.sqrt(squares), np.degrees(2 * np.arccos(np.minimum(np.abs(cosines), 1)))
     return float(np.median(steps[0]) / np.sqrt(2)), float(np.median(steps[1]) / np.sqrt(2))
 
 

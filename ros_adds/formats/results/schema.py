@@ -6,7 +6,7 @@ Keys that only some files have stand in a class with `total=False`, as Python 3.
 from typing import Any, TypedDict
 
 from ros_adds.evaluation.notices import Level
-from ros_adds.evaluation.totals import Figures
+from ros_adds.evaluation.totals import Episode, Figures
 
 FORMAT_VERSION = 3  # when it rises, migrations.py needs a step
 STUDY_FORMAT_VERSION = 1
@@ -99,7 +99,15 @@ class _Headlines(TypedDict, total=False):
     graspable: Interval
 
 
+class GroupFigures(TypedDict):
+    frames: int
+    recall: Interval
+    fails: bool  # clearly lower than the other frames; in a mean, on every object
+
+
 class MethodFigures(_Headlines):
+    by_motion: dict[str, GroupFigures]
+    by_label: dict[str, GroupFigures]
     recalls: dict[str, Interval]
     aucs: dict[str, Interval]
     lacks: list[str]
@@ -108,7 +116,16 @@ class MethodFigures(_Headlines):
 class MethodOnObject(MethodFigures):
     frames: int
     correct: int
+    missed: int
     metric: str
+    thresholds: list[float]  # of that metric; several if the recordings differ
+    hidden_flips: int
+    least_coverage: float
+    medians: dict[str, float | None]
+    losses: int | None
+    time_between_losses_s: float | None
+    recovery_s: float | None
+    curve: list[float]  # recall by ADD-S, at even steps over the range of the AUC
     rate_hz: float | None
     latency_s: float | None
     recordings: dict[str, float]
@@ -139,6 +156,17 @@ class Comparison(MethodPair):
     depends_on_reading: bool  # clear as counted, but not by every reading of the stamps
     left_out: list[str]
     differences: list[str]
+    flipped: list[float]  # the share of hidden flips of a and of b, in all their frames
+
+
+class GroupComparison(Comparison):
+    by: str  # motion or label
+    group: str
+
+
+class StudyEpisode(Episode):
+    method: str
+    recording: str
 
 
 class FailedRun(TypedDict):
@@ -147,10 +175,16 @@ class FailedRun(TypedDict):
     error: str
 
 
-class StudyFigures(TypedDict):
-    methods: dict[str, Method]
+class Comparisons(TypedDict):
     comparisons: list[Comparison]
+    group_comparisons: list[GroupComparison]
     not_compared: list[NotCompared]
+
+
+class StudyFigures(Comparisons):
+    methods: dict[str, Method]
+    episodes: list[StudyEpisode]
+    methods_paragraph: str
 
 
 class Study(StudyFigures):

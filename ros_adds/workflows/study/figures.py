@@ -1,174 +1,149 @@
-"""The content of study.json, from the runs' result folders."""
+"""The figures of study.json, from what was kept of the runs."""
 
-from collections.abc import Callable, Iterator, Mapping, Set
-from itertools import combinations, starmap
+from collections.abc import Iterable, Mapping, Set
 from statistics import median
 
 import numpy as np
 
-from ros_adds.evaluation.comparison import Cells, differences, differing, figure, is_clear
-from ros_adds.evaluation.findings.history import History, Series
+from ros_adds.evaluation.comparison import figure
+from ros_adds.evaluation.findings.groups import failing_labels
 from ros_adds.evaluation.findings.patterns import findings
-from ros_adds.formats.results.reading import Run
+from ros_adds.evaluation.losses import EPISODES
 from ros_adds.formats.results.schema import (
-    Comparison,
+    GroupFigures,
     Interval,
     Method,
     MethodFigures,
     MethodOnObject,
-    MethodPair,
-    NotCompared,
+    StudyEpisode,
     StudyFigures,
 )
 from ros_adds.formats.results.summary import stored_findings
-from ros_adds.metrics.table import METRICS
+from ros_adds.metrics.table import AUC_RANGE
+from ros_adds.report.study_methods import methods_paragraph
+from ros_adds.workflows.study.comparisons import (
+    Parts,
+    cells_in_words,
+    cells_of,
+    comparisons,
+    groups_in,
+    of_object,
+)
+from ros_adds.workflows.study.digest import Digest, Kind
+from ros_adds.workflows.study.pooling import pooled
 
-Runs = Mapping[str, Run]  # of one method, by recording
-_HEADLINES = ("recall", "auc", "graspable")
-
-
-def study_figures(methods: Mapping[str, Runs]) -> StudyFigures:
-    cells = {method: _cells(runs) for method, runs in methods.items()}
-    comparisons: list[Comparison] = []
-    refusals: list[NotCompared] = []
-    for a, b in combinations(methods, 2):
-        for name in [*dict.fromkeys(name for _, name in cells[a]["recall"]), None]:
-            own, others = (_of_object(cells[method]["recall"], name) for method in (a, b))
-            shared = [key for key in own if key in others]
-            pair: MethodPair = {"a": a, "b": b, "object": name}
-            if unlike := _differences(methods[a], methods[b], shared, Run.criterion):
-                refusals.append({**pair, "differences": unlike})
-                continue
-            left_out = _in_words(own.keys() ^ others.keys(), with_objects=name is None)
-            circumstances = _differences(methods[a], methods[b], shared, _circumstances)
-            comparisons += [
-                {
-                    **pair,
-                    "figure": kind,
-                    "difference": found[0].value,
-                    "low": found[0].low,
-                    "high": found[0].high,
-                    "clear": is_clear(found),
-                    "depends_on_reading": is_clear(found[:1]) and not is_clear(found),
-                    "left_out": left_out,
-                    "differences": circumstances,
-                }
-                for kind in _HEADLINES
-                if (found := differences(*(_of_object(cells[m][kind], name) for m in (a, b))))
-            ]
-    everything = {key for own in cells.values() for key in own["recall"]}
-    figures = {m: _of_method(methods[m], own, everything) for m, own in cells.items()}
-    return {"methods": figures, "comparisons": comparisons, "not_compared": refusals}
+_CURVE_STEPS = np.linspace(0, AUC_RANGE, 101)
 
 
-def _differences(
-    a: Runs, b: Runs, shared: list[tuple[str, str]], facts: Callable[[Run, str], dict[str, object]]
-) -> list[str]:
-    pairs = ((facts(a[recording], name), facts(b[recording], name)) for recording, name in shared)
-    return next(filter(None, starmap(differing, pairs)), [])
-
-
-def _circumstances(run: Run, name: str) -> dict[str, object]:
-    """These may differ for a good reason, but they change the figures."""
-    settings = run.settings(name)
-    return {"start and end": run.summary["span_s"], "tolerance": run.grasp_rule(name)} | {
-        key: settings[key] for key in ("expected_rate", "symmetry")
+def study_figures(runs: Mapping[str, Mapping[str, Mapping[str, Digest]]]) -> StudyFigures:
+    """`runs` is by method, recording and object."""
+    methods = {
+        method: {
+            (recording, name): part
+            for recording, run in own.items()
+            for name, part in run.items()
+            if part.cells
+        }
+        for method, own in runs.items()
+    }
+    everything = {key for own in methods.values() for key in own}
+    figures = {method: _of_method(own, everything) for method, own in methods.items()}
+    episodes: list[StudyEpisode] = [
+        {"method": method, "recording": recording, **episode}
+        for method, own in methods.items()
+        for (recording, _), part in own.items()
+        for episode in part.figures["episodes"]
+    ]
+    rules = {(m, *key): part.rule for m, own in methods.items() for key, part in own.items()}
+    return {
+        "methods": figures,
+        **comparisons(methods),
+        "episodes": sorted(episodes, key=lambda each: -each["duration_s"])[:EPISODES],
+        "methods_paragraph": methods_paragraph(figures, rules),
     }
 
 
-def _in_words(cells: Set[tuple[str, str]], *, with_objects: bool) -> list[str]:
-    return sorted(
-        f"{name} in {recording}" if with_objects else recording for recording, name in cells
-    )
-
-
-def _cells(runs: Runs) -> dict[str, dict[tuple[str, str], Series]]:
-    cells: dict[str, dict[tuple[str, str], Series]] = {kind: {} for kind in _HEADLINES}
-    for recording, run in runs.items():
-        for name in run.frames:
-            for kind, series in _series(run, name):
-                if len(series.times):
-                    cells.setdefault(kind, {})[recording, name] = series
-    return cells
-
-
-def _series(run: Run, name: str) -> Iterator[tuple[str, Series]]:
-    """ADD(-S) is ADD-S for an object that has a `symmetry`, and ADD for any other."""
-    thresholds = run.summary["objects"][name]["thresholds"]
-    yield "recall", run.outcomes(name)
-    yield "graspable", run.graspable(name)
-    yield "auc", run.series(name, "adds_m")
-    metrics = {metric: metric for metric in thresholds}
-    metrics["add(-s)"] = "adds" if run.settings(name)["symmetry"] else "add"
-    for title, metric in metrics.items():
-        yield (
-            f"recalls {title}",
-            run.series(name, column := METRICS[metric].column, thresholds[metric]),
-        )
-        if column.endswith("_m"):
-            yield f"aucs {title}", run.series(name, column)
-
-
-def _of_object(cells: Cells, name: str | None) -> Cells:
-    return {key: series for key, series in cells.items() if name in (None, key[1])}
-
-
-def _of_method(runs: Runs, cells: Mapping[str, Cells], everything: Set[tuple[str, str]]) -> Method:
+def _of_method(parts: Parts, everything: Set[tuple[str, str]]) -> Method:
     """`everything` holds each recording and object that any method has."""
+    lacking = everything - parts.keys()
+    objects = {
+        name: _on_object(of_object(parts, name), [key for key in lacking if key[1] == name])
+        for name in dict.fromkeys(name for _, name in parts)
+    }
+    mean = _figures(parts, cells_in_words(lacking, with_objects=True), set())
+    for by in ("by_motion", "by_label"):
+        for name, group in mean[by].items():
+            group["fails"] = all(name in o[by] and o[by][name]["fails"] for o in objects.values())
+    return {"objects": objects, "mean": mean}
 
-    def figures(name: str | None) -> MethodFigures:
-        lacking = {key for key in everything - cells["recall"].keys() if name in (None, key[1])}
-        intervals = {
-            kind: _interval(own) for kind in cells if (own := _of_object(cells[kind], name))
+
+def _on_object(parts: Parts, lacking: list[tuple[str, str]]) -> MethodOnObject:
+    own = [part.figures for part in parts.values()]
+    history = pooled(list(parts.values()))
+    found = findings(history, own[0]["threshold_m"])
+    failing = {("label", name) for _, name in failing_labels(history)}
+    failing |= {("motion", "moving") for each in found if each.condition == "motion"}
+    # Results of an older format know no losses.
+    counts = [each["losses"] for each in own if each["losses"] is not None]
+    losses = sum(counts) if len(counts) == len(own) else None
+    adds = np.sort(history["adds_m"])
+    return {
+        "frames": len(adds),
+        "correct": sum(each["correct"] for each in own),
+        "missed": sum(each["missed"] for each in own),
+        "metric": own[0]["metric"],
+        "thresholds": sorted({float(f"{o['thresholds'][o['metric']]:.6g}") for o in own}),
+        **_figures(parts, cells_in_words(lacking, with_objects=False), failing),
+        "hidden_flips": sum(each["hidden_flips"] for each in own),
+        "least_coverage": min(each["coverage"] or 0 for each in own),
+        "medians": {
+            column: float(np.median(errors)) if len(errors) else None
+            for column in ("adds_m", "translation_m", "rotation_deg")
+            for errors in [history[column][~np.isnan(history[column])]]
+        },
+        "losses": losses,
+        "time_between_losses_s": sum(p.held_s for p in parts.values()) / losses if losses else None,
+        "recovery_s": _median(each["recovery_s"] for each in own),
+        "rate_hz": _median(each["rate_hz"] for each in own),
+        "latency_s": _median(each["latency_s"]["median"] for each in own),
+        "recordings": {
+            recording: part.cells["recall", ""].total / part.cells["recall", ""].frames
+            for (recording, _), part in parts.items()
+        },
+        "curve": (np.searchsorted(adds, _CURVE_STEPS) / len(adds)).round(5).tolist(),
+        "findings": stored_findings(found),
+    }
+
+
+def _figures(parts: Parts, lacks: list[str], failing: Set[Kind]) -> MethodFigures:
+    kinds = dict.fromkeys(kind for part in parts.values() for kind in part.cells)
+    groups: dict[Kind, GroupFigures] = {
+        kind: {
+            "frames": sum(p.cells[kind].frames for p in parts.values() if kind in p.cells),
+            "recall": _interval(parts, kind),
+            "fails": kind in failing,
         }
-        found: MethodFigures = {
-            "recalls": _by_metric(intervals, "recalls "),
-            "aucs": _by_metric(intervals, "aucs "),
-            "lacks": _in_words(lacking, with_objects=not name),
-        }
-        if intervals:
-            found["recall"], found["auc"] = intervals["recall"], intervals["auc"]
-            found["graspable"] = intervals["graspable"]
-        return found
-
-    objects: dict[str, MethodOnObject] = {}
-    for name in dict.fromkeys(name for _, name in cells["recall"]):
-        own = {key[0]: each for key, each in _of_object(cells["recall"], name).items()}
-        parts = [runs[recording].summary["objects"][name] for recording in own]
-        history = _pooled([runs[recording] for recording in own], name)
-        objects[name] = {
-            "frames": sum(len(each.times) for each in own.values()),
-            "correct": sum(part["correct"] for part in parts),
-            "metric": parts[0]["metric"],
-            **figures(name),
-            "rate_hz": _median([part["rate_hz"] for part in parts]),
-            "latency_s": _median([part["latency_s"]["median"] for part in parts]),
-            "recordings": {recording: float(each.values.mean()) for recording, each in own.items()},
-            "findings": stored_findings(findings(history, parts[0]["threshold_m"])),
-        }
-    return {"objects": objects, "mean": figures(None)}
+        for kind in groups_in(parts)
+    }
+    found: MethodFigures = {
+        "recalls": {kind[1]: _interval(parts, kind) for kind in kinds if kind[0] == "recalls"},
+        "aucs": {kind[1]: _interval(parts, kind) for kind in kinds if kind[0] == "aucs"},
+        "by_motion": {name: each for (by, name), each in groups.items() if by == "motion"},
+        "by_label": {name: each for (by, name), each in groups.items() if by == "label"},
+        "lacks": lacks,
+    }
+    if parts:
+        found["recall"] = _interval(parts, ("recall", ""))
+        found["auc"] = _interval(parts, ("auc", ""))
+        found["graspable"] = _interval(parts, ("graspable", ""))
+    return found
 
 
-def _interval(cells: Cells) -> Interval:
-    value, low, high = figure(cells)
+def _interval(parts: Parts, kind: Kind) -> Interval:
+    value, low, high = figure(cells_of(parts, kind))
     return {"value": value, "low": low, "high": high}
 
 
-def _by_metric(intervals: Mapping[str, Interval], prefix: str) -> dict[str, Interval]:
-    return {k.removeprefix(prefix): each for k, each in intervals.items() if k.startswith(prefix)}
-
-
-def _pooled(runs: list[Run], name: str) -> History:
-    """Each recording has one vote."""
-    histories = [history for run in runs if (history := run.frames[name].history())]
-    if len(histories) == 1:
-        return histories[0]
-    columns = [c for c in histories[0].columns if all(c in each.columns for each in histories)]
-    pooled = History({c: np.concatenate([each[c] for each in histories]) for c in columns})
-    pooled.stretch = np.arange(len(histories)).repeat([len(each.correct) for each in histories])
-    return pooled
-
-
-def _median(values: list[float | None]) -> float | None:
+def _median(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return median(known) if known else None

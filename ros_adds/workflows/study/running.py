@@ -9,75 +9,58 @@ import shutil
 import signal
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, as_completed
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 from ros_adds.errors import InputError
 from ros_adds.formats.files import write_whole
 from ros_adds.formats.meshes.models import Model
-from ros_adds.formats.results.frames import FrameTable
 from ros_adds.formats.results.ownership import FRAMES, SCRATCH, SUMMARY
+from ros_adds.formats.results.study_tables import run_folder
 from ros_adds.formats.study_file import Job
 from ros_adds.libraries import ALLOCATIONS_BETWEEN_COLLECTIONS
 from ros_adds.version import __version__
 from ros_adds.workflows.evaluate import evaluate
-from ros_adds.workflows.replay.recording import Progress
 
 _FINGERPRINT = ".inputs"
 _worker = threading.local()  # its models, and the study that they were loaded for
 
 
-def folder_of(job: Job, out: Path) -> Path:
-    return out.absolute() / "runs" / job.method / job.recording
+Outcome = tuple[tuple[str, str], str | None]  # a method and recording, and why that run failed
 
 
-class FinishedRuns(NamedTuple):
-    """Runs are known by their method and recording."""
-
-    tables: dict[tuple[str, str], FrameTable]
-    failures: dict[tuple[str, str], str]  # the cause
-    kept: int  # runs that were up to date
-
-
-def run_all(
-    jobs: Sequence[Job],
-    out: Path,
-    cores: int | None,
-    scheduler: str | None,
-    progress: Progress,
-    meanwhile: Callable[[], object],
-) -> FinishedRuns:
-    """`meanwhile` is called once all runs are on their way."""
-    marks = [_fingerprint(job) for job in jobs]
-    is_done = [_is_done(folder_of(job, out), mark) for job, mark in zip(jobs, marks, strict=True)]
-    finished, study = FinishedRuns({}, {}, sum(is_done)), uuid.uuid4().hex
+@contextmanager
+def started(
+    jobs: Sequence[Job], out: Path, cores: int | None, scheduler: str | None
+) -> Iterator[tuple[int, Iterator[Outcome]]]:
+    """Gives how many runs were up to date, and every run's outcome as it becomes known."""
+    kept: list[Outcome] = []
+    due, study = [], uuid.uuid4().hex
+    for job in jobs:
+        folder, mark = run_folder(out.absolute(), job.method, job.recording), _fingerprint(job)
+        if _is_done(folder, mark):
+            kept.append(((job.method, job.recording), None))
+        else:
+            due.append((job, folder, mark))
     cores = min(cores or os.cpu_count() or 1, len(jobs))
-    with _executor(cores, None if all(is_done) else scheduler) as executor:
+    with _executor(cores, scheduler if due else None) as executor:
         running = {}
         try:
-            for job, mark, done in zip(jobs, marks, is_done, strict=True):
-                folder = folder_of(job, out)
-                future = (
-                    executor.submit(FrameTable.read, folder / FRAMES)
-                    if done
-                    else executor.submit(_run, job, folder, mark, study)
-                )
-                running[future] = job.method, job.recording
-            meanwhile()
-            for count, future in enumerate(as_completed(running), 1):
-                progress(f"{count} of {len(jobs)} runs", count / len(jobs))
-                if error := future.exception():
-                    cause = error if isinstance(error, InputError | OSError) else repr(error)
-                    finished.failures[running[future]] = f"{cause!s:.1000}"
-                else:
-                    finished.tables[running[future]] = future.result()
+            for job, folder, mark in due:
+                running[executor.submit(_run, job, folder, mark, study)] = job.method, job.recording
+            yield len(kept), chain(kept, ((running[f], _cause(f)) for f in as_completed(running)))
         finally:
             for future in running:
                 future.cancel()
-    return finished
+
+
+def _cause(future: "Future[None]") -> str | None:
+    if (error := future.exception()) is None:
+        return None
+    return (str(error) if isinstance(error, InputError | OSError) else repr(error))[:1000]
 
 
 @contextmanager
@@ -114,13 +97,13 @@ def _prepare() -> None:
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
 
 
-def _run(job: Job, folder: Path, fingerprint: str, study: str) -> FrameTable:
+def _run(job: Job, folder: Path, fingerprint: str, study: str) -> None:
     if getattr(_worker, "study", None) != study:
         _worker.study, _worker.models = study, dict[object, Model]()
     (folder / _FINGERPRINT).unlink(missing_ok=True)
     for scratch in folder.glob(f"{SCRATCH}*/"):  # of a worker that was killed
         shutil.rmtree(scratch, ignore_errors=True)
-    done = evaluate(
+    evaluate(
         job.bags,
         job.config,
         folder,
@@ -131,7 +114,6 @@ def _run(job: Job, folder: Path, fingerprint: str, study: str) -> FrameTable:
         loaded_models=_worker.models,
     )
     write_whole(folder / _FINGERPRINT, fingerprint + _state(folder / SUMMARY, folder / FRAMES))
-    return done.table
 
 
 def _is_done(folder: Path, fingerprint: str) -> bool:
