@@ -35,7 +35,7 @@ def recording(seed, seconds, cause=None):
     if cause:
         share = (columns[cause] - RANGES[cause][0]) / np.ptp(RANGES[cause])
         failed = rng.random(count) < np.where((share > 0.5) != (cause == "score"), 0.6, 0.05)
-    return History(columns | {"correct": 1.0 - failed})
+    return History(columns | {"correct": 1.0 - failed, "visible_fraction": np.full(count, np.nan)})
 
 
 def conditions(history):

@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from pathlib import Path
 from urllib.parse import unquote
 
 import numpy as np
@@ -174,3 +175,15 @@ def test_few_recordings_show_only_what_varies_within_them(varies_within):
     history = History(columns)
     history.scene = frames // 600
     assert [each.condition for each in dependences(history)] == ["distance_m"] * varies_within
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_report_opens_a_study_whose_runs_have_an_older_format(tmp_path, version):
+    stored = Path(__file__).parents[1] / "stored" / f"format_{version}"
+    shutil.copytree(stored, tmp_path / "runs" / "old" / "a")
+    objects = json.loads((stored / "summary.json").read_bytes())["objects"]
+    own = {name: {"recordings": {"a": each["recall"]}} for name, each in objects.items()}
+    study = {"format_version": 1, "complete": True, "failed": [], "errors": [], "warnings": []}
+    (tmp_path / "study.json").write_text(json.dumps(study | {"methods": {"old": {"objects": own}}}))
+    outcome = run("report", tmp_path, "--out", tmp_path / "page.html")
+    assert outcome.status == 0, outcome

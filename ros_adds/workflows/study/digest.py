@@ -106,7 +106,8 @@ def _series(run: Run, name: str) -> Iterator[tuple[Kind, Series]]:
     yield ("graspable", ""), run.graspable(name)
     yield ("auc", ""), run.series(name, "adds_m")
     metrics = {metric: metric for metric in thresholds}
-    metrics["add(-s)"] = "adds" if run.settings(name)["symmetry"] else "add"
+    if (mixed := "adds" if run.settings(name)["symmetry"] else "add") in thresholds:
+        metrics["add(-s)"] = mixed
     for title, metric in metrics.items():
         column = METRICS[metric].column
         yield ("recalls", title), run.series(name, column, thresholds[metric])
