@@ -48,9 +48,15 @@ def failing_groups(history: History) -> Iterator[Finding]:
 
 
 def failing_labels(history: History) -> list[tuple[float, str]]:
-    """Each with its recall, the worst first."""
-    labels = ((name, history.group("label", name)) for name in history.label_names)
-    return sorted((f[1], name) for name, own in labels if (f := _drop(history.correct, own, ~own)))
+    """Each with its recall, the worst first. Bad ones are left out of what each is held against."""
+    correct = history.correct
+    labels = {name: history.group("label", name) for name in history.label_names}
+    is_good = np.ones(len(correct), bool)
+    for own in labels.values():
+        if own.any() and correct[own].mean() < correct.mean():
+            is_good &= ~own
+    drops = ((name, _drop(correct, own, is_good & ~own)) for name, own in labels.items())
+    return sorted((drop[1], name) for name, drop in drops if drop)
 
 
 def _drop(
