@@ -2,7 +2,7 @@
 
 import io
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -10,7 +10,14 @@ import matplotlib
 import numpy as np
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import (
+    FixedLocator,
+    FuncFormatter,
+    LogLocator,
+    MaxNLocator,
+    NullLocator,
+    ScalarFormatter,
+)
 
 from ros_adds.geometry.matrices import Floats
 
@@ -88,8 +95,13 @@ def chart(
     gaps: Floats | None = None,
     bands: Sequence[Band] = (),
     wide: bool = False,
+    ticks: Mapping[float, str] | None = None,
+    breaks: Sequence[float] = (),
 ) -> str:
-    """`level` and `upright` are thresholds; `missed` and `gaps` are times to mark."""
+    """`level` and `upright` are thresholds; `missed` and `gaps` are times to mark.
+
+    An axis in several parts has its own `ticks`, by their place, and `breaks` between the parts.
+    """
     with _DRAWING, matplotlib.rc_context():
         matplotlib.rc_file_defaults()  # a notebook's style is not the page's
         matplotlib.rcParams.update(_STYLE)
@@ -110,6 +122,12 @@ def chart(
             axes.axvline(upright, color=_THRESHOLD, linestyle="--", linewidth=1)
         axes.set(xlabel=x_label, ylabel=y_label, xlim=x_range)
         axes.xaxis.set_major_locator(MaxNLocator(10 if wide else 5, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_formatter(ScalarFormatter())
+        if ticks is not None:
+            axes.xaxis.set_major_locator(FixedLocator(list(ticks)))
+            axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: ticks.get(x, "")))
+        for place in breaks:
+            axes.axvline(place, color="#8a919a", linewidth=0.8)
         _scale(axes, lines, level, is_share=is_share, room_below=0.05 * len(missed))
         on_frame = axes.get_xaxis_transform()
         if gaps is not None and len(gaps):

@@ -1,46 +1,11 @@
-"""Where to look in a run: its worst stretches, and the model at both poses."""
+"""The model at both poses, as dots."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ros_adds.evaluation.rows import JUDGED, Status
-from ros_adds.formats.results.frames import Frames
 from ros_adds.geometry.matrices import matrix, placed
 from ros_adds.geometry.pose import Pose
-
-_STRETCHES = 5
-_BRIDGED_FRAMES = 2
-
-
-class Stretch(NamedTuple):
-    start: float
-    end: float
-    stamp: int
-    failed: int
-    missed: int
-    worst: float | None
-
-
-def worst_stretches(frames: Frames) -> list[Stretch]:
-    """The runs with most failed frames; a brief recovery does not end one."""
-    failed = np.flatnonzero(frames.having(*JUDGED) & (frames.columns["correct"] == 0))
-    if not len(failed):
-        return []
-    apart = np.diff(failed) > _BRIDGED_FRAMES + 1
-    runs = sorted(np.split(failed, np.flatnonzero(apart) + 1), key=len, reverse=True)
-    missed, errors = frames.having(Status.MISSED), frames.columns["adds_m"]
-    return [
-        Stretch(
-            float(frames.seconds[run[0]]),
-            float(frames.seconds[run[-1]]),
-            int(frames.stamps[run[0]]),
-            len(run),
-            int(missed[run].sum()),
-            None if missed[run].all() else float(np.nanmax(errors[run])),
-        )
-        for run in runs[:_STRETCHES]
-    ]
 
 
 class Sketch(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from itertools import combinations
+from itertools import chain, combinations, zip_longest
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template, UndefinedError
@@ -22,10 +22,14 @@ from ros_adds.formats.results.reading import Run
 from ros_adds.formats.results.schema import ObjectFigures, errors_in
 from ros_adds.report.causes import cause_plots, viewpoints
 from ros_adds.report.charts import RUN_COLOURS
-from ros_adds.report.details import sketch, worst_stretches
-from ros_adds.report.overlay import MOST_PICTURES
+from ros_adds.report.details import sketch
+from ros_adds.report.episodes import Gallery
+from ros_adds.report.groups import group_tables
 from ros_adds.report.plots import Trace, plots
-from ros_adds.report.wording import metric_names, millimetres, share
+from ros_adds.report.text import interval, length, percent, prose
+from ros_adds.report.time_axis import TimeAxis
+from ros_adds.report.timeline import Timeline
+from ros_adds.report.wording import advised_once, losses_in_words, metric_names, millimetres, share
 from ros_adds.settings.schema import RULES
 
 _DETAILED_OBJECTS = 12  # keeps the page under 3 MB; the table lists every object
@@ -48,7 +52,9 @@ def template(name: str) -> Template:
         lstrip_blocks=True,
     )
     environment.filters |= {"share": share, "mm": millimetres, "counting_rate": _counting_rate}
-    environment.globals |= {"sketch": sketch, "worst_stretches": worst_stretches}
+    environment.globals |= {"sketch": sketch, "advised_once": advised_once}
+    environment.filters |= {"percent": percent, "interval": interval, "size": length}
+    environment.filters |= {"prose": prose, "losses_in_words": losses_in_words}
     environment.filters |= {"metric_names": metric_names, "brief": _brief, "readings": _readings}
     environment.globals |= {"viewpoints": viewpoints, "wrong_turns": wrong_turns, "jitter": jitter}
     environment.globals |= {"along_and_across": along_and_across, "errors_in": errors_in}
@@ -84,25 +90,26 @@ def _render(runs: list[Run]) -> str:
     ranked = sorted(objects, key=lambda name: min(t.figures["recall"] or 0 for t in objects[name]))
     chosen = ranked[: max(_DETAILED_OBJECTS // len(runs), 1)]
     detailed = {name: traces for name, traces in objects.items() if name in chosen}
-    traces = sum(map(len, detailed.values()))
+    traces = [trace for own in detailed.values() for trace in own]
+    axis, bins = TimeAxis(runs), min(500, 1500 // len(traces))
     return template("page.html").render(
         runs=runs,
         colours=RUN_COLOURS,
         objects=objects,
-        detailed={
-            name: list(plots(own, min(500, 1500 // traces))) for name, own in detailed.items()
-        },
-        causes={
-            name: list(cause_plots(own, min(500, 1500 // traces))) for name, own in detailed.items()
-        },
+        names=[name for run in runs for name in (run.label, *run.frames)],
+        axis=axis,
+        timeline=Timeline([trace for own in objects.values() for trace in own], axis),
+        gallery=Gallery(runs, traces),
+        groups=list(group_tables(runs)),
+        detailed={name: list(plots(own, axis, bins)) for name, own in detailed.items()},
+        causes={name: list(cause_plots(own, axis, bins)) for name, own in detailed.items()},
         findings={run.label: _findings(run) for run in runs},
         unranked=list(_unranked(runs)),
-        pictures=max(1, MOST_PICTURES // traces),
         defaults={
             name: _shown(list(r.default) if isinstance(r.default, tuple) else r.default)
             for name, r in RULES.items()
         },
-        dots=max(200, 2400 // traces),
+        dots=max(200, 2400 // len(traces)),
         reasons=_REASONS,
         flip_degrees=FLIP_DEGREES,
         settings=_settings_table(runs),
@@ -110,21 +117,22 @@ def _render(runs: list[Run]) -> str:
 
 
 def _findings(run: Run) -> list[str]:
-    """Those of the worst objects first. The node leaves them to be found here."""
-    texts = []
+    """Each object's first before any second, worst first. The node leaves them to be found."""
+    texts: list[list[str]] = []
     for name, own in sorted(
         run.summary["objects"].items(), key=lambda item: item[1]["recall"] or 0
     ):
         found = [each["text"] for each in own["findings"]]
         if run.is_live and (history := run.frames[name].history()):
             found = [each.text for each in findings(history, own["threshold_m"])]
-        texts += [f"{name}: {text}" if len(run.frames) > 1 else text for text in found]
-    return texts[:MOST_FINDINGS]
+        texts.append([f"{name}: {text}" if len(run.frames) > 1 else text for text in found])
+    return [text for text in chain(*zip_longest(*texts)) if text][:MOST_FINDINGS]
 
 
 def _readings(figures: Figures) -> str:
     """The range of recall, if there is more than one reading."""
-    return "" if scales(figures) == (1, 1) else "{:.1%} to {:.1%}".format(*_ends(figures))
+    ends = () if scales(figures) == (1, 1) else _ends(figures)
+    return " to ".join(percent(end, figures) for end in ends)
 
 
 def _ends(figures: Figures) -> list[float]:

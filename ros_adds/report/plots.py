@@ -1,7 +1,7 @@
 """The plots of one object, with a line for each run."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,13 +13,15 @@ from ros_adds.geometry.matrices import Floats
 from ros_adds.live.window import RollingWindow
 from ros_adds.metrics.table import AUC_RANGE, METRICS, Label
 from ros_adds.report.charts import Line, chart, thinned
+from ros_adds.report.text import percent
+from ros_adds.report.time_axis import TimeAxis
 
 LABELS = {metric.column: metric.label for metric in METRICS.values()} | {
     "translation_m": Label("Translation error", "mm", 1000),
     "rotation_deg": Label("Rotation error", "degrees"),
     "latency_s": Label("Latency", "ms", 1000),
 }
-_TIME = "time (s)"
+_STEADY_LATENCY = 0.001  # seconds, by which it must vary to be worth a plot
 
 
 class Trace(NamedTuple):
@@ -37,6 +39,12 @@ class Trace(NamedTuple):
     def figures(self) -> ObjectFigures:
         return self.run.summary["objects"][self.name]
 
+    def tells(self, metric: str) -> bool:
+        """ADD calls a symmetric object wrong where it is right, so it shows only if it decides."""
+        if metric != "add" or metric == self.figures["metric"] or not self.run.is_timed:
+            return True
+        return not self.run.settings(self.name)["symmetry"]
+
 
 class Plot(NamedTuple):
     title: str
@@ -45,15 +53,23 @@ class Plot(NamedTuple):
     is_marked: bool = False
 
 
-def plots(traces: list[Trace], bins: int) -> Iterator[Plot]:
+def time_chart(axis: TimeAxis, lines: Sequence[Line], unit: str, **options: Any) -> str:
+    ticks = axis.ticks(10 if options.get("wide") else 6)
+    return chart(
+        lines, axis.title, unit, x_range=axis.range, ticks=ticks, breaks=axis.breaks(), **options
+    )
+
+
+def line_of(trace: Trace, axis: TimeAxis, column: str, factor: float, bins: int) -> Line:
+    x = axis.places(trace.run, trace.frames.seconds)
+    return thinned(Line(x, trace.frames.columns[column] * factor, trace.colour), bins)
+
+
+def plots(traces: list[Trace], axis: TimeAxis, bins: int) -> Iterator[Plot]:
     timed = [trace for trace in traces if trace.run.is_timed]
     if not timed:
         yield _recall_by_threshold(traces)
         return
-    seconds = np.concatenate([trace.frames.seconds for trace in timed])
-    seconds = seconds[np.isfinite(seconds)] if np.isfinite(seconds).any() else np.zeros(1)
-    margin = np.ptp(seconds) / 200 or 0.5
-    x_range = (seconds.min() - margin, seconds.max() + margin)
     thresholds = {METRICS[m].column: value for m, value in timed[0].figures["thresholds"].items()}
     thresholds["grasp_error"] = 1.0
     deciding = METRICS[timed[0].figures["metric"]].column
@@ -61,20 +77,16 @@ def plots(traces: list[Trace], bins: int) -> Iterator[Plot]:
     def over_time(column: str, *, wide: bool = False) -> str:
         _, unit, factor = LABELS[column]
         lines = [
-            thinned(Line(t.frames.seconds, t.frames.columns[column] * factor, t.colour), bins)
-            for t in timed
-            if column in t.frames.columns
+            line_of(t, axis, column, factor, bins) for t in timed if column in t.frames.columns
         ]
         level = thresholds[column] * factor if column in thresholds else None
         if column != deciding:
-            return chart(lines, _TIME, unit, x_range=x_range, level=level)
-        missed = [Line(_times(t, Status.MISSED), np.empty(0), t.colour) for t in timed]
+            return time_chart(axis, lines, unit, level=level)
+        missed = [Line(_times(t, axis, Status.MISSED), np.empty(0), t.colour) for t in timed]
         gaps = np.concatenate(
-            [_times(t, Status.NO_GROUND_TRUTH, Status.NO_TRANSFORM) for t in timed]
+            [_times(t, axis, Status.NO_GROUND_TRUTH, Status.NO_TRANSFORM) for t in timed]
         )
-        return chart(
-            lines, _TIME, unit, x_range=x_range, level=level, missed=missed, gaps=gaps, wide=wide
-        )
+        return time_chart(axis, lines, unit, level=level, missed=missed, gaps=gaps, wide=wide)
 
     title = f"{LABELS[deciding].title} over time"
     yield Plot(title, over_time(deciding), over_time(deciding, wide=True), is_marked=True)
@@ -84,22 +96,29 @@ def plots(traces: list[Trace], bins: int) -> Iterator[Plot]:
         if settings["window_frames"]
         else f"{settings['window']:g} s"
     )
-    rolling = [thinned(_rolling_recall(trace), bins) for trace in timed]
+    rolling = [thinned(_rolling_recall(trace, axis), bins) for trace in timed]
     level = settings["min_recall"]
-    svg = chart(rolling, _TIME, "recall", x_range=x_range, is_share=True, level=level)
+    svg = time_chart(axis, rolling, "recall", is_share=True, level=level)
     yield Plot(f"Rolling recall over {window}", svg)
     yield _recall_by_threshold(traces)
     for column, (title, _, _) in LABELS.items():
-        has_values = any(np.isfinite(t.frames.columns.get(column, [])).any() for t in timed)
-        if column != deciding and has_values:
+        if column != deciding and _is_worth_a_plot(timed, column):
             yield Plot(title, over_time(column))
 
 
-def _times(trace: Trace, *statuses: Status) -> Floats:
-    return trace.frames.seconds[trace.frames.having(*statuses)]
+def _is_worth_a_plot(traces: list[Trace], column: str) -> bool:
+    if column == METRICS["add"].column and not any(trace.tells("add") for trace in traces):
+        return False
+    values = np.concatenate([trace.frames.columns.get(column, []) for trace in traces])
+    values = values[np.isfinite(values)]
+    return bool(len(values) and (column != "latency_s" or np.ptp(values) > _STEADY_LATENCY))
 
 
-def _rolling_recall(trace: Trace) -> Line:
+def _times(trace: Trace, axis: TimeAxis, *statuses: Status) -> Floats:
+    return axis.places(trace.run, trace.frames.seconds[trace.frames.having(*statuses)])
+
+
+def _rolling_recall(trace: Trace, axis: TimeAxis) -> Line:
     frames, settings = trace.frames, trace.run.settings(trace.name)
     judged = frames.having(*JUDGED)
     window = RollingWindow(0.5, settings["window"], settings["window_frames"])
@@ -108,7 +127,7 @@ def _rolling_recall(trace: Trace) -> Line:
     for stamp, segment, wrong in zip(*(each[judged].tolist() for each in columns), strict=True):
         window.add(segment, stamp, wrong)
         recalls.append(window.recall)
-    return Line(frames.seconds[judged], np.array(recalls), trace.colour)
+    return Line(axis.places(trace.run, frames.seconds[judged]), np.array(recalls), trace.colour)
 
 
 def _recall_by_threshold(traces: list[Trace]) -> Plot:
@@ -118,7 +137,7 @@ def _recall_by_threshold(traces: list[Trace]) -> Plot:
         errors = np.sort(trace.frames.columns["adds_m"][trace.frames.having(*JUDGED)])
         recalls = np.searchsorted(errors, steps) / max(len(errors), 1)
         lines.append(Line(steps * 1000, recalls, trace.colour))
-    areas = " / ".join(f"{trace.figures['auc'] or 0:.3f}" for trace in traces)
+    areas = " / ".join(percent(trace.figures["auc"], trace.figures) for trace in traces)
     upright, x_range = traces[0].figures["threshold_m"] * 1000, (0, AUC_RANGE * 1000)
     svg = chart(
         lines, "ADD-S threshold (mm)", "recall", x_range=x_range, is_share=True, upright=upright

@@ -1,6 +1,5 @@
 """From a recording to a result folder."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,28 +9,33 @@ from ros_adds.errors import InputError
 from ros_adds.evaluation.diagnosis import diagnose, diagnose_errors
 from ros_adds.evaluation.evaluator import Evaluator
 from ros_adds.evaluation.findings.patterns import findings
-from ros_adds.evaluation.notices import Level
+from ros_adds.evaluation.notices import Level, Notice
+from ros_adds.evaluation.rows import Row
+from ros_adds.evaluation.totals import Episode
 from ros_adds.formats.meshes.models import Model, load_models, notes_of
 from ros_adds.formats.results.columns import Columns
 from ros_adds.formats.results.folder import ResultFolder
 from ros_adds.formats.results.frames import FrameTable
 from ros_adds.formats.results.schema import Summary
-from ros_adds.formats.results.summary import drawings, stored_findings, summarise
+from ros_adds.formats.results.summary import drawings, envelope, stored_findings, summarise
 from ros_adds.report import write_report
 from ros_adds.report.overlay import MOST_PICTURES, Sighting
 from ros_adds.settings.config import Config
-from ros_adds.workflows.pictures import Spread, Wanted, overlays
+from ros_adds.workflows.pictures import LostRows, Wanted, overlays
 from ros_adds.workflows.replay.judging import Judging
 from ros_adds.workflows.replay.parts import open_bags, plan_recording
 from ros_adds.workflows.replay.recording import Progress, Recording
 
-_SPREAD_PICTURES = 4
+_HOLDS_PICTURES = (
+    "report.html and drawing.json hold pictures from the camera. "
+    'To leave them out, set `image` to "".'
+)
 
 
 class Evaluation(NamedTuple):
     summary: Summary
     table: FrameTable
-    notes: list[str]  # about the models
+    notes: list[str]  # about the models and the pictures
 
 
 def evaluate(
@@ -53,18 +57,22 @@ def evaluate(
         plan = plan_recording(config, read)
         recording = opened.enter_context(Recording(read, plan, progress))
         judging = Judging(recording, plan, models, span)
-        evaluator, spreads = judging.evaluator, defaultdict[str, Spread](Spread)
+        evaluator = judging.evaluator
+        lost = {name: LostRows(totals.losses) for name, totals in evaluator.totals.items()}
         for rows in judging.rows(jobs):
             results.add(list(map(columns.cells, rows)))
             for row in rows:
                 if row.frame.sight.camera is not None:
-                    spreads[row.frame.name].add(row)
+                    lost[row.frame.name].add(row)
         notices = [*recording.notices(), *diagnose(evaluator, recording.status())]
         notices += diagnose_errors(evaluator)
-        damage, drawn = recording.damage, drawings(evaluator)
-        for name, picture in overlays(read, list(_to_picture(evaluator, spreads)), notices):
+        summary = summarise(evaluator, recording.damage, notices, recording.locate)
+        drawn, unpictured = drawings(evaluator), list[Notice]()
+        wanted = list(_to_picture(evaluator, summary["overall"]["episodes"], lost))
+        for name, picture in overlays(read, wanted[:MOST_PICTURES], unpictured):
             drawn[name].setdefault("pictures", []).append(picture)
-        summary = summarise(evaluator, damage, notices, recording.locate)
+        # Reading the pictures may have come upon damage.
+        summary = {**summary, **envelope(summary["config"], recording.damage, notices + unpictured)}
         summary["inputs"] = [str(bag.absolute()) for bag in bags]
         summary["origins_ns"] = recording.origins()
         summary["bags"] = [{"path": path, "origins_ns": own} for path, own in recording.bags()]
@@ -75,20 +83,29 @@ def evaluate(
                 own["findings"] = stored_findings(findings(history, own["threshold_m"]))
         progress("Drawing the report", None)
         results.finish(summary, drawn, write_report if with_page else lambda *_: None)
-    return Evaluation(summary, results.table, notes_of(models.values()))
+    notes = notes_of(models.values())
+    if with_page and any("pictures" in each for each in drawn.values()):
+        notes.append(_HOLDS_PICTURES)
+    return Evaluation(summary, results.table, notes)
 
 
-def _to_picture(evaluator: Evaluator, spreads: Mapping[str, Spread]) -> Iterator[Wanted]:
-    """Only in the first segment does a stamp tell which picture is meant."""
-    for name, spread in spreads.items():
-        target, totals = evaluator.targets[name], evaluator.totals[name]
-        rows = [("The worst frame", totals.worst), ("The median frame", totals.typical())]
-        rows += [("A frame", row) for row in spread.rows(_SPREAD_PICTURES)]
-        for title, row in rows[: max(MOST_PICTURES // len(spreads), 1)]:
-            if row and (view := row.frame.sight.camera) and target.camera and not row.frame.segment:
+def _to_picture(
+    evaluator: Evaluator, episodes: Sequence[Episode], lost: Mapping[str, LostRows]
+) -> Iterator[Wanted]:
+    """The most telling first. Only in the first segment does a stamp tell which one is meant."""
+    rows: list[tuple[str, Row | None, int | None]] = [
+        ("The frame", lost[e["object"]].by_loss().get((e["segment"], e["stamp_ns"])), e["stamp_ns"])
+        for e in episodes
+    ]
+    rows += [("The worst frame", totals.worst, None) for totals in evaluator.totals.values()]
+    rows += [("The median frame", totals.typical(), None) for totals in evaluator.totals.values()]
+    for title, row, loss in rows:
+        if row and (view := row.frame.sight.camera) and not row.frame.segment:
+            target = evaluator.targets[row.frame.name]
+            topics = target.camera.topics(row.frame.sight.frame_id) if target.camera else []
+            for topic in topics[:1]:
                 sighting = Sighting(row, target.model, view)
-                for topic in target.camera.topics(row.frame.sight.frame_id)[:1]:
-                    yield Wanted(title, sighting, target.settings.image, topic)
+                yield Wanted(title, sighting, target.settings.image, topic, loss)
 
 
 def _require_verdict(summary: Summary) -> None:

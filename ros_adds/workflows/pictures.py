@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ros_adds.errors import InputError
+from ros_adds.evaluation.losses import Losses
 from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.evaluation.rows import Row, Status
 from ros_adds.formats.bags.bag import Bag
@@ -15,6 +16,9 @@ from ros_adds.report.overlay import Sighting, for_page
 from ros_adds.settings.schema import AUTO
 from ros_adds.streams.camera import FURTHEST_PICTURE
 from ros_adds.streams.messages import Kind, Picture
+from ros_adds.timing import segment_of
+
+_ROWS_KEPT = 500
 
 
 class Wanted(NamedTuple):
@@ -22,6 +26,7 @@ class Wanted(NamedTuple):
     sighting: Sighting
     image: str | None  # the setting
     camera_info: str
+    loss: int | None = None  # the stamp at which the loss that it shows began
 
     def entry(self, jpeg: str) -> Shown:
         """As it stands in drawing.json."""
@@ -31,29 +36,30 @@ class Wanted(NamedTuple):
             "stamp_ns": row.frame.stamp,
             "segment": row.frame.segment,
             **row.errors,
+            **({} if self.loss is None else {"loss_stamp_ns": self.loss}),
             "jpeg": jpeg,
         }
 
 
-class Spread:
-    """A few scored rows that lie evenly over a run of any length."""
+class LostRows:
+    """Keeps a wrong estimate from each of an object's longest losses, in a run of any length."""
 
-    def __init__(self) -> None:
-        self._rows: list[Row] = []
-        self._seen, self._stride = 0, 1
+    def __init__(self, losses: Losses) -> None:
+        self._losses, self._rows = losses, list[Row]()
 
     def add(self, row: Row) -> None:
-        if row.frame.status != Status.SCORED:
-            return
-        if not self._seen % self._stride:
-            self._rows.append(row)
-            if len(self._rows) > 64:
-                self._rows, self._stride = self._rows[::2], 2 * self._stride
-        self._seen += 1
+        if row.frame.status == Status.SCORED and not row.correct:
+            if len(self._rows) >= _ROWS_KEPT:
+                self._rows = list(self.by_loss().values())
+            self._rows.append(row._replace(frame=row.frame._replace(depth=None)))
 
-    def rows(self, count: int) -> list[Row]:
-        places = {(2 * k + 1) * len(self._rows) // (2 * count) for k in range(count)}
-        return [self._rows[k] for k in sorted(places)] if self._rows else []
+    def by_loss(self) -> dict[tuple[int, int], Row]:
+        """The worst of those kept, by the segment and the stamp at which their loss began."""
+        found = {}
+        for duration, time, stamp in self._losses.tally().longest:
+            if own := [row for row in self._rows if time <= row.frame.time <= time + duration]:
+                found[segment_of(time), stamp] = max(own, key=lambda row: row.errors["adds_m"])
+        return found
 
 
 def overlays(

@@ -55,11 +55,15 @@ class TestThePage:
         assert {row["object"] for row in odd_names.rows} == {"<script>", "'=1+1"}
 
     def test_it_states_the_recall(self, page):
-        assert "Recall 80.0%. 160 of 200 frames are correct" in page.text
+        assert "Recall 80%. 160 of 200 frames are correct" in page.text
 
     def test_it_lists_a_failure_in_the_bags_time(self, page):
-        start, end, wrong, missed = "6.00", "7.90", 20, 0
-        assert f"{start} {end} {wrong} {missed}" in page.text
+        assert "for 2.0 s from 6.0 s of a.mcap" in page.text
+        assert "a.mcap --start-offset 5.0" in page.text
+
+    def test_it_claims_no_pictures_and_has_no_backticks(self, page):
+        assert "camera picture" not in page.text
+        assert "`" not in page.text
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +85,7 @@ def test_report_rebuilds_the_page(strict, tmp_path):
 def test_report_compares_runs(evaluate, bag, strict, tmp_path):
     lax = evaluate(bag, estimate="/found", threshold_m=20).folder
     text = Page(reported(tmp_path / "two.html", strict, lax)).text
-    assert re.findall(r"Recall ([\d.]+)%", text) == ["80.0", "100.0"]
+    assert re.findall(r"Recall ([\d.]+)%", text) == ["80", "100"]
 
 
 BROKEN = {"summary.json": "{", "frames.csv": "a;b\n", "drawing.json": "[1]"}

@@ -105,8 +105,10 @@ class TestARecordingWithPictures:
             in Page(results.folder / "report.html").text
         )
 
-    def test_the_page_has_six_pictures(self, results):
-        assert Page(results.folder / "report.html").tags.count("img") == 6
+    def test_the_page_shows_the_worst_and_the_median_frame_and_says_so(self, results):
+        page = Page(results.folder / "report.html")
+        assert page.tags.count("img") == 2
+        assert "This page holds 2 camera pictures" in page.text
 
     def test_each_shows_an_outline(self, results):
         for each in json.loads((results.folder / "drawing.json").read_bytes())["object"][
@@ -141,6 +143,22 @@ class TestARecordingWithPictures:
 
     def test_a_notebook_shows_the_page(self, results):
         assert "Pose accuracy" in ros_adds.load_results(results.folder)._repr_html_()
+
+
+def test_a_loss_is_pictured_at_its_worst_frame(tmp_path, model_file, monkeypatch):
+    """It is lost from 1 s to 2 s, and furthest off at 1.2 s. Later failures must not oust that."""
+    monkeypatch.setattr("ros_adds.workflows.pictures._ROWS_KEPT", 4)
+    times = stamps(10, 0, 6)
+    offsets = dict.fromkeys([*times[10:20], *times[30::5]], 0.1) | {times[12]: 0.2}
+
+    def found(stamp):
+        return seven(transform((offsets.get(stamp, 0), 0, 0)) @ matrix_of(true_pose(stamp)))
+
+    others = [each for each in scene(6) if each.topic != "/estimate"]
+    bag = write_mcap(tmp_path / "a.mcap", m.merged(others, m.plain("/estimate", times, found)))
+    outcome = run("eval", bag, "--model", model_file, "--out", tmp_path / "out")
+    assert "hold pictures from the camera" in outcome.out
+    assert "0.2 s into the loss" in Page(tmp_path / "out" / "report.html").text
 
 
 def test_the_live_overlay_outlines_the_model_where_it_projects(peer, model_file):
