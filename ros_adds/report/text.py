@@ -1,6 +1,5 @@
 """How figures and messages are written on a page."""
 
-import math
 import re
 from collections.abc import Iterable
 
@@ -32,7 +31,8 @@ def length(metres: float | None) -> str:
     """A measured one, to two digits or to the millimetre."""
     if metres is None:
         return "none"
-    digits = min(max(1 - math.floor(math.log10(abs(metres) * 1000 or 1)), 0), 2)
+    size = abs(metres) * 1000
+    digits = 2 if 0 < size < 0.995 else 1 if size < 9.95 else 0
     return f"{metres * 1000:.{digits}f} mm"
 
 
