@@ -28,8 +28,8 @@ lint: .venv/.tools
 	$(BIN)/lint-imports
 
 test: lint
-	@# loadscope keeps the tests that share a run on one worker.
-	$(BIN)/python -m pytest -q -n 2 --dist loadscope
+	@# loadscope keeps the tests that share a run on one worker. Those over DDS mostly wait.
+	$(BIN)/python -m pytest -q -n 3 --dist loadscope
 
 bench: .venv/.bench
 	$(BIN)/python -m bench

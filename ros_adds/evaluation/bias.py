@@ -93,7 +93,8 @@ class BiasSample:
 def _drift(times: Floats, velocities: Floats, errors: Floats, threshold: float) -> str | None:
     """The part of the error that lies along the motion changes steadily with time."""
     span = float(np.ptp(times))
-    if span < _SHORTEST_DRIFT:
+    is_one_take = np.diff(np.sort(times)).max(initial=0) < span / 4  # others differ in more ways
+    if span < _SHORTEST_DRIFT or not is_one_take:
         return None
     causes = np.column_stack(
         [velocities.ravel(), (velocities * (times - times.mean())[:, None]).ravel()]

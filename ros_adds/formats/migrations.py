@@ -70,7 +70,7 @@ _STEPS = (
             "tolerance_centre": [0.0] * 6,
             "grasp_pose": [0.0] * 6 + [1.0],
         },
-        columns=("grasp_error", "graspable_on_arrival", "visible_fraction"),
+        columns=("grasp_error", "graspable_on_arrival", "label", "visible_fraction"),
     ),
 )
 

@@ -52,6 +52,7 @@ def test_an_episode_names_its_own_bag_and_the_time_in_it(data):
     together = in_cell(data, "trial_2", "trial_4", objects="drill").summary
     alone = in_cell(data, "trial_4", objects="drill").summary["overall"]["episodes"][0]
     assert (list(together["objects"]), together["overall"]["episodes"][0]) == (["drill"], alone)
+    assert [each for each in together["notices"] if each["level"] != "note"] == []
     assert alone["bag"].endswith("trial_4.mcap") and 0 < alone["start_s"] < 38
 
 

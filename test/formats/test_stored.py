@@ -87,7 +87,7 @@ OWN = {
 def test_the_results_open(tmp_path):
     outcome = run("report", FORMAT_1, "--out", tmp_path / "page.html")
     assert outcome.status == 0, outcome
-    assert "Recall 50.0%. 10 of 20 frames" in Page(tmp_path / "page.html").text
+    assert "Recall 50%. 10 of 20 frames" in Page(tmp_path / "page.html").text
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
