@@ -9,7 +9,7 @@ RUN_GROUPS := --group libraries --group ros
 BUILD_GROUPS := --group ros-build
 endif
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet
+PIP := $(BIN)/python -m pip install --quiet --no-compile
 VENV := .venv/.for-$(or $(ROS_DISTRO),$(VERSION))
 OPEN3D_LOADS := libegl1 libgfortran5 libgl1 libgomp1 libidn2-0 libudev1 libusb-1.0-0 libx11-6
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
@@ -21,13 +21,14 @@ demo: .venv/.package
 
 setup: .venv/.tools
 
-lint: .venv/.tools
+lint: .venv/.linters
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+test: .venv/.linters
+	$(MAKE) -j2 lint .venv/.tools
 	@# loadscope keeps the tests that share a run on one worker. Those over DDS mostly wait.
 	$(BIN)/python -m pytest -q -n 3 --dist loadscope
 
@@ -62,9 +63,12 @@ $(VENV):
 	cp scripts/monitor .venv/lib/ros_adds/
 	touch $@
 
-.venv/.tools: .venv/.package scripts/build_messages.py
-	@scripts/system_packages g++
+.venv/.linters: .venv/.package
 	$(PIP) --group test $(BUILD_GROUPS)
+	touch $@
+
+.venv/.tools: .venv/.linters scripts/build_messages.py
+	@scripts/system_packages g++
 	$(BIN)/python scripts/build_messages.py
 	touch $@
 

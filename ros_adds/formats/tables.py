@@ -30,6 +30,7 @@ _UNITS = {
 _BARE = f"{string.ascii_letters}{string.digits}_.+-/:\n".encode()
 _ANY_UNIT = "|".join([*_UNITS, *_UNITS.values()])
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?|nan", re.IGNORECASE)
+_NUMBERS = re.compile(r"(?<![^;\t|\n])[-+\d,. eE]+(?![^;\t|\n])")  # a whole cell of them
 _DATE = re.compile(
     r"\b(\d{4})[-/](\d\d?)[-/](\d\d?)[T _](\d\d?):(\d\d):(\d\d)"
     r"(?:(?:\.|,(?=\d+[;\t|]))(?P<fraction>\d+))?"
@@ -118,7 +119,12 @@ def _plain_rows(lines: list[str], separator: str) -> list[list[str]] | None:
 
 
 def with_point(cell: str) -> str:
-    return re.sub(r",(?<=\d,)(?=\d)", ".", cell) if "," in cell else cell
+    """Of one cell or of many. A comma in a text stays."""
+    return (
+        _NUMBERS.sub(lambda found: re.sub(r"(?<=\d),(?=\d)", ".", found[0]), cell)
+        if "," in cell
+        else cell
+    )
 
 
 class TableRows(NamedTuple):

@@ -6,15 +6,18 @@ import subprocess
 
 import numpy as np
 import pytest
+import trimesh
 from pytest import approx
 
 import ros_adds
 from rig import messages as m
 from rig.feed import Feed, estimates, truth
-from rig.geometry import EPOCH, SECOND, pose_at, seconds, stamps
+from rig.geometry import EPOCH, SECOND, K, pose_at, seconds, stamps, transform
 from rig.messages import OTHER, merged, plain, stream
 from rig.replay import Replay
 from rig.results import COMMAND, run
+from ros_adds.formats.labels import read_labels
+from ros_adds.metrics.visibility import visible_fraction
 from ros_adds.report.wording import advised_once
 
 # By trial: the losses of the drill, the can and the bowl, and recall at rest and in motion.
@@ -159,3 +162,20 @@ def test_what_a_killed_run_left_is_cleared_and_a_running_ones_is_not(data, tmp_p
     run("eval", *files, "--model", data / "models" / "ycb_mug.xyz", "--out", tmp_path)
     os.close(held)
     assert [each.name for each in tmp_path.glob(".partial-*")] == [".partial-running"]
+
+
+def test_a_cube_does_not_hide_itself():
+    points = trimesh.sample.sample_surface(trimesh.creation.box((0.1, 0.1, 0.1)), 3000, seed=0)[0]
+    depth = np.full((480, 640), 3000, np.uint16)
+    reach = round(K[0, 0] * 0.05 / 0.95)
+    x, y = round(K[0, 2]), round(K[1, 2])
+    depth[y - reach : y + reach + 1, x - reach : x + reach + 1] = 950
+    assert visible_fraction(points, transform((0, 0, 1)), K, depth) == 1
+
+
+def test_a_comma_in_a_label_stays(tmp_path):
+    (tmp_path / "a.csv").write_text("stamp;label\n1,5;bins 3,4\n2,5;bin3,4\n")
+    assert read_labels(tmp_path / "a.csv") == (
+        (1_500_000_000, "bins 3,4"),
+        (2_500_000_000, "bin3,4"),
+    )

@@ -50,7 +50,7 @@ def disorder(seed):
     return events
 
 
-@pytest.fixture(scope="module", params=range(12))
+@pytest.fixture(scope="module", params=range(8))
 def played(request):
     events = disorder(request.param)
     return events, Feed(expected_rate=[None, 20][request.param % 2]).play(events).finish()

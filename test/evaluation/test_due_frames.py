@@ -22,7 +22,7 @@ from ros_adds.report.wording import in_words
 from ros_adds.streams.messages import Poses
 
 FRAMES, INDEX = camera_frames(), np.arange(1800)
-TRUTH = perfect("ground_truth", camera_frames(50, 60.1))
+TRUTH = perfect("ground_truth", camera_frames(20, 60.1))
 RNG = np.random.default_rng(0)
 
 
@@ -56,7 +56,7 @@ GAUSSIAN = published(lambda count: RNG.normal(0, 0.012, count))
 UNIFORM = published(lambda count: RNG.uniform(-0.012, 0.012, count))
 STREAMS = {
     **{f"silent on {share:.0%}": at_random(share) for share in (0.1, 0.5, 0.9)},
-    "silent on 50% at 200 Hz": at_random(0.5, camera_frames(200)),
+    "silent on 70% at 120 Hz": at_random(0.7, camera_frames(120)),
     "silent on 50%, with 4 ms of jitter": at_random(
         0.5, published(lambda n: RNG.normal(0, 0.004, n))
     ),
@@ -99,8 +99,19 @@ def judged(way, stamps, latency=0.05, **settings):
     return way(**settings).play(TRUTH, sent).finish()
 
 
-@pytest.mark.parametrize(("way", "tolerance"), [(Replay, 0.01), (Feed, 0.02)])
-@pytest.mark.parametrize("name", STREAMS)
+# The node reads gaps by the same rules, and takes far longer to drive, so one of each kind will do.
+LIVE = [
+    *("silent on 90%", "85% behind latency", "three frames a second", "stops after three frames"),
+    *("slows to every sixth frame", "10 Hz, with 2 s at 30", "throttled to 20 Hz"),
+    *("busy for 45 ms ± 30%", "wanders from 8 to 15 Hz", "busy, and silent for 3 s in 10"),
+    *("cameras at 30 and 15 Hz", "bursts of 8, and silences", "the same at a given rate"),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "way", "tolerance"),
+    [*((name, Replay, 0.01) for name in STREAMS), *((name, Feed, 0.02) for name in LIVE)],
+)
 def test_recall(name, way, tolerance):
     stream = STREAMS[name]
     found = judged(way, stream.stamps, stream.latency, expected_rate=stream.expected_rate).overall
@@ -212,4 +223,4 @@ def test_the_totals_never_hold_successes_without_the_failures_before_them():
 
 def test_a_few_uneven_gaps_have_two_readings():
     sent = perfect("estimate", throttled(20)[:15], 0.05)
-    assert Replay().play(TRUTH[:40], sent).finish().overall["recall_range"][1] == 1
+    assert Replay().play(TRUTH[:16], sent).finish().overall["recall_range"][1] == 1

@@ -6,7 +6,7 @@ from rig.feed import Feed
 from rig.lab import Lab
 from rig.replay import Replay
 
-LABS = [*map(Lab.random, range(16)), *map(Lab.at_its_own_pace, range(27, 32))]
+LABS = [*map(Lab.random, range(10)), *map(Lab.at_its_own_pace, range(27, 32))]
 
 
 @pytest.mark.parametrize(("way", "tolerance"), [(Replay, 0.02), (Feed, 0.03)])

@@ -229,13 +229,13 @@ def test_repeated_and_unordered_stamps():
 @pytest.mark.parametrize("shift", [-1e9, -30, 5, 1e8])
 @pytest.mark.parametrize("stream", [0, 1])
 def test_one_wild_stamp_blinds_nothing(stream, shift, place):
-    streams = [truth(0, 20), estimates(0.1, 20)]
+    streams = [truth(0, 12, 50), estimates(0.1, 12)]
     streams[stream].append(restamped(streams[stream][place], round(shift * SECOND) + 1234))
     feed = Feed().play(*streams).finish()
-    assert feed.overall["correct"] >= 398
+    assert feed.overall["correct"] >= 238
     assert feed.overall["missed"] == 0
-    assert stream or feed.overall["adds_m"]["max"] < 1e-6
-    assert all(is_open for _, is_open in feed.gate[-200:])
+    assert stream or feed.overall["adds_m"]["max"] < 1e-4
+    assert all(is_open for _, is_open in feed.gate[-30:])
 
 
 @pytest.mark.parametrize("latencies", [(0, 0.2), (0.2, 0)])

@@ -169,3 +169,11 @@ def test_an_end_within_a_dropout_does_not_make_the_object_away(tmp_path, evaluat
     seen = truth(0, 4), truth(12, 20), estimates(0, 4), estimates(12, 20)
     overall = evaluate(bag(tmp_path / "a.mcap", *seen), "--end", 11.9).overall
     assert (overall["coverage"], overall["absent_s"]) == (approx(4 / 11.9, abs=0.01), 0)
+
+
+def test_two_bags_that_differ_in_a_few_estimates_are_not_merged(tmp_path, evaluate):
+    good = bag(tmp_path / "a.mcap", truth(0, 5), estimates(0, 5))
+    poor = bag(
+        tmp_path / "b.mcap", truth(0, 5), estimates(0, 1, make=lambda _: IDENTITY), estimates(1, 5)
+    )
+    assert "two runs of a simulator" in evaluate(good, poor, status=2)

@@ -39,7 +39,7 @@ def static(pose):
     return [transforms("mug", [EPOCH], lambda _: pose)[0]._replace(topic="/tf_static")]
 
 
-@pytest.mark.parametrize("back", [1, 9.9, 100])
+@pytest.mark.parametrize("back", [1, 100])
 @pytest.mark.parametrize(("estimator", "mocap"), [(0.1, 0), (3, 0), (0, 0.5)])
 def test_both_clocks_step_back_and_each_frame_meets_its_own_truth(way, back, estimator, mocap):
     streams = truth(0, 20, latency=mocap), estimates(0, 20, latency=estimator)

@@ -45,9 +45,12 @@ def _poses(part: Part, block: Block) -> list[tuple[int, Pose]]:
 
 def _answer_differently(one: Part, other: Part, source: Address) -> bool:
     """Runs of a deterministic simulator share their poses, and would fill each other's misses."""
-    if not isinstance(source, EstimatePlan) or not all(
-        source.truth in p.blocks for p in (one, other)
-    ):
+    if not isinstance(source, EstimatePlan):
+        return False
+    own, others = (_at_shared_times(*pair, source) for pair in ((one, other), (other, one)))
+    if sum(own[time] != others[time] for time in own.keys() & others.keys()) >= _POSES_NEEDED:
+        return True
+    if not all(source.truth in p.blocks for p in (one, other)):
         return False
     truths = [part.blocks[source.truth] for part in (one, other)]
     # When both hold the ground truth, less an estimator's latency.
@@ -56,11 +59,17 @@ def _answer_differently(one: Part, other: Part, source: Address) -> bool:
     )
     if not shared:
         return False
-    own, others = (
+    a, b = (
         {time for block in part.blocks[source] for time, _ in _poses(part, block) if time in shared}
         for part in (one, other)
     )
-    return min(len(own - others), len(others - own)) > max(_POSES_NEEDED, len(own & others) // 20)
+    return min(len(a - b), len(b - a)) > max(_POSES_NEEDED, len(a & b) // 20)
+
+
+def _at_shared_times(part: Part, other: Part, source: Address) -> dict[int, Pose]:
+    first, last = other.blocks[source][0].first, other.blocks[source][-1].last
+    blocks = (each for each in part.blocks[source] if each.first <= last and each.last >= first)
+    return dict(sample for block in blocks for sample in _poses(part, block))
 
 
 def _compare(one: Part, other: Part, source: Address) -> tuple[int, int]:
