@@ -183,7 +183,7 @@ class Table:
     def _past_titles(self, first: int, lines: list[str]) -> tuple[int, list[str]]:
         """The lines from the first row on, with the number of that."""
         for index, line in enumerate(lines):
-            self.separator = separator_in(line)
+            self.separator = self.separator if self.header else separator_in(line)
             if self._begins_with(_cells_in(line, self.separator), line):
                 self.line_number = first + index
                 # A row that is blank or spoilt is no title, and is judged like any other.
