@@ -7,11 +7,10 @@ from typing import NamedTuple
 from ros_adds.errors import InputError
 from ros_adds.formats.results.columns import from_text
 from ros_adds.formats.tables import NamedTable, is_number, split_unit
-from ros_adds.timing import SECOND
+from ros_adds.formats.trajectories.headers import TIME_UNITS
 
 _EXPECTED = "grasps under a header that names `stamp` (or `frame`) and `success`"
 _WORDS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
-_NANOSECONDS = {"s": SECOND, "ms": 10**6, "us": 10**3, "ns": 1}
 _MOST_SECONDS = 5 * 10**9  # more than a header can hold
 
 
@@ -54,9 +53,9 @@ def read_outcomes(path: Path) -> Outcomes:
             raise table.error(f"success is {cells[success]!r:.40}. {advice}", line)
     is_large = max(numbers) > _MOST_SECONDS and not any(number % 1 for number in numbers)
     unit = "s" if key == "frame" else units[when] or ("ns" if is_large else "s")
-    if unit not in _NANOSECONDS:
+    if unit not in TIME_UNITS:
         raise InputError(f"{path} has its stamps in {unit!r}. Give them in s or ns.")
-    scale = _NANOSECONDS[unit]
+    scale = TIME_UNITS[unit]
     outcomes = [
         Outcome(
             line,

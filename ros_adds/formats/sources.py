@@ -12,7 +12,7 @@ from ros_adds.geometry.pose import is_usable, normalised
 from ros_adds.settings.config import Config
 from ros_adds.settings.schema import UNITS, Settings
 from ros_adds.settings.values import Beside, is_path, still_pose
-from ros_adds.streams.messages import Detection, FixedPose, Poses, Source, split_name
+from ros_adds.streams.messages import Detection, FixedPose, Origin, Poses, Source, split_name
 from ros_adds.streams.plan import Plan, Sources
 
 
@@ -37,8 +37,10 @@ def plan_for(
 
     sources = {name: sources_of(each) for name, each in config.objects.items()}
     origins = {each.labels.origin for each in sources.values() if each.labels}
-    tables = {origin: read_labels(origin) for origin in origins if isinstance(origin, Path)}
-    return Plan(config, sources, full_name, dict(tables.items()))
+    tables: dict[Origin, tuple[tuple[int, str], ...]] = {
+        origin: read_labels(origin) for origin in origins if isinstance(origin, Path)
+    }
+    return Plan(config, sources, full_name, tables)
 
 
 def file_source(text: str) -> Source | None:
