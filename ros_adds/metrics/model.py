@@ -22,14 +22,13 @@ from ros_adds.geometry.mesh import Mesh
 from ros_adds.geometry.pose import Pose, apart, compose
 from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.metrics.point_errors import Correspondences
+from ros_adds.metrics.pose_pairs import checked_pairs, seen_from
 from ros_adds.metrics.search import Search, build_search, check_engine, choose_engine, numba_fault
 from ros_adds.metrics.vsd import VSD_TAU, SurfaceDiscrepancy
 
-# Closer to rigid than this, the prebuilt tree's relative error is under a millionth.
-_RIGID = 1e-6
 _ROUNDING = 1e-6  # of the search
 _QUERIES_WORTH_A_THREAD = 100_000
-_IDENTITY, _IDENTITY_3, _LAST_ROW = np.eye(4), np.eye(3), np.eye(4)[3]
+_IDENTITY = np.eye(4)
 _NO_SYMMETRY = Symmetry()
 
 # A type checker that knows an array's shape knows whether one error comes back or several.
@@ -109,25 +108,15 @@ class PointModel:
         The mean, over the points placed by the truth, of the distance to the nearest point placed
         by the estimate.
         """
-        truths, estimates, single = _stacks(truth, estimate)
-        rotations = estimates[:, :3, :3]
-        skew = rotations @ rotations.swapaxes(1, 2) - _IDENTITY_3
-        if np.vdot(skew, skew) < _RIGID**2:
-            errors = self.relative_adds(_seen_from(estimates, truths), jobs)
-        else:
-            rigid = lengths(skew.reshape(-1, 9)) < _RIGID
-            errors = np.empty(len(truths))
-            errors[rigid] = self.relative_adds(_seen_from(estimates[rigid], truths[rigid]), jobs)
-            for k in np.flatnonzero(~rigid):
-                errors[k] = _adds_as_given(truths[k], estimates[k], self.points, self.search)
+        truths, estimates, single = checked_pairs(truth, estimate)
+        T_estimate_truth, skewed = seen_from(estimates, truths)
+        errors = self.nearest_distances(T_estimate_truth, jobs)[:, 0]
+        for k in skewed:
+            errors[k] = _adds_as_given(truths[k], estimates[k], self.points, self.search)
         return float(errors[0]) if single else errors
 
-    def relative_adds(self, T_estimate_truth: Floats, jobs: int | None = 1) -> Floats:
-        """ADD-S from a stack of truths as seen from their rigid estimates, unchecked."""
-        return self.nearest_distances(T_estimate_truth, jobs)[:, 0]
-
     def nearest_distances(self, T_estimate_truth: Floats, jobs: int | None = 1) -> Floats:
-        """Kx2, for such a stack: the mean of the nearest-point distances, and the largest."""
+        """Kx2, of truths as seen from rigid estimates: the mean distance, and the largest."""
         search, count = self._search, len(T_estimate_truth)
         pieces = min(count, count * len(self.points) // _QUERIES_WORTH_A_THREAD)
         if pieces < 2 or jobs == 1:
@@ -258,7 +247,7 @@ class PointModel:
         `depth` is one HxW image or one for each pose, as floats in metres or integers in
         millimetres. Several values of `tau` add a last axis to the result.
         """
-        truths, estimates, single = _stacks(truth, estimate)
+        truths, estimates, single = checked_pairs(truth, estimate)
         images, camera = np.asarray(depth), _camera(K)
         if images.ndim < 2 or images.shape[:-2] not in ((), (len(truths),)):
             raise InputError(f"depth must be HxW, or KxHxW for K poses, not {images.shape}.")
@@ -283,7 +272,7 @@ class PointModel:
 
     def rotation_error(self, truth: ArrayLike, estimate: ArrayLike) -> float | Floats:
         """Degrees from the estimate to the nearest rotation that the symmetry allows."""
-        truths, estimates, single = _stacks(truth, estimate)
+        truths, estimates, single = checked_pairs(truth, estimate)
         errors = np.degrees(self.symmetry.rotation_errors(truths, estimates))
         return float(errors[0]) if single else errors
 
@@ -295,7 +284,7 @@ class PointModel:
         estimate: ArrayLike,
         K: Floats | None,
     ) -> float | Floats:
-        truths, estimates, single = _stacks(truth, estimate)
+        truths, estimates, single = checked_pairs(truth, estimate)
         errors = reduce(Correspondences(self._shuffled, symmetry, K), truths, estimates)
         return float(errors[0]) if single else errors
 
@@ -307,7 +296,7 @@ class PointModel:
         centre = (self.points.min(axis=0) + self.points.max(axis=0)) / 2
         centred = Symmetry.parse(forms, centre)
         misfit, centred_misfit = (
-            self.relative_adds(each.transforms[:: len(each.transforms) // 8 + 1]).max()
+            self.nearest_distances(each.transforms[:: len(each.transforms) // 8 + 1])[:, 0].max()
             for each in (symmetry, centred)
         )
         if misfit > 0.02 * self.diameter and centred_misfit < misfit / 2:
@@ -347,15 +336,11 @@ def compute_add_s(
     ground_truth_pose: ArrayLike, predicted_pose: ArrayLike, model_points: ArrayLike
 ) -> float:
     """ADD-S of one 4x4 pose over Nx3 points. For many poses, build a `Model` once."""
-    truths, estimates, single = _stacks(ground_truth_pose, predicted_pose)
+    truths, estimates, single = checked_pairs(ground_truth_pose, predicted_pose)
     if not single:
         raise InputError("compute_add_s takes two 4x4 poses; Model.adds takes stacks.")
     points = checked_points(model_points)
     return _adds_as_given(truths[0], estimates[0], points, choose_engine("auto"))
-
-
-def _seen_from(estimates: Floats, truths: Floats) -> Floats:
-    return np.asarray(np.linalg.solve(estimates, truths), float)
 
 
 def _adds_as_given(truth: Floats, estimate: Floats, points: Floats, engine: str) -> float:
@@ -377,24 +362,6 @@ def checked_points(points: ArrayLike) -> Floats:
         raise InputError("The model has points that are NaN or infinite. Remove them.")
     copy.setflags(write=False)  # the search tree would not follow a change
     return copy
-
-
-def _stacks(truth: ArrayLike, estimate: ArrayLike) -> tuple[Floats, Floats, bool]:
-    truths, estimates = np.asarray(truth, float), np.asarray(estimate, float)
-    if truths.shape != estimates.shape or truths.shape[-2:] != (4, 4) or truths.ndim > 3:
-        raise InputError(
-            f"Poses must be two 4x4 matrices or two Kx4x4 stacks, not {truths.shape} and "
-            f"{estimates.shape}."
-        )
-    # Each check is one dot product, since a call on a single pose is mostly overhead.
-    both = np.array([truths, estimates]).reshape(2, -1, 4, 4)
-    if not np.vdot(both, both) < 1e30:
-        raise InputError("A pose holds NaN or infinity. Leave that frame out or count it missed.")
-    if np.vdot(off := both[:, :, 3] - _LAST_ROW, off):
-        if np.abs(off).max() > 1e-6:
-            raise InputError("A pose's last row must be 0 0 0 1. Is the matrix transposed?")
-        both[:, :, 3] = _LAST_ROW
-    return both[0], both[1], truths.ndim == 2
 
 
 def _camera(K: ArrayLike) -> Floats:

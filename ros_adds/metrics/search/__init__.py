@@ -44,7 +44,7 @@ def build_search(engine: str, targets: Floats, queries: Floats, *, once: bool = 
     if engine == "simd":
         from ros_adds.metrics.search.simd import SimdSearch
 
-        return SimdSearch(targets, queries, always_double=once)
+        return SimdSearch(targets, queries, once=once)
     from ros_adds.metrics.search.kdtree import Open3dSearch
 
     return Open3dSearch(targets, queries)
