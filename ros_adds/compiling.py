@@ -6,23 +6,33 @@ stand in one file.
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
+from threading import Lock
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from ros_adds.errors import InputError, load_library
 
-Arguments, Result = ParamSpec("Arguments"), TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 _LOOPS: list["Loop[..., Any]"] = []
+_LOADING = Lock()
+
+
+class Helpers:
+    """The plain functions that some loops call."""
+
+    def __init__(self, *functions: Callable[..., Any]) -> None:
+        self.unregistered = list(functions)
 
 
 class Loop(Generic[Arguments, Result]):
     """Compiled on first use, since numba takes half a second to load. Without it, it is slow."""
 
     def __init__(
-        self, plain: Callable[Arguments, Result], signature: str, *helpers: Callable[..., Any]
+        self, plain: Callable[Arguments, Result], signature: str, helpers: Helpers | None = None
     ) -> None:
-        self._plain, self._signature, self._helpers = plain, signature, helpers
+        self._plain, self._signature, self._helpers = plain, signature, helpers or Helpers()
         _LOOPS.append(self)
 
     def __call__(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
@@ -30,12 +40,12 @@ class Loop(Generic[Arguments, Result]):
 
     @cached_property
     def function(self) -> Callable[Arguments, Result]:
-        with suppress(InputError):  # the search tells the user
-            extending = load_library("numba.extending")
-            for helper in self._helpers:
-                extending.register_jitable(error_model="numpy")(helper)
+        if _numba() is None:
+            return self._plain
+        with _LOADING:
+            while helpers := self._helpers.unregistered:
+                _numba().register_jitable(error_model="numpy")(helpers.pop())
             return machine_code(self._plain, [self._signature])
-        return self._plain
 
 
 def compiled(
@@ -60,3 +70,9 @@ def machine_code(
     except Exception:  # no folder is writable, the disk is full, or the cache is damaged
         found = njit(signatures, error_model="numpy", **options)(plain)
     return found
+
+
+@cache
+def _numba() -> Any:
+    with suppress(InputError):  # the search tells the user
+        return load_library("numba.extending")

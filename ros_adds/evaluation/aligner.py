@@ -1,5 +1,7 @@
 """Holds one source's estimates until their ground truth is known, then makes their frames."""
 
+from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from ros_adds import limits
@@ -7,11 +9,10 @@ from ros_adds.evaluation.field_of_view import FieldOfView
 from ros_adds.evaluation.missed.absences import Absences
 from ros_adds.evaluation.missed.schedule import RateStatus, Schedule
 from ros_adds.evaluation.missed.silences import Silences
-from ros_adds.evaluation.pairing import Pairing, left_out
+from ros_adds.evaluation.pairing import Pairing, Sights, Truths, left_out
 from ros_adds.evaluation.pending import Judged, Pending, Waiting
 from ros_adds.evaluation.rows import Frame, Status, Withdrawal
 from ros_adds.evaluation.target import Target
-from ros_adds.geometry.pose import Pose
 from ros_adds.metrics.table import Needs
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.lookup import LookupFailure
@@ -58,27 +59,30 @@ class Aligner:
         examples = self.schedule.examples
         return examples[0].frame if self._frame_id is None and examples else self._frame_id
 
-    def admit(self, estimate: Estimate, now: int) -> None:
-        self._latest, waiting = estimate, Waiting(estimate, now)
-        if not estimate.is_wild:
-            self.latest_time = estimate.time
-        self.schedule.admit(waiting)
-        self.pending.add(waiting)
+    def admit(self, estimates: list[Estimate], now: int) -> None:
+        for estimate in estimates:
+            self._latest, waiting = estimate, Waiting(estimate, now)
+            if not estimate.is_wild:
+                self.latest_time = estimate.time
+            self.schedule.admit(waiting)
+            self.pending.add(waiting)
 
     def collect(self, now: int, *, final: bool) -> list[Settled]:
         """All frames that can be settled now, in order; with `final`, nothing more will come."""
         until, may_wait = (FOREVER, False) if final else self.schedule.horizon(now)
         queue, done = self.pending.waiting, 0
         settled = self._recount(now, final=final)
-        for waiting in queue:
-            time, has_room = waiting.estimate.time, len(queue) - done <= limits.MESSAGE_RATE
-            frames = None if time > until else self._judge(waiting, now, may_wait and has_room)
-            if frames is None:
-                until = min(until, time)
+        ready = self.pending.count_until(until)
+        while done < ready:
+            # Where the first may have to wait, the look-ups of the others might be in vain.
+            batch = queue[done : done + 1 if may_wait else ready]
+            waits = may_wait and len(queue) - done <= limits.MESSAGE_RATE
+            if (frames := self._judge_all(batch, now, waits)) is None:
+                until = batch[0].estimate.time
                 break
-            settled += self._missed(time, may_wait=may_wait)
-            settled += frames
-            done += 1
+            missed = self._missed(batch[-1].estimate.time, may_wait=may_wait)
+            settled += sorted([*missed, *frames], key=attrgetter("time")) if missed else frames
+            done += len(batch)
         del queue[:done]
         if final:  # a lone last stamp counts only once it is judged
             settled += self._recount(now, final=True)
@@ -139,43 +143,54 @@ class Aligner:
                     has_ended=final,
                 )
 
-    def _judge(self, waiting: Waiting, now: int, may_wait: bool) -> list[Settled] | None:
+    def _judge_all(self, batch: list[Waiting], now: int, may_wait: bool) -> list[Settled] | None:
+        truths, settled = Truths(self.targets, [each.estimate for each in batch]), list[Settled]()
+        for waiting in batch:
+            if (frames := self._judge(waiting, truths, now, may_wait)) is None:
+                return None
+            settled += frames
+        return settled
+
+    def _judge(
+        self, waiting: Waiting, truths: Truths, now: int, may_wait: bool
+    ) -> Sequence[Settled] | None:
         """The estimate's frames, or None while something that it needs may still come."""
         targets, estimate = self.targets, waiting.estimate
         if estimate.is_ambiguous:
-            return [*left_out(waiting, targets, Status.UNMATCHED)]
-        has_any_stamp = targets[0].truth.is_fixed  # so it would bear out a wild one too
-        if (estimate.is_wild and has_any_stamp) or self.schedule.is_too_late(estimate.time):
-            return [*left_out(waiting, targets, Status.NO_GROUND_TRUTH)]
+            return left_out(waiting, targets, Status.UNMATCHED)
+        # A fixed ground truth would bear out a wild stamp too.
+        if (estimate.is_wild and targets[0].truth.is_fixed) or self.schedule.is_too_late(
+            estimate.time
+        ):
+            return left_out(waiting, targets, Status.NO_GROUND_TRUTH)
         if earlier := self.pending.earlier(estimate):
             self.pending.note_repeat(estimate, earlier.estimate)
             if estimate.is_absent:
                 return []
             if not earlier.estimate.is_absent:
-                return [*left_out(waiting, targets, Status.UNMATCHED)]
+                return left_out(waiting, targets, Status.UNMATCHED)
         frame_ids = [self._named_frame_id or d.frame for d in estimate.detections[: len(targets)]]
-        truths = [
-            _truths(target, estimate.time, frame_ids or [self.frame_id]) for target in targets
-        ]
-        if may_wait and now - waiting.received < self._longest_wait(estimate, truths):
+        frame_id = frame_ids[0] if frame_ids else self.frame_id
+        sights = [truths.at(estimate.time, each) for each in (frame_id, *frame_ids[1:])]
+        if may_wait and now - waiting.received < self._longest_wait(estimate, sights[0]):
             return None
         # One wrong frame_id must not replace a good one.
-        if frame_ids and (self._frame_id is None or truths[0][0] is not LookupFailure.PATH):
-            self._frame_id = frame_ids[0]
-        if estimate.is_wild and not isinstance(truths[0][0], LookupFailure):
+        if frame_ids and (self._frame_id is None or sights[0][0] is not LookupFailure.PATH):
+            self._frame_id = frame_id
+        if estimate.is_wild and not isinstance(sights[0][0], LookupFailure):
             self.schedule.confirm(waiting)
-        pairing = Pairing(waiting, targets, self._views, frame_ids or [self.frame_id], truths)
+        pairing = Pairing(waiting, targets, self._views, frame_id, sights, truths.moves)
         frames = [] if pairing.needs_matching else pairing.frames()
         self.pending.remember(Judged(estimate, frames if estimate.is_absent else ()))
-        overruled = map(Withdrawal, earlier.frames) if earlier else ()
-        return [*overruled, *frames] if frames else [*overruled, pairing]
+        settled: Sequence[Settled] = frames if frames else (pairing,)
+        return [*map(Withdrawal, earlier.frames), *settled] if earlier else settled
 
-    def _longest_wait(self, estimate: Estimate, truths: list[list[Pose | LookupFailure]]) -> int:
+    def _longest_wait(self, estimate: Estimate, sights: Sights) -> int:
         """For whatever the estimate still lacks."""
-        lacking = [own[0] for own in truths if isinstance(own[0], LookupFailure)]
+        lacking = [each for each in sights if isinstance(each, LookupFailure)]
         if any(failure.awaits_sample for failure in lacking):
             # One instance whose tracker has gone silent must not hold up the others.
-            are_others_ready = len(lacking) < len(truths)
+            are_others_ready = len(lacking) < len(sights)
             return _WAIT_FOR_OTHER_INSTANCES if are_others_ready else self.schedule.max_latency
         if LookupFailure.PATH in lacking:
             return _WAIT_FOR_PATH
@@ -193,10 +208,3 @@ class Aligner:
         latest, newest = self.latest_time, self.schedule.newest_time
         is_overtaken = latest and newest and max(latest, self.schedule.present) < newest
         return latest if latest and is_overtaken else FOREVER
-
-
-def _truths(
-    target: Target, time: int, frame_ids: list[str] | list[str | None]
-) -> list[Pose | LookupFailure]:
-    in_frame = {frame_id: target.truth.at(time, frame_id) for frame_id in set(frame_ids)}
-    return [in_frame[frame_id] for frame_id in frame_ids]

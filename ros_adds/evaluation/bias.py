@@ -1,12 +1,13 @@
 """Tells errors that look like a fault of the set-up from those of an estimator."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from ros_adds.evaluation.rows import Frame, Row
 from ros_adds.evaluation.scoring import Scorer
+from ros_adds.geometry import stacks
 from ros_adds.geometry.matrices import Floats, angle_between, inverse, lengths, matrices, matrix
 from ros_adds.geometry.pose import IDENTITY, compose, relative
 from ros_adds.geometry.symmetry import Symmetry
@@ -30,25 +31,27 @@ class BiasSample:
         self._seen, self._least = 0, 1 if whole_run else 5
         self._stride, self._right = 1, 0
 
-    def add(self, row: Row) -> None:
-        frame, errors = row.frame, row.errors
-        is_right = errors["adds_m"] < row.thresholds["adds_m"] / 4 and errors["rotation_deg"] < 5
-        self._right = self._right + 1 if is_right or self._right >= _RIGHT_IN_A_ROW else 0
-        if self._seen % self._stride == 0:
-            self._pairs.append((self._previous or frame, frame))
-            if len(self._pairs) > 2 * _KEPT:
-                self._pairs = deque(list(self._pairs)[::2])
-                self._stride *= 2
-        self._previous = frame
-        self._seen += 1
+    def add(self, rows: Iterable[Row]) -> None:
+        for row in rows:
+            if self._right < _RIGHT_IN_A_ROW:
+                errors, limit = row.errors, row.thresholds["adds_m"] / 4
+                is_right = errors["adds_m"] < limit and errors["rotation_deg"] < 5
+                self._right = self._right + 1 if is_right else 0
+            if self._seen % self._stride == 0:
+                self._pairs.append((self._previous or row.frame, row.frame))
+                if len(self._pairs) > 2 * _KEPT:
+                    self._pairs = deque(list(self._pairs)[::2])
+                    self._stride *= 2
+            self._previous = row.frame
+            self._seen += 1
 
     def findings(self, scorer: Scorer) -> Iterator[tuple[str, str]]:
         """A code and a sentence for each pattern found."""
         if len(self._pairs) < self._least:
             return
         threshold, settings = scorer.threshold_m, scorer.settings
-        truths = matrices(frame.sight.truth for _, frame in self._pairs)
-        estimates = matrices(frame.estimate for _, frame in self._pairs)
+        truths = stacks.matrices(stacks.of([frame.sight.truth for _, frame in self._pairs]))
+        estimates = stacks.matrices(stacks.of([frame.estimate for _, frame in self._pairs]))
         estimates = _nearest_equivalents(truths, estimates, scorer.model.symmetry)
         if units := _units(truths, estimates, settings):
             yield "units", units
@@ -66,9 +69,8 @@ class BiasSample:
 
     def _lag(self, errors: Floats, threshold: float) -> tuple[str, str] | None:
         seconds = np.array([(frame.stamp - before.stamp) / SECOND for before, frame in self._pairs])
-        steps = np.array(
-            [np.subtract(frame.sight.truth[:3], was.sight.truth[:3]) for was, frame in self._pairs]
-        )
+        before, after = (stacks.of([pair[k].sight.truth for pair in self._pairs]) for k in (0, 1))
+        steps = (after - before)[:, :3]
         sizes = lengths(errors)
         usable = (seconds > 0) & (seconds < 0.5) & (sizes <= np.quantile(sizes, 0.9))
         if usable.sum() < _NEEDED / 2:

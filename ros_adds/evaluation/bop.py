@@ -69,8 +69,7 @@ class ObjectScore:
         elif len(estimates):
             tally["without_depth"] += 1
         rows = list(self._rows(case, estimates, errors))
-        for row in rows:
-            self.totals.add(row)
+        self.totals.add(rows)
         return rows
 
     def _errors(self, case: Case, estimates: Floats) -> tuple[dict[str, Floats], Floats | None]:

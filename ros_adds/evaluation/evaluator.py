@@ -39,8 +39,7 @@ class Evaluator:
         self.buffers.add(placed)
         for address, estimates in placed:
             if isinstance(address, EstimatePlan):
-                for estimate in estimates:
-                    self.aligners[address].admit(estimate, now)
+                self.aligners[address].admit(estimates, now)
         settled = [
             s for aligner in self.aligners.values() for s in aligner.collect(now, final=final)
         ]
@@ -64,20 +63,22 @@ class Evaluator:
 
     def count(self, rows: Iterable[Row]) -> list[Row]:
         """Take rows into the totals once they are final, but for those whose object was away."""
-        counted = []
+        counted, by_name = [], defaultdict(list)
         for row in rows:
-            name, aligner = row.frame.name, self._aligner_of[row.frame.name]
-            if row.frame.status == Status.SCORED:
-                self.biases[name].add(row)
-            elif aligner.absences[name].excuses(row.frame):
-                continue
-            self.totals[name].add(row)
-            if (frame := row.frame).status in JUDGED:
-                take, step = aligner.schedule.take_of(frame.time), aligner.schedule.step
-                self.totals[name].losses.add(
-                    Moment(frame.time, frame.stamp, row.correct, take, step)
-                )
-            counted.append(row)
+            frame = row.frame
+            if row.errors or not self._aligner_of[frame.name].absences[frame.name].excuses(frame):
+                counted.append(row)
+                by_name[frame.name].append(row)
+        for name, own in by_name.items():
+            totals, schedule = self.totals[name], self._aligner_of[name].schedule
+            totals.add(own)
+            self.biases[name].add([row for row in own if row.errors])
+            take_of, step = schedule.take_of, schedule.step
+            totals.losses.add(
+                Moment(frame.time, frame.stamp, row.correct, take_of(frame.time), step)
+                for row in own
+                if (frame := row.frame).status in JUDGED
+            )
         return counted
 
     def __init__(

@@ -54,7 +54,7 @@ class FieldOfView:
                 shown[each.stamp] = self._shown[each.stamp]
                 continue
             time = segment_start + self._offset.to_truth(each.stamp)
-            view = camera.view_or_fault(time, target.settings.estimate_frame or each.frame)
+            (view,) = camera.views_or_faults([time], target.settings.estimate_frame or each.frame)
             if isinstance(view, View):
                 shown[each.stamp] = self._shows(view, target.placed_by(each))
         self._shown = shown

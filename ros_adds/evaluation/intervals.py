@@ -31,12 +31,15 @@ class Outcomes:
         self._blocks: list[int] = []  # how many are correct in each
         self._size, self._filled, self._correct = 1, 0, 0
 
-    def add(self, is_correct: bool) -> None:
-        self._filled += 1
-        self._correct += is_correct
-        if self._filled == self._size:
-            self._blocks.append(self._correct)
-            self._filled = self._correct = 0
+    def add(self, flags: Sequence[bool]) -> None:
+        done = 0
+        while done < len(flags):
+            part = flags[done : done + self._size - self._filled]
+            done, self._filled = done + len(part), self._filled + len(part)
+            self._correct += sum(part)
+            if self._filled == self._size:
+                self._blocks.append(self._correct)
+                self._filled = self._correct = 0
             if len(blocks := self._blocks) == _BLOCKS_KEPT:
                 self._blocks = [a + b for a, b in zip(blocks[::2], blocks[1::2], strict=True)]
                 self._size *= 2

@@ -4,11 +4,12 @@ docs/metrics.md has the definitions. Times are the timeline's, and durations nan
 """
 
 import heapq
-from bisect import insort
+from bisect import bisect_left
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from ros_adds.timing import SECOND
@@ -45,32 +46,38 @@ class Tally:
     _lost: Moment | None = None  # at which the open loss began
     _found: Moment | None = None  # since which it has been correct again
 
-    def add(self, moment: Moment) -> None:
-        if (last := self._last) and last.take != moment.take:
-            self.close()
-        elif last and last.is_correct:  # but not for as long as nothing was judged
-            gap = moment.time - last.time
-            self.held += gap if not last.step or gap <= max(3 * last.step, _SHORTEST) else last.step
-        if self._found and moment.time - self._found.time >= _SHORTEST:
-            self._end(self._found)
-        if not moment.is_correct:
-            self._lost, self._found = self._lost or moment, None
-        elif self._lost:
-            self._found = self._found or moment
-        self._last = moment
+    def add(self, moments: Iterable[Moment]) -> list[Loss]:
+        """Gives the losses that they end."""
+        ended = []
+        for moment in moments:
+            if (last := self._last) and last.take != moment.take:
+                ended += self.close()
+            elif last and last.is_correct:  # but not for as long as nothing was judged
+                gap = moment.time - last.time
+                is_steady = gap <= _SHORTEST or gap <= 3 * last.step or not last.step
+                self.held += gap if is_steady else last.step
+            if self._found and moment.time - self._found.time >= _SHORTEST:
+                ended += self._end(self._found)
+            if not moment.is_correct:
+                self._lost, self._found = self._lost or moment, None
+            elif self._lost:
+                self._found = self._found or moment
+            self._last = moment
+        return ended
 
-    def close(self) -> None:
+    def close(self) -> list[Loss]:
         """Nothing follows in this take."""
-        if self._last:
-            self._end(self._found or self._last)
+        return self._end(self._found or self._last) if self._last else []
 
-    def _end(self, at: Moment) -> None:
-        if self._lost and (duration := at.time - self._lost.time) >= _SHORTEST:
-            self.count += 1
-            self.recoveries += [duration] if at.is_correct else []
-            loss = Loss(duration, self._lost.time, self._lost.stamp)
-            self.longest = heapq.nlargest(EPISODES, [*self.longest, loss])
-        self._lost = self._found = None
+    def _end(self, at: Moment) -> list[Loss]:
+        lost, self._lost, self._found = self._lost, None, None
+        if not lost or (duration := at.time - lost.time) < _SHORTEST:
+            return []
+        self.count += 1
+        self.recoveries += [duration] if at.is_correct else []
+        loss = Loss(duration, lost.time, lost.stamp)
+        self.longest = heapq.nlargest(EPISODES, [*self.longest, loss])
+        return [loss]
 
 
 class Losses:
@@ -78,24 +85,22 @@ class Losses:
 
     def __init__(self) -> None:
         self.first: int | None = None
-        self._tally, self._recent = Tally(), deque[Moment]()
+        self._tally, self._recent = Tally(), list[Moment]()
 
-    def add(self, moment: Moment) -> None:
+    def add(self, moments: Iterable[Moment]) -> None:
         recent = self._recent
-        if recent and moment < recent[-1]:
-            insort(recent, moment)
-        else:
-            recent.append(moment)
-        if self.first is None:
-            self.first = moment.time
-        while recent[-1].time - recent[0].time > _DISORDER:
-            self._tally.add(recent.popleft())
+        recent += moments
+        if recent:
+            recent.sort()
+            self.first = recent[0].time if self.first is None else self.first
+            final = bisect_left(recent, recent[-1].time - _DISORDER, key=attrgetter("time"))
+            self._tally.add(recent[:final])
+            del recent[:final]
 
     def tally(self) -> Tally:
         """As if the run ended now."""
         tally = copy(self._tally)
         tally.recoveries = copy(tally.recoveries)
-        for moment in self._recent:
-            tally.add(moment)
+        tally.add(self._recent)
         tally.close()
         return tally

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ros_adds.evaluation.field_of_view import FieldOfView
 from ros_adds.evaluation.matching import Match, match
 from ros_adds.evaluation.pending import Waiting
-from ros_adds.evaluation.rows import Frame, Status
+from ros_adds.evaluation.rows import NO_SIGHT, Frame, Sight, Status
 from ros_adds.evaluation.target import Target
 from ros_adds.geometry.pose import Pose
 from ros_adds.metrics.table import METRICS, Needs
+from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.lookup import LookupFailure
 
 _STATUSES = {
@@ -22,27 +24,68 @@ _STATUSES = {
 _WITHOUT_ESTIMATE = (Status.MISSED, Status.OUT_OF_VIEW)
 _ONLY_DETECTION = Match(0, None)
 
+Sights = Sequence[Sight | LookupFailure]  # of each target
+
 
 def left_out(waiting: Waiting, targets: list[Target], status: Status) -> list[Frame]:
     """The frames of an estimate that cannot be judged."""
     lacks_pose = not waiting.estimate.detections
-    frames = [Frame(*_head(waiting, target, status), lacks_pose=lacks_pose) for target in targets]
+    frames = [_frame(waiting, target, status, lacks_pose=lacks_pose) for target in targets]
     return frames + _surplus(waiting, targets, len(waiting.estimate.detections) - len(targets))
+
+
+class Truths:
+    """The ground truth of some estimates. It is looked up for all of them, when one asks."""
+
+    def __init__(self, targets: list[Target], estimates: list[Estimate]) -> None:
+        self._targets, self._estimates = targets, estimates
+        self._by_frame_id: dict[str | None, dict[int, Sights]] = {}
+
+    def at(self, time: int, frame_id: str | None) -> Sights:
+        if frame_id not in self._by_frame_id:
+            times = sorted(self._times.get(frame_id, {}) | self._times[None])
+            sights = zip(*[each.sights(times, frame_id) for each in self._targets], strict=True)
+            self._by_frame_id[frame_id] = dict(zip(times, sights, strict=True))
+        return self._by_frame_id[frame_id][time]
+
+    @cached_property
+    def moves(self) -> list[dict[int, Pose | LookupFailure]]:
+        """Of each target, by the time that each estimate came."""
+        found = [each for each in self._estimates if each.detections]
+        return [target.moves_by_arrival(found) for target in self._targets]
+
+    @cached_property
+    def _times(self) -> dict[str | None, dict[int, None]]:
+        """By the frame of their poses. Those under None may be wanted in any frame."""
+        times: dict[str | None, dict[int, None]] = {None: {}}
+        is_named, most = self._targets[0].settings.estimate_frame, len(self._targets)
+        for each in self._estimates:
+            if is_named or not each.detections:
+                times[None][each.time] = None
+            else:
+                for found in each.detections[:most]:
+                    times.setdefault(found.frame, {})[each.time] = None
+        return times
 
 
 @dataclass(slots=True, eq=False)
 class Pairing:
     """An estimate with its ground truth, yet to be made into frames.
 
-    `truths[t][d]` is target t's pose in `frame_ids[d]`, that of detection d. Only as many
-    detections count as there are targets: the robot would take the confident ones, not the lucky.
+    `sights[d][t]` is target t in the frame of detection d. Only as many detections count as there
+    are targets: the robot would take the confident ones, not the lucky.
     """
 
     waiting: Waiting
     targets: list[Target]
     views: list[FieldOfView]
-    frame_ids: Sequence[str | None]
-    truths: list[list[Pose | LookupFailure]]
+    frame_id: str | None  # of the first detection
+    sights: list[Sights]
+    moves: list[dict[int, Pose | LookupFailure]]
+
+    @property
+    def time(self) -> int:
+        return self.waiting.estimate.time
 
     @property
     def needs_matching(self) -> bool:
@@ -53,15 +96,19 @@ class Pairing:
         """One for each target, and one for each pose that is left over."""
         if self.needs_matching:
             return next(filter(None, self.steps()))
-        has_truth = not isinstance(self.truths[0][0], LookupFailure)
-        return self._frames(
-            {0: _ONLY_DETECTION} if has_truth and self.waiting.estimate.detections else {}
-        )
+        is_paired = self.waiting.estimate.detections and isinstance(self.sights[0][0], Sight)
+        return self._frames({0: _ONLY_DETECTION} if is_paired else {})
 
     def steps(self) -> Iterator[list[Frame] | None]:
         """Where it `needs_matching`: None after each search, and at last the frames."""
         detections = self.waiting.estimate.detections[: len(self.targets)]
-        matched = yield from match(self.targets, self.truths, detections)
+        distinct = {id(own): own for own in self.sights}
+        poses = {
+            key: [each.truth if isinstance(each, Sight) else each for each in own]
+            for key, own in distinct.items()
+        }
+        truths = list(zip(*(poses[id(own)] for own in self.sights), strict=True))
+        matched = yield from match(self.targets, truths, detections)
         yield self._frames(matched)
 
     def _frames(self, matched: dict[int, Match]) -> list[Frame]:
@@ -75,39 +122,55 @@ class Pairing:
         return frames + _surplus(self.waiting, self.targets, left_over) if left_over > 0 else frames
 
     def _paired(self, index: int, found: Match) -> Frame:
-        target, estimate = self.targets[index], self.waiting.estimate
-        truth, detection = self.truths[index][found.detection], estimate.detections[found.detection]
-        assert not isinstance(truth, LookupFailure)
-        sight = target.sight(estimate.time, self.frame_ids[found.detection], truth)
-        offered, depth = Needs.CAMERA if sight.camera else Needs.POSES, None
-        if sight.camera and target.camera and target.settings.needs is Needs.DEPTH:
-            depth = target.camera.depth(estimate.time, sight.camera)
+        target, (estimate, received) = self.targets[index], self.waiting
+        sight, detection = self.sights[found.detection][index], estimate.detections[found.detection]
+        assert isinstance(sight, Sight)
+        offered, depth = Needs.POSES, None
+        if sight.camera:
+            sight, depth = target.with_depth(estimate.time, sight)
+            depth = depth if target.settings.needs is Needs.DEPTH else None
             offered = Needs.CAMERA if depth is None else Needs.DEPTH
         if METRICS[target.settings.metrics[0]].needs > offered:
-            return Frame(*_head(self.waiting, target, Status.NO_GROUND_TRUTH))
-        head = _head(self.waiting, target, Status.SCORED)
-        placed, move = target.placed_by(detection), target.move_by_arrival(estimate)
-        return Frame(*head, sight, detection, placed, depth, found.nearest, move)
-
-    def _unpaired(self, index: int, lacks_pose: bool) -> Frame:
-        target, time, truth = self.targets[index], self.waiting.estimate.time, self.truths[index][0]
-        for each in self.truths[index]:
-            if isinstance(each, LookupFailure):
-                return Frame(*_head(self.waiting, target, _STATUSES[each]), lacks_pose=lacks_pose)
-        assert not isinstance(truth, LookupFailure)
-        status = self.views[index].status_of_absence(time, self.frame_ids[0], truth)
+            return _frame(self.waiting, target, Status.NO_GROUND_TRUTH)
         return Frame(
-            *_head(self.waiting, target, status), target.sight(time, self.frame_ids[0], truth)
+            target.name,
+            estimate.time,
+            estimate.stamp,
+            Status.SCORED,
+            estimate.latency,
+            received,
+            sight,
+            detection,
+            target.placed_by(detection),
+            depth,
+            found.nearest,
+            self.moves[index].get(estimate.time),
         )
 
+    def _unpaired(self, index: int, lacks_pose: bool) -> Frame:
+        target, time = self.targets[index], self.waiting.estimate.time
+        for each in self.sights:
+            if isinstance(failure := each[index], LookupFailure):
+                return _frame(self.waiting, target, _STATUSES[failure], lacks_pose=lacks_pose)
+        sight = self.sights[0][index]
+        assert isinstance(sight, Sight)
+        status = self.views[index].status_of_absence(time, self.frame_id, sight.truth)
+        return _frame(self.waiting, target, status, target.with_depth(time, sight)[0])
 
-def _head(
-    waiting: Waiting, target: Target, status: Status
-) -> tuple[str, int, int, Status, float | None, int]:
-    """The first fields of a `Frame`."""
+
+def _frame(
+    waiting: Waiting,
+    target: Target,
+    status: Status,
+    sight: Sight = NO_SIGHT,
+    *,
+    lacks_pose: bool = False,
+) -> Frame:
+    """Without an estimated pose."""
     estimate, received = waiting
-    return target.name, estimate.time, estimate.stamp, status, estimate.latency, received
+    head = target.name, estimate.time, estimate.stamp, status, estimate.latency, received
+    return Frame(*head, sight, lacks_pose=lacks_pose)
 
 
 def _surplus(waiting: Waiting, targets: list[Target], count: int) -> list[Frame]:
-    return [Frame(*_head(waiting, targets[0], Status.UNMATCHED), is_surplus=True)] * count
+    return [_frame(waiting, targets[0], Status.UNMATCHED)._replace(is_surplus=True)] * count

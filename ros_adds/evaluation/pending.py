@@ -1,6 +1,6 @@
 """One source's estimates while they wait, and what to make of several with one stamp."""
 
-from bisect import bisect_left, insort
+from bisect import bisect_left, bisect_right, insort
 from collections import OrderedDict
 from collections.abc import Sequence
 from operator import attrgetter
@@ -41,12 +41,18 @@ class Pending:
     def add(self, new: Waiting) -> None:
         """A list joins a waiting one of the same frame, where a topic has several publishers."""
         waiting = self.waiting
+        if not waiting or waiting[-1].estimate.time < new.estimate.time:
+            waiting.append(new)
+            return
         index = bisect_left(waiting, _time(new), key=_time)
         is_known = index < len(waiting) and _time(waiting[index]) == _time(new)
         if is_known and (merged := self._merged(waiting[index], new)):
             waiting[index], self.has_sibling_lists = merged, True
         else:
             insort(waiting, new, key=_time)
+
+    def count_until(self, time: int) -> int:
+        return bisect_right(self.waiting, time, key=_time)
 
     def earlier(self, estimate: Estimate) -> Judged | None:
         """The same frame, if it was judged before. On request, an image may be tried again."""

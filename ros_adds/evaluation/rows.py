@@ -31,6 +31,11 @@ JUDGED = (Status.SCORED, Status.MISSED)
 SKIPPED = tuple(status for status in Status if status not in JUDGED)
 
 
+def is_moving(speed: Any, turning: Any) -> Any:
+    """Of two numbers, or of two arrays."""
+    return (speed > MOVING[0]) | (turning > MOVING[1])
+
+
 class Sight(NamedTuple):
     """The true pose at one frame, and the conditions that follow from it."""
 
@@ -45,7 +50,10 @@ class Sight(NamedTuple):
     def motion_group(self) -> str | None:
         if self.motion is None:
             return None
-        return "moving" if self.motion[0] > MOVING[0] or self.motion[1] > MOVING[1] else "resting"
+        return "moving" if is_moving(*self.motion) else "resting"
+
+
+NO_SIGHT = Sight()
 
 
 class Frame(NamedTuple):
@@ -57,12 +65,12 @@ class Frame(NamedTuple):
     status: Status
     latency: float | None = None  # seconds
     received: int | None = None  # its message, on the evaluator's own clock; None if none came
-    sight: Sight = Sight()  # of a scored or a missed frame
+    sight: Sight = NO_SIGHT  # of a scored or a missed frame
     detection: Detection | None = None  # the estimate as it was sent
     estimate: Pose = IDENTITY  # of the model
     depth: NDArray[Any] | None = None
     nearest: tuple[float, float] | None = None  # mean and largest distance, if matching searched
-    # How the object had moved within its own frame when the estimate came; see `TruthLookup.move`.
+    # How the object had moved within its own frame when the estimate came; see `TruthLookup.moves`.
     move: Pose | LookupFailure | None = None  # None without a time of arrival
     is_surplus: bool = False  # unmatched as a further instance, which is no loss of coverage
     lacks_pose: bool = False  # without ground truth, and the estimator gave nothing for it either
@@ -100,3 +108,7 @@ class Withdrawal(NamedTuple):
     """A frame without an estimate has got one after all, or turns out not to have been due."""
 
     frame: Frame
+
+    @property
+    def time(self) -> int:
+        return self.frame.time

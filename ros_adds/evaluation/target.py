@@ -1,12 +1,19 @@
 """One object under evaluation, and what its true pose alone says about a frame."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ros_adds.evaluation.rows import Sight
+from ros_adds.geometry import stacks
 from ros_adds.geometry.matrices import Floats, matrix
-from ros_adds.geometry.pose import IDENTITY, Pose, apart, compose, normalised
+from ros_adds.geometry.pose import IDENTITY, Pose, compose, normalised
+from ros_adds.geometry.stacks import Stack
 from ros_adds.metrics.model import PointModel
 from ros_adds.metrics.table import Needs
 from ros_adds.metrics.visibility import visible_fraction
@@ -19,7 +26,7 @@ from ros_adds.streams.messages import Detection
 from ros_adds.timing import SECOND, nanoseconds
 
 _BASELINE = SECOND // 5  # over a shorter one, the mocap's noise passes for speed
-
+_AS_SPEEDS = np.array([1, math.degrees(1)]) * SECOND / _BASELINE
 _SURFACE_POINTS = 4000
 
 
@@ -49,45 +56,78 @@ class Target:
         """The model's estimated pose."""
         return compose(normalised(detection.pose), self.settings.estimate_offset)
 
-    def move_by_arrival(self, estimate: Estimate) -> Pose | LookupFailure | None:
-        """As far as the ground truth had shown it when the estimate came, if that is known."""
-        lag = estimate.lag
-        if lag is None and (latency := estimate.latency) is not None:
-            lag = nanoseconds(latency)
-        if lag is None or abs(lag) > nanoseconds(self.settings.max_latency):
-            return None
-        return self.truth.move(estimate.time, estimate.time + max(lag, 0))
+    def moves_by_arrival(self, estimates: Sequence[Estimate]) -> dict[int, Pose | LookupFailure]:
+        """By the frames' times: as far as the ground truth had shown it when the estimate came.
 
-    def sight(self, time: int, frame_id: str | None, truth: Pose) -> Sight:
-        camera, view, name = self.camera, None, frame_id or ""
+        There is none where the time of arrival is unknown.
+        """
+        ends, longest = dict[int, int](), nanoseconds(self.settings.max_latency)
+        for each in estimates:
+            lag = (
+                nanoseconds(each.latency)
+                if each.lag is None and each.latency is not None
+                else each.lag
+            )
+            if lag is not None and -longest <= lag <= longest:
+                ends.setdefault(each.time, each.time + lag if lag > 0 else each.time)
+        return dict(zip(ends, self.truth.moves(list(ends), list(ends.values())), strict=True))
+
+    def sights(self, times: Sequence[int], frame_id: str | None) -> list[Sight | LookupFailure]:
+        truths, camera, name = self.truth.at(times, frame_id), self.camera, frame_id or ""
+        known = [time for time, each in zip(times, truths, strict=True) if isinstance(each, tuple)]
+        views: Sequence[View | None] = [None] * len(known)
         if camera and (self._needs_camera or (self.is_recorded and len(camera.topics(name)) == 1)):
-            view = camera.view(time, name)
-        if camera and camera.topic and view is None:
-            return Sight(name, truth, lacks_camera=True)
-        motion = self._motion(time, frame_id, view) if self.is_recorded else None
-        visible = None
-        if camera and view and (depth := camera.depth(time, view)) is not None:
-            pose = matrix(compose(view.T_camera_frame, truth))
-            visible = visible_fraction(self._surface, pose, view.K, depth)
-        return Sight(name, truth, view, False, motion, visible)
+            views = camera.views(known, name)
+        motions = self._motions(known, frame_id, views) if self.is_recorded else [None] * len(known)
+        is_named, conditions = bool(camera and camera.topic), zip(views, motions, strict=True)
+        sights: list[Sight | LookupFailure] = []
+        for truth in truths:
+            if isinstance(truth, tuple):
+                view, motion = next(conditions)
+                lacks_camera = is_named and view is None
+                sights.append(
+                    Sight(name, truth, view, lacks_camera, None if lacks_camera else motion)
+                )
+            else:
+                sights.append(truth)
+        return sights
 
-    def _motion(
-        self, time: int, frame_id: str | None, view: View | None
-    ) -> tuple[float, float] | None:
-        """Around the time, as far as there is ground truth by now."""
-        known = max(self.truth.body.buffer.last_time(time + _BASELINE // 2), time)
-        for end in (known, time, time + _BASELINE):
-            if (last := self._seen(end, frame_id, view)) and (
-                first := self._seen(end - _BASELINE, frame_id, view)
-            ):
-                metres, radians = apart(first, last)
-                return metres * SECOND / _BASELINE, math.degrees(radians) * SECOND / _BASELINE
-        return None
+    def with_depth(self, time: int, sight: Sight) -> tuple[Sight, NDArray[Any] | None]:
+        """The sight with what its depth image shows, and that image, if there is one."""
+        view = sight.camera
+        if not (view and self.camera) or (depth := self.camera.depth(time, view)) is None:
+            return sight, None
+        pose = matrix(compose(view.T_camera_frame, sight.truth))
+        return sight._replace(visible=visible_fraction(self._surface, pose, view.K, depth)), depth
 
-    def _seen(self, time: int, frame_id: str | None, view: View | None) -> Pose | None:
-        """The true pose, from the camera if that is known."""
-        if isinstance(pose := self.truth.at(time, frame_id), LookupFailure):
-            return None
-        if view and self.camera and view.T_camera_frame is not IDENTITY:
-            return compose((self.camera.view(time, frame_id or "") or view).T_camera_frame, pose)
-        return pose
+    def _motions(
+        self, times: list[int], frame_id: str | None, views: Sequence[View | None]
+    ) -> Sequence[tuple[float, float] | None]:
+        """Around each time, as far as there is ground truth by now; or else before or after it."""
+        last_time = self.truth.body.buffer.last_time
+        motions: list[tuple[float, float] | None] = [None] * len(times)
+        unknown: Sequence[int] = range(len(times))
+        for later in (None, 0, _BASELINE):
+            ends, own = [times[k] + (later or 0) for k in unknown], [views[k] for k in unknown]
+            if later is None:
+                ends = [max(last_time(time + _BASELINE // 2), time) for time in times]
+            first = self._seen([end - _BASELINE for end in ends], frame_id, own)
+            speeds = stacks.apart(first, self._seen(ends, frame_id, own)) * _AS_SPEEDS
+            for k, (metres, degrees) in zip(unknown, speeds.tolist(), strict=True):
+                motions[k] = None if math.isnan(metres) else (metres, degrees)
+            if not (unknown := [k for k in unknown if motions[k] is None]):
+                break
+        return motions
+
+    def _seen(self, times: list[int], frame_id: str | None, views: list[View | None]) -> Stack:
+        """The true poses, from the camera if that is known. `views` stand in for those it lacks."""
+        poses = self.truth.stack(times, frame_id)
+        if not (
+            self.camera and any(view and view.T_camera_frame is not IDENTITY for view in views)
+        ):
+            return poses
+        then = zip(self.camera.views(times, frame_id or ""), views, strict=True)
+        cameras = stacks.of(
+            (own or view).T_camera_frame if view else IDENTITY for own, view in then
+        )
+        return stacks.compose(cameras, poses)

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypedDict, cast
 
+import numpy as np
+
 from ros_adds.evaluation.intervals import Outcomes, interval
 from ros_adds.evaluation.losses import Losses
 from ros_adds.evaluation.rows import JUDGED, SKIPPED, Row, Status
@@ -118,30 +120,30 @@ class Totals:
             whole.columns[column] = Distribution.pooled(present)
         return whole
 
-    def add(self, row: Row) -> None:
-        for key in tallied(row):
-            self.counts[key] += 1
-        frame = row.frame
-        if frame.status in JUDGED:
-            self._outcomes[0].add(row.correct)
-            has_room = len(self._groups) <= MOST_LABELS or ("label", row.label) in self._groups
-            label = row.label if has_room or not row.label else "(others)"
-            for kind, name in (("motion", frame.sight.motion_group), ("label", label)):
-                if name:
-                    counts = self._groups[kind, name]
-                    counts[frame.status] += 1
-                    counts["correct"] += row.correct
-                    counts["graspable"] += row.is_graspable
-        if frame.latency is not None:
-            self.columns["latency_s"].add(frame.latency)
-        if frame.status != Status.SCORED:
-            return
-        for column, error in row.errors.items():
-            self.columns[column].add(error)
-        adds = row.errors["adds_m"]
-        if self.worst is None or adds > self.worst.errors["adds_m"]:
-            self.worst = row
-        self._examples[int(_EXAMPLES_PER_OCTAVE * math.log2(min(max(adds, 1e-6), 1e3)))] = row
+    def add(self, rows: Sequence[Row]) -> None:
+        kinds = Counter([(tallied(row), row.frame.sight.motion_group, row.label) for row in rows])
+        for (keys, motion, label), count in kinds.items():
+            for key in keys:
+                self.counts[key] += count
+            has_room = len(self._groups) <= MOST_LABELS or ("label", label) in self._groups
+            label = label if has_room or not label else "(others)"
+            for kind, name in (("motion", motion), ("label", label)):
+                if name and keys[0] in JUDGED:
+                    self._groups[kind, name].update(dict.fromkeys(keys, count))
+        self._outcomes[0].add([row.correct for row in rows if row.frame.status in JUDGED])
+        self.columns["latency_s"].add([x for row in rows if (x := row.frame.latency) is not None])
+        if scored := [row for row in rows if row.errors]:
+            self._add_errors(scored)
+
+    def _add_errors(self, rows: list[Row]) -> None:
+        errors = [row.errors for row in rows]
+        for column in set().union(*errors):
+            self.columns[column].add([each[column] for each in errors if column in each])
+        adds = [each["adds_m"] for each in errors]
+        if self.worst is None or max(adds) > self.worst.errors["adds_m"]:
+            self.worst = rows[adds.index(max(adds))]
+        sizes = (_EXAMPLES_PER_OCTAVE * np.log2(np.clip(adds, 1e-6, 1e3))).astype(int)
+        self._examples.update(zip(sizes.tolist(), rows, strict=True))
 
     def typical(self) -> Row | None:
         """A frame whose ADD-S is within 5% of the median."""
@@ -216,16 +218,19 @@ class Totals:
         return _share(self.counts[column], measured + self.counts[f"missed {column}"])
 
 
-def tallied(row: Row) -> list[str]:
-    """The counts that a row adds to."""
-    errors, thresholds, status = row.errors, row.thresholds, row.frame.status
-    if status == Status.MISSED:
-        origin = "inferred" if row.frame.is_silent else "reported"
-        return [status, origin, *(f"missed {column}" for column in thresholds)]
-    if status != Status.SCORED:
-        return [status, "surplus"] if row.frame.is_surplus else [status]
+def tallied(row: Row) -> tuple[str, ...]:
+    """The counts that a row adds to, its status first."""
+    errors, thresholds, frame = row.errors, row.thresholds, row.frame
+    if not errors:
+        if frame.status != Status.MISSED:
+            return (frame.status, "surplus") if frame.is_surplus else (frame.status,)
+        origin = "inferred" if frame.is_silent else "reported"
+        return frame.status, origin, *[f"missed {column}" for column in thresholds]
     adds, degrees = errors["adds_m"], errors["rotation_deg"]
-    keys = [status, *(c for c, limit in thresholds.items() if errors.get(c, math.inf) < limit)]
+    keys: list[str] = [frame.status]
+    for column, limit in thresholds.items():
+        if errors.get(column, limit) < limit:
+            keys.append(column)
     if row.correct:
         keys.append("correct")
     if row.is_graspable:
@@ -234,11 +239,11 @@ def tallied(row: Row) -> list[str]:
         keys.append("graspable on arrival" if row.graspable_on_arrival else "not so on arrival")
     if adds < 0.02:
         keys.append("2cm")
-    if errors["translation_m"] < 0.05 and degrees < 5:
+    if degrees < 5 and errors["translation_m"] < 0.05:
         keys.append("5cm_5deg")
     if degrees > FLIP_DEGREES and adds < thresholds["adds_m"]:
         keys.append("hidden_flips")
-    return keys
+    return tuple(keys)
 
 
 def recall_range(counts: Mapping[str, int], unseen: Unseen) -> list[float] | None:

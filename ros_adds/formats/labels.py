@@ -22,7 +22,7 @@ def read_labels(path: Path) -> tuple[tuple[int, str], ...]:
     rows = [
         (Decimal(stamp), text[:LONGEST_LABEL])
         for block in table.blocks([when])
-        for stamp, text in zip(block.cells[when], block.cells[label], strict=True)
+        for stamp, text in zip(block.texts(when), block.texts(label), strict=True)
     ]
     if table.cut_off:
         raise table.error("the last line is cut off. Complete or remove it")

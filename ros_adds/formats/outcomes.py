@@ -39,7 +39,9 @@ def read_outcomes(path: Path) -> Outcomes:
     rows = [
         (line, cells)
         for block in table.blocks([when])
-        for line, *cells in zip(block.line_numbers, *block.cells, strict=True)
+        for line, *cells in zip(
+            block.line_numbers, *map(block.texts, range(table.width)), strict=True
+        )
     ]
     if table.cut_off:
         raise table.error("the last line is cut off. Complete or remove it")

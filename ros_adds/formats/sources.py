@@ -12,7 +12,15 @@ from ros_adds.geometry.pose import is_usable, normalised
 from ros_adds.settings.config import Config
 from ros_adds.settings.schema import UNITS, Settings
 from ros_adds.settings.values import Beside, is_path, still_pose
-from ros_adds.streams.messages import Detection, FixedPose, Origin, Poses, Source, split_name
+from ros_adds.streams.messages import (
+    Detection,
+    FixedPose,
+    Origin,
+    Poses,
+    Source,
+    row_by_row,
+    split_name,
+)
 from ros_adds.streams.plan import Plan, Sources
 
 
@@ -65,7 +73,10 @@ def _ground_truth(settings: Settings, parse: Callable[[str], Source]) -> Source 
         if not (isinstance(path := source.origin, Path) and path.exists()):
             return source
         rows = list(
-            islice(read_bodies(path, damage, {source.name: settings.ground_truth_columns}), 2)
+            islice(
+                row_by_row(read_bodies(path, damage, {source.name: settings.ground_truth_columns})),
+                2,
+            )
         )
         if len(rows) != 1 or damage:
             return source

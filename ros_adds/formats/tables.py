@@ -4,16 +4,19 @@ import csv
 import io
 import re
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timezone
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from ros_adds.errors import InputError
+from ros_adds.geometry.matrices import Floats
 
 _LONGEST_LINE = 1_000_000
-_FIRST_BLOCK, _LARGEST_BLOCK = 1 << 13, 1 << 15  # characters
+_FIRST_BLOCK, _LARGEST_BLOCK = 1 << 13, 1 << 19  # characters
 _ROWS_SAMPLED, _MOST_TITLES = 100, 100_000
 _UNITS = {
     "m": "met(?:er|re)s?",
@@ -42,11 +45,11 @@ _COMMENT = re.compile(r'[\s"]*(#(?![A-Z/0]+[!?][,;\t]|N/A)|%|//)')  # but #DIV/0
 
 def lines_of(path: Path) -> Iterator[tuple[int, str]]:
     """Each with its number."""
-    for first, lines in _blocks_of(path):
-        yield from enumerate(lines, first)
+    for first, text in _blocks_of(path):
+        yield from enumerate(io.StringIO(text), first)
 
 
-def _blocks_of(path: Path) -> Iterator[tuple[int, list[str]]]:
+def _blocks_of(path: Path) -> Iterator[tuple[int, str]]:
     """Many lines at a time, with the number of the first. The blocks grow from a small one."""
     number, size = 1, _FIRST_BLOCK
     with path.open(encoding="utf-8-sig", errors="replace") as file:
@@ -54,9 +57,8 @@ def _blocks_of(path: Path) -> Iterator[tuple[int, list[str]]]:
             if "\0" in text:
                 raise InputError(f"{path} is not UTF-8 text. Save it as that.")
             text = _DATE.sub(_in_seconds, text) if ":" in text else text
-            lines = io.StringIO(text.replace("\xa0", " ")).readlines()
-            yield number, lines
-            number, size = number + len(lines), min(2 * size, _LARGEST_BLOCK)
+            yield number, text.replace("\xa0", " ")
+            number, size = number + text.count("\n"), min(2 * size, _LARGEST_BLOCK)
 
 
 def cells_of(line: str, separator: str | None = None, *, with_blanks: bool = False) -> list[str]:
@@ -105,17 +107,23 @@ def _in_seconds(date: re.Match[str]) -> str:
     return f"{seconds}.{(date['fraction'] or '0'):0<9}"
 
 
-def _plain_rows(lines: list[str], separator: str) -> list[list[str]] | None:
-    """What `cells_of` gives, at a tenth of the cost, if all are bare words and numbers."""
-    text = "".join(lines)
-    if separator != " ":
+def _plain(text: str, separator: str) -> str | None:
+    """With one separator between two cells, if all are bare words and numbers."""
+    if separator != " " and " " in text:
         text = text.replace(f"{separator} ", separator)
+    elif separator == " " and ("  " in text or " \n" in text or "\n " in text or text[:1] == " "):
+        text = "\n".join([" ".join(filter(None, line.split(" "))) for line in text.split("\n")])
     if separator in (";", "\t", "|"):
         text = with_point(text)
-    if text.encode().translate(None, _BARE + separator.encode()) or "//" in text:
-        return None
-    mark = separator.strip(" ") or None
-    return [line.split(mark) for line in text.split("\n")[: len(lines)]]
+    is_bare = not text.encode().translate(None, _BARE + separator.encode())
+    return text if is_bare and not ("/" in text and "//" in text) else None
+
+
+def _plain_rows(lines: list[str], separator: str) -> list[list[str]]:
+    """What `cells_of` gives, at a tenth of the cost; no cells unless all lines are plain."""
+    if (text := _plain("".join(lines), separator)) is None:
+        return [[]] * len(lines)
+    return [line.split(separator) for line in text.split("\n")[: len(lines)]]
 
 
 def with_point(cell: str) -> str:
@@ -131,8 +139,8 @@ class TableRows(NamedTuple):
     """Some rows of a table, by column."""
 
     line_numbers: Sequence[int]
-    cells: list[Sequence[str]]
-    numbers: dict[int, list[float]]  # of the columns that were asked for
+    texts: Callable[[int], list[str]]
+    numbers: dict[int, Floats]  # of the columns that were asked for
 
 
 class Table:
@@ -149,7 +157,7 @@ class Table:
         self.line_number = self.width = 0
         self.path, self.expected = path, expected
         self.separator = " "  # that of the first row holds for all
-        self._blocks, self._sampled = _blocks_of(path), list[tuple[int, list[str]]]()
+        self._blocks, self._sampled = _blocks_of(path), list[tuple[int, str]]()
         self.first = list(islice(self._first_rows(), _ROWS_SAMPLED))
         if not self.first:
             raise InputError(f"{path} holds no rows of {expected}.")
@@ -157,28 +165,25 @@ class Table:
     def blocks(self, numeric: Sequence[int], optional: Sequence[int] = ()) -> Iterator[TableRows]:
         """The `numeric` columns hold numbers. So do the `optional` ones, or all are blank: NaN."""
         wanted = [*numeric, *optional]
-        for first, lines in chain(self._sampled, self._blocks):
-            plain = _plain_rows(lines, self.separator) or [[]] * len(lines)
-            is_even = set(map(len, plain)) == {self.width}
-            block = _block(range(first, first + len(lines)), plain, wanted) if is_even else None
-            if block is None:
-                rows = dict(self._checked_rows(first, lines, plain, wanted, optional))
-                block = _block(list(rows), list(rows.values()), wanted) if rows else None
-            if block:
+        for first, text in chain(self._sampled, self._blocks):
+            plain = _plain(text, self.separator)
+            if block := plain and _even_block(first, plain, self.separator, self.width, wanted):
                 yield block
+            elif rows := dict(self._checked_rows(first, text, wanted, optional)):
+                yield _block(rows, wanted)
 
     def error(self, what: str, line_number: int | None = None) -> InputError:
         where = f"{self.path}, line {line_number or self.line_number}"
         return InputError(f"{where}: expected {self.expected}, but {what}.")
 
     def _first_rows(self) -> Iterator[list[str]]:
-        for first, lines in self._blocks:
+        for first, text in self._blocks:
+            lines = io.StringIO(text).readlines()
             if not self.width:
                 first, lines = self._past_titles(first, lines)
             if lines:
-                self._sampled.append((first, lines))
-                plain = _plain_rows(lines, self.separator) or [[]] * len(lines)
-                yield from filter(None, map(self._row, lines, plain))
+                self._sampled.append((first, "".join(lines)))
+                yield from filter(None, map(self._row, lines, _plain_rows(lines, self.separator)))
 
     def _past_titles(self, first: int, lines: list[str]) -> tuple[int, list[str]]:
         """The lines from the first row on, with the number of that."""
@@ -213,11 +218,11 @@ class Table:
     def _checked_rows(
         self,
         first: int,
-        lines: list[str],
-        plain: list[list[str]],
+        text: str,
         wanted: list[int],
         optional: Sequence[int],
     ) -> Iterator[tuple[int, list[str]]]:
+        plain = _plain_rows(lines := io.StringIO(text).readlines(), self.separator)
         for number, (line, cells) in enumerate(zip(lines, plain, strict=True), first):
             self.line_number = number
             if (row := self._row(line, cells)) == []:
@@ -280,15 +285,45 @@ class NamedTable(Table):
         return self.width > 0
 
 
-def _block(
-    line_numbers: Sequence[int], rows: list[list[str]], wanted: list[int]
+def _even_block(
+    first: int, text: str, separator: str, width: int, wanted: list[int]
 ) -> TableRows | None:
-    """None if a cell that should be a number is not."""
-    cells: list[Sequence[str]] = list(zip(*rows, strict=True))
+    """Of plain text. None unless each line has all cells, and a number in those that are wanted."""
+    import pyarrow as pa  # which takes a tenth of a second to load
+    from pyarrow import csv as arrow_csv
+
+    from ros_adds.formats.arrow import numbers_of
+
+    names, content = list(map(str, range(width))), pa.py_buffer(text.encode())
+
+    def read(columns: Sequence[int], kind: pa.DataType) -> pa.Table:
+        kinds = {names[column]: kind for column in columns}
+        return arrow_csv.read_csv(
+            content,
+            arrow_csv.ReadOptions(column_names=names, use_threads=False),
+            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types=kinds, include_columns=list(kinds), null_values=[]
+            ),
+        )
+
     try:
-        return TableRows(line_numbers, cells, {k: list(map(float, cells[k])) for k in wanted})
-    except ValueError:
+        found = read(wanted, pa.float64())
+    except pa.ArrowInvalid:
         return None
+    numbers = {column: numbers_of(found[names[column]]) for column in wanted}
+    return TableRows(
+        range(first, first + len(found)),
+        lambda k: list(read([k], pa.string())[0].to_pylist()),
+        numbers,
+    )
+
+
+def _block(rows: dict[int, list[str]], wanted: list[int]) -> TableRows:
+    """Of rows by the number of their line."""
+    cells = list(zip(*rows.values(), strict=True))
+    numbers = {column: np.array(list(map(float, cells[column]))) for column in wanted}
+    return TableRows(list(rows), lambda column: list(cells[column]), numbers)
 
 
 def _cells_in(line: str, separator: str, *, mixed: bool = True) -> list[str]:

@@ -1,6 +1,7 @@
 """Rigid poses as tuples `(x, y, z, qx, qy, qz, qw)`.
 
-Single poses are plain Python, which is many times faster than numpy at this size.
+Single poses are plain Python, which is many times faster than numpy at this size. `stacks.py`
+compiles the same formulas, through the loops at the end of this file.
 """
 
 import math
@@ -10,16 +11,14 @@ from typing import Any, NamedTuple
 Pose = tuple[float, float, float, float, float, float, float]
 
 IDENTITY: Pose = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
+HIDDEN: Pose = (math.nan,) * 7
 
 
-def is_usable(pose: Any) -> Any:
-    """False for NaN, infinity, an absurd position, or a quaternion that is no rotation.
-
-    The seven may be numbers, or arrays of them.
-    """
+def is_usable(pose: Pose) -> bool:
+    """False for NaN, infinity, an absurd position, or a quaternion that is no rotation."""
     x, y, z, qx, qy, qz, qw = pose
     size = qx * qx + qy * qy + qz * qz + qw * qw
-    return (x * x + y * y + z * z < 1e18) & (size > 0.01) & (size < 100)
+    return x * x + y * y + z * z < 1e18 and 0.01 < size < 100
 
 
 def normalised(pose: Iterable[float]) -> Pose:
@@ -70,13 +69,18 @@ def apart(a: Pose, b: Pose) -> Distance:
     """The angle is from 0 to π, whatever the quaternions' lengths."""
     ax, ay, az, x, y, z, w = a
     bx, by, bz, qx, qy, qz, qw = b
-    sine = math.hypot(
-        w * qx - x * qw - y * qz + z * qy,
-        w * qy + x * qz - y * qw - z * qx,
-        w * qz - x * qy + y * qx - z * qw,
-    )
+    i = w * qx - x * qw - y * qz + z * qy
+    j = w * qy + x * qz - y * qw - z * qx
+    k = w * qz - x * qy + y * qx - z * qw
+    dx, dy, dz, sine = bx - ax, by - ay, bz - az, math.sqrt(i * i + j * j + k * k)
     cosine = abs(w * qw + x * qx + y * qy + z * qz)
-    return Distance(math.hypot(bx - ax, by - ay, bz - az), 2 * math.atan2(sine, cosine))
+    return Distance(math.sqrt(dx * dx + dy * dy + dz * dz), 2 * math.atan2(sine, cosine))
+
+
+def displacement(move: Pose, centre: Pose, radius: float) -> float:
+    """No point of a ball goes further than this, if its frame moves so."""
+    metres, radians = apart(centre, compose(move, centre))
+    return metres + 2 * math.sin(radians / 2) * radius
 
 
 def interpolate(a: Pose, b: Pose, share: float) -> Pose:
@@ -109,3 +113,51 @@ def matrix_entries(pose: Pose) -> tuple[float, ...]:
     xy, xz, yz = 2 * (x * y - z * w), 2 * (x * z + y * w), 2 * (y * z - x * w)
     yx, zx, zy = 2 * (x * y + z * w), 2 * (x * z - y * w), 2 * (y * z + x * w)
     return xx, xy, xz, px, yx, yy, yz, py, zx, zy, zz, pz, 0.0, 0.0, 0.0, 1.0
+
+
+def row(stack: Any, k: int) -> Pose:
+    """A stack of one pose stands for any number of them."""
+    own = stack[min(k, len(stack) - 1)]
+    return own[0], own[1], own[2], own[3], own[4], own[5], own[6]
+
+
+def put(stack: Any, k: int, values: tuple[float, ...]) -> None:
+    for column, value in enumerate(values):
+        stack[k, column] = value
+
+
+def compose_rows(a: Any, b: Any, found: Any) -> None:
+    for k in range(len(found)):
+        put(found, k, compose(row(a, k), row(b, k)))
+
+
+def relative_rows(a: Any, b: Any, found: Any) -> None:
+    for k in range(len(found)):
+        put(found, k, relative(row(a, k), row(b, k)))
+
+
+def apart_rows(a: Any, b: Any, found: Any) -> None:
+    for k in range(len(found)):
+        put(found, k, apart(row(a, k), row(b, k)))
+
+
+def displacement_rows(moves: Any, centre: Pose, radius: float, found: Any) -> None:
+    for k in range(len(found)):
+        found[k] = displacement(row(moves, k), centre, radius)
+
+
+def interpolate_rows(poses: Any, places: Any, found: Any) -> None:
+    for k, place in enumerate(places):
+        before, after = row(poses, int(place)), row(poses, math.ceil(place))
+        put(found, k, interpolate(before, after, place % 1) if place % 1 else normalised(before))
+
+
+def matrix_rows(poses: Any, found: Any) -> None:
+    for k in range(len(found)):
+        put(found, k, matrix_entries(row(poses, k)))
+
+
+def hide_unusable_rows(poses: Any) -> None:
+    for k in range(len(poses)):
+        if not is_usable(row(poses, k)):
+            put(poses, k, HIDDEN)

@@ -7,7 +7,7 @@ from ros_adds.evaluation.rows import JUDGED, Frame, Row, Status
 from ros_adds.evaluation.scoring import Scorer
 from ros_adds.evaluation.target import Target
 from ros_adds.evaluation.totals import FLIP_DEGREES, UNCLEAR
-from ros_adds.geometry.pose import Pose, compose
+from ros_adds.geometry.pose import Pose, compose, displacement
 from ros_adds.live.freshness import Freshness, Snapshot
 from ros_adds.live.window import RollingWindow
 from ros_adds.metrics.table import Grasp
@@ -183,20 +183,20 @@ class Gate:
         return _ASLEEP if is_asleep and not freshness.streams.is_fixed else None
 
     def _move_fault(self, row: Row, now: int) -> str | None:
-        move = self._target.truth.move(row.frame.time)
+        move = self._target.truth.move_since(row.frame.time)
         if self._freshness.streams.has_jumped:
             return "the object has jumped since its image was taken"
         if isinstance(move, LookupFailure):
             return "the object was not watched since its image was taken"
-        if not self._scorer.still_graspable([row], [move])[0]:
-            shift = self._scorer.model.displacement(move)
+        if not self._scorer.still_graspable([row.frame], [row.errors], [move])[0]:
+            shift = displacement(move, *self._scorer.model.ball)
             return f"the object has moved by {1000 * shift:.0f} mm since its image was taken"
         if (unseen := self._freshness.unseen_for(now)) > _PUNCTUAL:
             # It may have gone on as it last did.
             truth, newest = self._target.truth, self._freshness.streams.valid_truth or 0
-            last = truth.move(truth.body.buffer.last_time(newest - unseen))
+            last = truth.move_since(truth.body.buffer.last_time(newest - unseen))
             further = last if isinstance(last, LookupFailure) else compose(move, last)
-            if not self._scorer.still_graspable([row], [further])[0]:
+            if not self._scorer.still_graspable([row.frame], [row.errors], [further])[0]:
                 return f"the object may be moving, and was last seen {unseen / SECOND:.2f} s ago"
         return None
 

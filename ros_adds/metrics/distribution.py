@@ -40,8 +40,8 @@ class Distribution:
         """Infinite values count here, as failures, and nowhere else."""
         return self._count + len(self._recent)
 
-    def add(self, value: float) -> None:
-        self._recent.append(value)
+    def add(self, values: list[float]) -> None:
+        self._recent.fromlist(values)
         if len(self._recent) > self._exact_up_to:
             self._values, self._weights = self._tally(binned=True)
             self._count, (self._sum, self._area, self._max) = self.count, self._sums()

@@ -4,7 +4,6 @@ A pose is a 4x4 matrix that takes model points to the camera or world. Each metr
 and gives a float, or takes two Kx4x4 stacks and gives K floats.
 """
 
-import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +18,7 @@ from ros_adds.errors import InputError
 from ros_adds.geometry.diameter import diameter
 from ros_adds.geometry.matrices import Floats, lengths, placed
 from ros_adds.geometry.mesh import Mesh
-from ros_adds.geometry.pose import Pose, apart, compose
+from ros_adds.geometry.pose import Pose
 from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.metrics.point_errors import Correspondences
 from ros_adds.metrics.pose_pairs import checked_pairs, seen_from
@@ -77,12 +76,6 @@ class PointModel:
         centre = (self.points.min(axis=0) + self.points.max(axis=0)) / 2
         x, y, z = centre.tolist()
         return (x, y, z, 0.0, 0.0, 0.0, 1.0), float(lengths(self.points - centre).max())
-
-    def displacement(self, move: Pose) -> float:
-        """No point goes further than this, if the model moves so within its own frame."""
-        centre, radius = self.ball
-        metres, radians = apart(centre, compose(move, centre))
-        return metres + 2 * math.sin(radians / 2) * radius
 
     @cached_property
     def reach(self) -> float:

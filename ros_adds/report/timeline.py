@@ -1,11 +1,12 @@
 """One timeline for all objects: what became of each frame, the losses, and the labels."""
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from ros_adds.evaluation.losses import Loss, Moment, Tally
+from ros_adds.evaluation.losses import Moment, Tally
 from ros_adds.evaluation.rows import JUDGED, Status
 from ros_adds.formats.results.reading import Run
 from ros_adds.geometry.matrices import Floats
@@ -129,14 +130,11 @@ def losses(trace: Trace, axis: TimeAxis) -> Iterator[tuple[tuple[int, int], floa
     takes = axis.take_of(trace.run, seconds) + len(axis.panels) * segments
     times = np.rint(seconds * SECOND).astype(np.int64)
     columns = (times, np.arange(len(own)), frames.columns["correct"][own] == 1, takes)
-    tally, found = Tally(), list[Loss]()
-    for time, row, is_correct, take in zip(*(each.tolist() for each in columns), strict=True):
-        tally.add(Moment(time, row, is_correct, take, 0))  # the row stands in for the stamp
-        found += tally.longest
-        tally.longest = ()
-    tally.close()
-    places = axis.places(trace.run, seconds)
-    for duration, _, row in (*found, *tally.longest):
+    moments = zip(
+        *(each.tolist() for each in columns), repeat(0)
+    )  # the row stands in for the stamp
+    tally, places = Tally(), axis.places(trace.run, seconds)
+    for duration, _, row in tally.add(map(Moment._make, moments)) + tally.close():
         key = int(segments[row]), int(frames.stamps[own[row]])
         yield key, float(places[row]), float(places[row] + duration / SECOND)
 

@@ -10,6 +10,7 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_topic_name import validate_topic_name
 from std_srvs.srv import Trigger
 
+from ros_adds.compiling import load_loops
 from ros_adds.errors import InputError
 from ros_adds.evaluation.notices import Notice
 from ros_adds.formats.meshes.models import load_models, notes_of
@@ -52,6 +53,7 @@ class MonitorNode:
         self._monitor = Monitor(plan, load_models(config), self._clock)
         self._evaluator = self._monitor.evaluator
         Parameters(node, given, config, self._monitor.reconfigure)
+        load_loops()
         for scorer in self._evaluator.scorers.values():
             scorer.warm_up()
         self._columns = Columns(config.metrics)

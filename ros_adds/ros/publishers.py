@@ -151,9 +151,15 @@ class Publishers:
         )
 
     def _frame_message(self, row: Row, *, ok: bool) -> Any:
-        values = dict(zip(self._columns.names, self._columns.cells(row), strict=True))
-        values |= {"object": row.frame.name, "ok": int(ok)}
+        cells = self._columns.cells([row])
+        values = {name: _as_text(cells[name][0]) for name in self._columns.names}
+        values |= {"status": row.frame.status.value, "ok": str(int(ok))}
         level = DiagnosticStatus.OK if row.correct else DiagnosticStatus.WARN
         return status_array(
             row.frame.stamp, [status(level, row.frame.name, row.frame.status.value, values.items())]
         )
+
+
+def _as_text(cell: object) -> str:
+    """As in frames.csv."""
+    return cell if isinstance(cell, str) else str(cell).removesuffix(".0").replace("nan", "")

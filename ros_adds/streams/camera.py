@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import Pose, compose
+from ros_adds.geometry.stacks import listed
 from ros_adds.streams.messages import CameraInfo, Lens
 from ros_adds.streams.pose_buffer import Absent
 from ros_adds.streams.projection import Projection, projection
+from ros_adds.streams.runs import in_runs
 from ros_adds.streams.tf_tree import TfTree
 from ros_adds.streams.versions import Versions
 from ros_adds.timing import SECOND
@@ -97,34 +99,45 @@ class Camera:
         return not self.topics(frame) or bool(self._depths and not self._depths.reach(time))
 
     def view(self, time: int, frame: str) -> View | None:
-        found = self.view_or_fault(time, frame)
-        self.fault = found if isinstance(found, str) else None
-        return None if isinstance(found, str) else found
+        return self.views([time], frame)[0]
 
-    def view_or_fault(self, time: int, frame: str) -> View | str:
+    def views(self, times: Sequence[int], frame: str) -> list[View | None]:
+        found = self.views_or_faults(times, frame)
+        if found:
+            self.fault = found[-1] if isinstance(found[-1], str) else None
+        return [None if isinstance(each, str) else each for each in found]
+
+    def views_or_faults(self, times: Sequence[int], frame: str) -> list[View | str]:
+        found: list[View | str] = []
+        for count, own in in_runs(len(times), lambda run: self._views(times[run], frame)):
+            found += own if isinstance(own, list) else [own] * count
+        return found
+
+    def _views(self, times: Sequence[int], frame: str) -> list[View] | View | str:
+        """For one run of a look-up. A camera that does not move has one view."""
         topics = self.topics(frame)
         if len(topics) != 1:
             return self._why_none(frame, topics)
-        info = self._calibrations.by_topic[topics[0]].at(time)
+        info = self._calibrations.by_topic[topics[0]].over(times)
         k, lens = info.K, info.lens
         numbers = [*k, *info.T_camera_frame, *(lens.K + lens.D + lens.R if lens else ())]
         is_sized = min(k[0], k[4], info.width, info.height) > 0
-        if not (np.isfinite(numbers).all() and is_sized and k[3] == 0 and k[6:] == [0, 0, 1]):
+        if not (all(map(math.isfinite, numbers)) and is_sized and k[3] == 0 and k[6:] == [0, 0, 1]):
             return "The CameraInfo holds no calibration. Calibrate the camera."
-        T_camera_frame = info.T_camera_frame
-        if info.frame and frame and info.frame != frame:
-            found = self._tree.lookup(info.frame, frame, time)
-            if found is None or isinstance(found, Absent):
-                return (
-                    f"The camera's frame '{info.frame}' cannot be related to the estimate's frame "
-                    f"'{frame}'. Publish the transform on /tf_static, or set `estimate_frame`."
-                )
-            # TF already spans the baseline if the second camera names its own frame.
-            baseline = T_camera_frame[:3]
-            is_spanned = math.dist(found[:3], baseline) < _SAME_BASELINE * math.hypot(*baseline)
-            T_camera_frame = found if is_spanned else compose(T_camera_frame, found)
-        K = np.reshape(k, (3, 3))
-        return View(K, info.width, info.height, T_camera_frame, info.lens, info.frame)
+        view = View(
+            np.reshape(k, (3, 3)), info.width, info.height, info.T_camera_frame, lens, info.frame
+        )
+        if not (info.frame and frame) or info.frame == frame:
+            return view
+        found = self._tree.lookup(info.frame, frame, times)
+        if found is None or isinstance(found, Absent):
+            return (
+                f"The camera's frame '{info.frame}' cannot be related to the estimate's frame "
+                f"'{frame}'. Publish the transform on /tf_static, or set `estimate_frame`."
+            )
+        if isinstance(found, tuple):
+            return _placed(view, found)
+        return [_placed(view, each) for each in listed(found, len(times))]
 
     def _why_none(self, frame: str, topics: list[str]) -> str:
         if topics:
@@ -151,3 +164,12 @@ class Camera:
         else:
             return nearest
         return None
+
+
+def _placed(view: View, by_tf: Pose) -> View:
+    """TF already spans the baseline if the second camera of a pair names its own frame."""
+    baseline = view.T_camera_frame[:3]
+    is_spanned = math.dist(by_tf[:3], baseline) < _SAME_BASELINE * math.hypot(*baseline)
+    return view._replace(
+        T_camera_frame=by_tf if is_spanned else compose(view.T_camera_frame, by_tf)
+    )

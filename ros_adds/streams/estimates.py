@@ -1,6 +1,7 @@
 """An estimator's messages in one input, as the frames of one source."""
 
 from collections import deque
+from collections.abc import Iterator
 from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
@@ -30,7 +31,8 @@ class Estimate(NamedTuple):
     time: int  # on the timeline
     stamp: int  # on the estimator's clock
     arrival: int | None
-    truth_delay: int | None  # arrival less stamp, of the ground truth at that moment
+    latency: float | None  # seconds from the frame to its arrival
+    lag: int | None  # how far it trailed the ground truth, going by the times of arrival
     is_wild: bool  # no other stamp bore its stamp out
     detections: list[Detection]  # the usable ones, the most confident first
     is_absent: bool  # a list that lacks the object
@@ -38,27 +40,28 @@ class Estimate(NamedTuple):
     is_ambiguous: bool  # its source did not say which pose is meant
     is_partial: bool  # each class has its own publisher, so further lists may follow
 
-    @property
-    def latency(self) -> float | None:
-        """Seconds from the frame to its arrival."""
-        if self.arrival is None:
-            return None
-        offset = stamp_of(self.time) - self.stamp
-        delay, truth = self.arrival - self.stamp - offset, self.truth_delay
-        if truth is not None and truth not in _TRANSPORT and abs(truth + offset) < abs(truth):
+    def behind(self, truth_delay: int) -> "Estimate":
+        """The same, if the ground truth came so much later than its stamps."""
+        latency, lag = _delays(self.stamp, stamp_of(self.time), self.arrival, truth_delay)
+        return self._replace(latency=latency, lag=lag)
+
+
+def _delays(
+    stamp: int, on_truth: int, arrival: int | None, truth_delay: int | None
+) -> tuple[float | None, int | None]:
+    """The latency and the lag, from the frame's stamp on both clocks."""
+    if arrival is None:
+        return None, None
+    delay, lag = arrival - on_truth, None
+    if truth_delay is not None:
+        lag, offset = delay - truth_delay, on_truth - stamp
+        if truth_delay not in _TRANSPORT and abs(truth_delay + offset) < abs(truth_delay):
             delay += offset  # the receiver is on the estimator's clock, and not the truth's
-        return None if abs(delay) > _SAME_CLOCK else delay / SECOND
-
-    @property
-    def lag(self) -> int | None:
-        """How far it trailed the ground truth, going by the times of arrival."""
-        if self.arrival is None or self.truth_delay is None:
-            return None
-        return self.arrival - stamp_of(self.time) - self.truth_delay
+    return None if abs(delay) > _SAME_CLOCK else delay / SECOND, lag
 
 
-# A stamp, and the fields of an `Estimate` that its message alone decides.
-_Said = tuple[int, tuple[list[Detection], bool, bool, bool, bool]]
+# A stamp, the ground truth's latest time and arrival, and the last fields of an `Estimate`.
+_Said = tuple[int, tuple[int, int | None], tuple[list[Detection], bool, bool, bool, bool]]
 
 
 class EstimateStream:
@@ -66,7 +69,8 @@ class EstimateStream:
         self.selector = Selector(plan.source)
         self._plan, self._truth, self._lists = plan, truth, _ClassLists()
         max_latency = nanoseconds(plan.settings.max_latency)
-        self._clock = StreamClock[_Said](timeline, Rank.ESTIMATES, max_latency, plan.offset)
+        self._clock = StreamClock(timeline, Rank.ESTIMATES, max_latency, plan.offset)
+        self._said: deque[_Said] = deque()  # until the clock has placed it
         self._placed: list[Estimate] = []
         self._steps, self._lone_step, self._parted_at = ClockSteps(), LoneStep(), NEVER
         self._count = 0
@@ -87,7 +91,7 @@ class EstimateStream:
     @property
     def delay(self) -> int | None:
         """Arrival less stamp, of the latest estimate, on the ground truth's clock."""
-        return self._latest._replace(truth_delay=0).lag if self._latest else None
+        return self._latest.behind(0).lag if self._latest else None
 
     def add(self, message: Poses, arrival: int | None) -> None:
         found = self.selector.pick(message)
@@ -97,18 +101,24 @@ class EstimateStream:
             return
         if self._plan.source.name:
             self._lists.add(message, len(found))
-        stamp, latest = message.stamp, self._latest
+        stamp = message.stamp
         if message.detections:
             self._stamps_poses = bool(stamp)
-        elif not stamp and self._stamps_poses and latest and latest.arrival and arrival:
-            stamp = latest.stamp + arrival - latest.arrival  # a default message tells of a failure
+        elif not stamp and self._stamps_poses and arrival:  # a default message tells of a failure
+            self._collect()
+            if (latest := self._latest) and latest.arrival:
+                stamp = latest.stamp + arrival - latest.arrival
         has_others = bool(message.detections) and not found
         if not (has_others and self._lists.are_separate):
             self._add_frame(stamp, found, arrival, has_others=has_others)
 
     def take(self, now: int, *, final: bool) -> list[Estimate]:
         """Those that are placed by now. With `final`, nothing is held back any longer."""
-        self._note(self._clock.flush() if final else self._clock.expire(now))
+        if final:
+            self._clock.flush()
+        else:
+            self._clock.expire(now)
+        self._collect()
         placed, self._placed = self._placed, []
         return placed
 
@@ -134,26 +144,44 @@ class EstimateStream:
         self, stamp: int, found: list[Detection], arrival: int | None, *, has_others: bool = False
     ) -> None:
         usable = [each for each in found if is_usable(each.pose)]
-        usable.sort(key=attrgetter("score"), reverse=True)
+        if len(usable) > 1:
+            usable.sort(key=attrgetter("score"), reverse=True)
         self._count += 1
         said = usable, not found, has_others, self.selector.is_unclear, self._lists.are_separate
-        self._note(self._clock.add(stamp, arrival, (stamp, said)))
+        self._said.append((stamp, self._truth.clock.latest if self._truth else (NEVER, None), said))
+        self._clock.add(stamp, arrival)
 
-    def _note(self, placed: list[Placed[_Said]]) -> None:
-        truth = self._truth
-        for time, arrival, (stamp, said), is_wild in placed:
-            own = self._plan.offset.from_truth(stamp_of(time))
-            if abs(own - stamp) > 2:  # it had none, so its time of receipt stands in
-                stamp = own
-            if truth and (self._truth_delay is None or segment_of(time) == segment_of(truth.last)):
-                self._truth_delay = truth.delay
-            estimate = Estimate(time, stamp, arrival, self._truth_delay, is_wild, *said)
-            self._latest = self._latest if is_wild else estimate
-            self._placed.append(estimate)
-            is_own = estimate.detections and not is_wild  # other classes may have other latencies
-            if truth and arrival and is_own and (lag := estimate.lag) is not None:
-                self._steps.note(time, arrival)
-                self._lone_step.note(time, lag, max(self._steps.latest, truth.steps.latest))
+    def _collect(self) -> None:
+        for placed in self._clock.take():
+            estimates = list(self._estimates(placed))
+            self._placed += estimates
+            if not placed.is_wild:
+                self._latest = estimates[-1]
+                self._note_steps(estimates)
+
+    def _estimates(self, placed: Placed) -> Iterator[Estimate]:
+        base, stamps, arrivals, is_wild = placed
+        segment = segment_of(base)
+        for on_truth, arrival in zip(stamps, arrivals, strict=True):
+            stamp, (truth_time, truth_arrival), said = self._said.popleft()
+            if self._clock.is_unstamped:
+                own = self._plan.offset.from_truth(on_truth)
+                stamp = own if abs(own - stamp) > 2 else stamp  # its time of receipt stands in
+            if truth_arrival is not None and segment_of(truth_time) == segment:
+                self._truth_delay = truth_arrival - truth_time + base
+            elif truth_arrival is not None and self._truth_delay is None:
+                self._truth_delay = truth_arrival - stamp_of(truth_time)
+            latency, lag = _delays(stamp, on_truth, arrival, self._truth_delay)
+            yield Estimate(base + on_truth, stamp, arrival, latency, lag, is_wild, *said)
+
+    def _note_steps(self, estimates: list[Estimate]) -> None:
+        """Lists of other classes may have other latencies."""
+        own = [each for each in estimates if each.detections and each.lag is not None]
+        if self._truth and own:
+            self._steps.note([each.time for each in own], [each.arrival for each in own])
+            step = max(self._steps.latest, self._truth.steps.latest)
+            for each in own:
+                self._lone_step.note(each.time, each.lag or 0, step)
 
 
 class _ClassLists:

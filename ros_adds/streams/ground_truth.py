@@ -1,18 +1,17 @@
 """One tracked body in one input: takes its source's messages and keeps the tracker's faults out."""
 
-from ros_adds.geometry.pose import Pose
-from ros_adds.streams.faults import HIDDEN, Batch
+from ros_adds.geometry.pose import HIDDEN
 from ros_adds.streams.faults.bunches import BunchSpreader
 from ros_adds.streams.faults.freezes import FreezeFilter
 from ros_adds.streams.faults.swaps import SwapFilter
-from ros_adds.streams.messages import Detection, Poses, Source
+from ros_adds.streams.messages import Poses, PoseTable, Source
 from ros_adds.streams.plan import BodyPlan
-from ros_adds.streams.pose_buffer import Sample
+from ros_adds.streams.samples import NO_SAMPLES, Sampler, Samples
 from ros_adds.streams.selector import Selector
 from ros_adds.streams.status import BodyStatus
 from ros_adds.timing import FOREVER, NEVER, SECOND, stamp_of
 from ros_adds.timing.steps import ClockSteps
-from ros_adds.timing.stream_clock import Placed, StreamClock
+from ros_adds.timing.stream_clock import StreamClock
 from ros_adds.timing.timeline import Rank, Timeline
 
 _LONGEST_BUNCH = SECOND // 50  # of waiting for more samples of it
@@ -23,23 +22,27 @@ class BodyStream:
 
     def __init__(self, plan: BodyPlan, source: Source, timeline: Timeline) -> None:
         self.selector = Selector(source)
-        self.first = self.last = NEVER  # the times of the first and the latest message
         self._plan, self._takes_any_name = plan, source.name is None
-        self._clock = StreamClock[Detection](
-            timeline, Rank.TRUTH, plan.tree.max_latency, plan.offset
-        )
+        self.clock = StreamClock(timeline, Rank.TRUTH, plan.tree.max_latency, plan.offset)
+        self._sampler = Sampler(self.clock)
+        self._first = NEVER  # the time of the first message
+        self._base = 0  # of the segment that the filters are in
         self._bunches, self._swaps = BunchSpreader(), SwapFilter(may_teleport=not plan.drop_repeats)
         self.steps, self._steps_revoked = ClockSteps(), 0
         self._freezes = FreezeFilter(drop_repeats=plan.drop_repeats)
-        self._unmended: list[tuple[int, Pose, str]] = []
-        self._arrival: int | None = None
         self._quiet_since = 0
         self._is_indexed = False  # its frames follow from no motion, so none is a tracker's fault
 
     @property
+    def last(self) -> int:
+        """The time of the latest message."""
+        return self.clock.latest[0]
+
+    @property
     def delay(self) -> int | None:
         """Arrival less stamp, of the latest message."""
-        return None if self._arrival is None else self._arrival - stamp_of(self.last)
+        time, arrival = self.clock.latest
+        return None if arrival is None else arrival - stamp_of(time)
 
     @property
     def period(self) -> int:
@@ -54,7 +57,7 @@ class BodyStream:
     @property
     def changed_at(self) -> int:
         """When the tracker last proved to be awake; `FOREVER` if it need not."""
-        is_trusted = self._plan.is_link or not self._plan.drop_repeats or self.first == NEVER
+        is_trusted = self._plan.is_link or not self._plan.drop_repeats or self._first == NEVER
         return FOREVER if is_trusted else self._freezes.changed_at
 
     def revoked(self) -> list[tuple[int, int]]:
@@ -71,36 +74,49 @@ class BodyStream:
         if self.selector.is_unclear:
             return
         self._is_indexed = message.index is not None
-        if not found and not message.are_transforms and message.stamp:
-            found = [Detection("", "", message.stamp, HIDDEN)]
         for each in found:
-            self._note(self._clock.add(each.stamp, arrival, each))
+            self._sampler.add(each.stamp, arrival, each.pose, each.frame)
+        if not found and not message.are_transforms and message.stamp:
+            self._sampler.add(message.stamp, arrival, HIDDEN, "")
 
-    def take(self, now: int, *, final: bool) -> list[Sample]:
+    def add_table(self, table: PoseTable) -> None:
+        """Rows that differ only in their numbers are picked as one."""
+        if (
+            (row := table.typical_row())
+            and self.selector.pick(row)
+            and not self.selector.is_unclear
+        ):
+            self._sampler.add_rows(table.stamps, table.poses)
+        else:
+            for row in table:
+                self.add(row, None)
+
+    def take(self, now: int, *, final: bool) -> list[Samples]:
         """The samples that are mended by now. With `final`, nothing is held back any longer."""
         if final:
-            self._note(self._clock.flush())
-        if self._unmended:
+            self.clock.flush()
+        mended = []
+        for placed, samples in self._sampler.take():
+            if samples.base != self._base:
+                mended.append(self._restart(samples.base))
+            if self._first == NEVER:
+                self._first = samples.time(0)
             self._quiet_since = now
-        elif not (final or self._bunches.held):
-            return []
-        batch, self._unmended = Batch.of(self._unmended), []
-        if not self._is_indexed:
-            is_complete = final or now - self._quiet_since > _LONGEST_BUNCH
-            batch = self._bunches.mend(batch, flush=is_complete)
-            batch = self._freezes.mend(batch)
-            batch = self._swaps.mend(batch, flush=final)
-        return batch.samples()
+            self.steps.note(samples.times(), placed.arrivals)
+            mended.append(self._mend(samples))
+        if final or (self._bunches.held and now - self._quiet_since > _LONGEST_BUNCH):
+            mended.append(self._mend(NO_SAMPLES, is_quiet=True, has_ended=final))
+        return mended
 
     def status(self) -> BodyStatus:
         freezes, max_gap = self._freezes, self._plan.tree.max_gap
         return BodyStatus(
             self.selector.status(),
-            is_unstamped=self._clock.is_unstamped,
+            is_unstamped=self.clock.is_unstamped,
             whole_seconds=self._bunches.whole_seconds,
             frozen_for=freezes.frozen_for if freezes.frozen_for > max_gap else 0,
             longest_freeze=freezes.longest_freeze if freezes.longest_freeze > max_gap else 0,
-            is_fixture=freezes.never_changed and self.last - self.first >= SECOND,
+            is_fixture=freezes.never_changed and self.last - self._first >= SECOND,
             bunched=self._bunches.moved,
             longest_bunch=self._bunches.largest_move,
             swaps=self._swaps.swaps,
@@ -110,11 +126,19 @@ class BodyStream:
             clock_steps=(self.steps.latest,) if self.steps.count else (),
         )
 
-    def _note(self, placed: list[Placed[Detection]]) -> None:
-        for time, arrival, found, is_wild in placed:
-            if not is_wild:
-                if self.first == NEVER:
-                    self.first = time
-                self.last, self._arrival = time, arrival
-                self.steps.note(time, arrival or time)  # a file has only the order of its rows
-                self._unmended.append((time, found.pose, found.frame))
+    def _mend(
+        self, samples: Samples, *, is_quiet: bool = False, has_ended: bool = False
+    ) -> Samples:
+        if self._is_indexed:
+            return samples
+        samples = self._bunches.mend(samples, flush=is_quiet)
+        samples = self._freezes.mend(samples)
+        return self._swaps.mend(samples, flush=has_ended)
+
+    def _restart(self, base: int) -> Samples:
+        """Gives what was held of the segment before."""
+        held, self._base = self._mend(NO_SAMPLES, is_quiet=True, has_ended=True), base
+        self._bunches.restart()
+        self._freezes.restart()
+        self._swaps.restart()
+        return held

@@ -1,10 +1,12 @@
 """The streams of one input: the node's topics, a bag or a file. Messages in, placed data out."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from ros_adds import limits
 from ros_adds.geometry.pose import is_usable, normalised
@@ -20,13 +22,15 @@ from ros_adds.streams.messages import (
     Label,
     Origin,
     Poses,
+    PoseTable,
     Source,
 )
 from ros_adds.streams.plan import BodyPlan, DepthPlan, EstimatePlan, LabelPlan, Plan, TreePlan
+from ros_adds.streams.samples import Sampler
 from ros_adds.streams.status import StreamStatus
 from ros_adds.streams.tf_tree import ByLink
 from ros_adds.timing import SECOND, stamp_of
-from ros_adds.timing.stream_clock import Placed, StreamClock
+from ros_adds.timing.stream_clock import StreamClock
 from ros_adds.timing.timeline import Rank, Timeline
 
 
@@ -51,7 +55,7 @@ class Revoked(NamedTuple):
 
 
 Address = BodyPlan | EstimatePlan | DepthPlan | LabelPlan | Link | Static | Calibration | Revoked
-Delivery = tuple[Address, Sequence[Any]]  # each item is a tuple that begins with its time
+Delivery = tuple[Address, Any]  # `Samples`, or else a list of tuples that each begin with a time
 
 _SAME_CLOCK = SECOND
 _Reader = Callable[[Any, int | None], None]  # takes a message, and its arrival
@@ -70,17 +74,16 @@ class Streams:
             for each in plan.estimates
         }
         self._trees = {tree: _TreeStream(tree, timeline) for tree in plan.trees}
-        self._depths = {
-            each: StreamClock[DepthImage](timeline, Rank.LINK, each.max_latency, each.offset)
-            for each in plan.depths
-        }
+        self._depths = {each: _DepthStream(each, timeline) for each in plan.depths}
         self._calibrations: dict[str, CameraInfo] = {}
         self._labels = dict.fromkeys(plan.labels, (0, ""))  # the latest, with its segment
         self._placed: list[Delivery] = []
-        # By origin, and by the unit in which the readers take its positions.
-        self._readers: dict[Origin, dict[float | None, list[_Reader]]] = {}
+        by_unit: dict[tuple[Origin, float | None], list[_Reader]] = defaultdict(list)
         for origin, unit, reader in self._connections():
-            self._readers.setdefault(origin, {}).setdefault(unit, []).append(reader)
+            by_unit[origin, unit].append(reader)
+        self._readers: dict[Origin, list[_Reader]] = defaultdict(list)
+        for (origin, unit), readers in by_unit.items():
+            self._readers[origin] += [partial(_in_unit, unit, readers)] if unit else readers
 
     def add(
         self, messages: Iterable[Arrived], now: int = 0, *, final: bool = False
@@ -91,10 +94,10 @@ class Streams:
         """
         for origin, message, arrival in messages:
             if isinstance(message, Poses):
-                for unit, readers in self._readers[origin].items():
-                    scaled = message.in_unit(unit) if unit else message
-                    for reader in readers:
-                        reader(scaled, arrival)
+                for reader in self._readers[origin]:
+                    reader(message, arrival)
+            elif isinstance(message, PoseTable):
+                self._add_table(origin, message)
             elif isinstance(message, CameraInfo):
                 self._add_calibration(str(origin), message, arrival)
             elif isinstance(message, Label):
@@ -103,9 +106,9 @@ class Streams:
             elif isinstance(message, Clock):
                 self.timeline.follow_clock(message.stamp)
             elif isinstance(message, DepthImage):
-                for plan, clock in self._depths.items():
+                for plan, images in self._depths.items():
                     if plan.topic == origin:
-                        self._note_depths(plan, clock.add(message.stamp, arrival, message))
+                        images.add(message, arrival)
         return self._take(now, final=final)
 
     def reset(self) -> None:
@@ -124,11 +127,12 @@ class Streams:
         )
 
     def _take(self, now: int, *, final: bool) -> list[Delivery]:
-        for depth, clock in self._depths.items() if final else ():
-            self._note_depths(depth, clock.flush())
         placed, self._placed = self._placed, []
+        for depth, images in self._depths.items():
+            placed.append((depth, images.take(final=final)))
         for body, stream in self.bodies.items():
-            placed += [(body, stream.take(now, final=final)), (Revoked(body), stream.revoked())]
+            placed += [(body, samples) for samples in stream.take(now, final=final)]
+            placed.append((Revoked(body), stream.revoked()))
         for tree in self._trees.values():
             placed += tree.take(final=final)
         for plan, each in self.estimates.items():
@@ -148,6 +152,17 @@ class Streams:
                 yield from ((topic, body.unit, add_static) for topic in body.tree.static)
         for plan, estimates in self.estimates.items():
             yield plan.source.origin, UNITS.get(plan.settings.estimate_units), estimates.add
+
+    def _add_table(self, origin: Origin, table: PoseTable) -> None:
+        """The rows of several streams reach their clocks in turn."""
+        bodies = [each for each in self.bodies if getattr(each.source, "origin", None) == origin]
+        if len(bodies) == 1 and all(each.source.origin != origin for each in self.estimates):
+            unit = bodies[0].unit
+            self.bodies[bodies[0]].add_table(table.in_unit(unit) if unit else table)
+            return
+        for row in table:
+            for reader in self._readers[origin]:
+                reader(row, None)
 
     def _add_static(self, body: BodyPlan, message: Poses, arrival: int | None) -> None:
         for each in self.bodies[body].selector.pick(message):
@@ -173,9 +188,30 @@ class Streams:
         self._labels[plan] = latest
         self._placed.append((plan, [(timeline.segment, stamp, label.text)]))
 
-    def _note_depths(self, plan: DepthPlan, placed: list[Placed[DepthImage]]) -> None:
-        images = [(time, image.pixels) for time, _, image, is_wild in placed if not is_wild]
-        self._placed.append((plan, images))
+
+def _in_unit(unit: float, readers: list[_Reader], message: Poses, arrival: int | None) -> None:
+    scaled = message.in_unit(unit)
+    for reader in readers:
+        reader(scaled, arrival)
+
+
+class _DepthStream:
+    def __init__(self, plan: DepthPlan, timeline: Timeline) -> None:
+        self._clock = StreamClock(timeline, Rank.LINK, plan.max_latency, plan.offset)
+        self._images: deque[DepthImage] = deque()  # until the clock has placed them
+
+    def add(self, image: DepthImage, arrival: int | None) -> None:
+        self._images.append(image)
+        self._clock.add(image.stamp, arrival)
+
+    def take(self, *, final: bool) -> list[tuple[int, NDArray[Any]]]:
+        if final:
+            self._clock.flush()
+        found = []
+        for base, stamps, _, is_wild in self._clock.take():
+            own = [(base + stamp, self._images.popleft().pixels) for stamp in stamps]
+            found += [] if is_wild else own
+        return found
 
 
 class _TreeStream:
@@ -183,21 +219,22 @@ class _TreeStream:
 
     def __init__(self, plan: TreePlan, timeline: Timeline) -> None:
         self._plan, self._timeline = plan, timeline
-        self._clocks = ByLink(
-            lambda: StreamClock[Detection](timeline, Rank.LINK, plan.max_latency, plan.offset)
+        self._links = ByLink(
+            lambda: Sampler(StreamClock(timeline, Rank.LINK, plan.max_latency, plan.offset))
         )
-        self._moving: dict[str, list[Placed[Detection]]] = defaultdict(list)
+        self._heard: dict[str, Sampler] = {}  # since the last take
         self._static: list[Delivery] = []
         self._latest_static: dict[str, object] = {}
         self._has_dropped_static = False
 
     @property
     def overflowed(self) -> bool:
-        return self._clocks.overflowed or self._has_dropped_static
+        return self._links.overflowed or self._has_dropped_static
 
     def add(self, message: Poses, arrival: int | None) -> None:
         for each in filter(_is_link, message.detections):
-            self._moving[each.name] += self._clocks.sent(each.name).add(each.stamp, arrival, each)
+            link = self._heard[each.name] = self._links.sent(each.name)
+            link.add(each.stamp, arrival, each.pose, each.frame)
 
     def add_static(self, message: Poses, arrival: int | None) -> None:
         latest = self._latest_static
@@ -210,13 +247,12 @@ class _TreeStream:
                 self._static.append((Static(self._plan, each.name), [sample]))
 
     def take(self, *, final: bool) -> list[Delivery]:
-        for child, clock in self._clocks.values.items() if final else ():
-            self._moving[child] += clock.flush()
+        heard, self._heard = self._heard, {}
+        for link in self._links.values.values() if final else ():
+            link.clock.flush()
         placed, self._static = self._static, []
-        for child, own in self._moving.items():
-            samples = [(time, each.pose, each.frame) for time, _, each, wild in own if not wild]
-            placed.append((Link(self._plan, child), samples))
-        self._moving.clear()
+        for child, link in (heard | self._links.values if final else heard).items():
+            placed += [(Link(self._plan, child), samples) for _, samples in link.take()]
         return placed
 
 

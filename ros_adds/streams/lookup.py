@@ -1,10 +1,17 @@
 """Ground truth as the estimator should see it."""
 
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from operator import le
 
-from ros_adds.geometry.pose import IDENTITY, Pose, compose, relative
+import numpy as np
+
+from ros_adds.geometry.matrices import Floats
+from ros_adds.geometry.pose import HIDDEN, IDENTITY, Pose
+from ros_adds.geometry.stacks import Stack, compose, listed, relative
 from ros_adds.settings.schema import Settings
 from ros_adds.streams.pose_buffer import Absent, PoseBuffer
+from ros_adds.streams.runs import common, in_runs
 from ros_adds.streams.tf_tree import TfTree
 from ros_adds.streams.versions import Versions
 from ros_adds.timing import FOREVER, SECOND
@@ -23,8 +30,9 @@ class Body:
         self.fixed = self.fixed or Versions((pose, frame))
         self.fixed.add(time, (pose, frame))
 
-    def at(self, time: int) -> tuple[Pose, str] | Absent:
-        return self.fixed.at(time) if self.fixed else self.buffer.at(time)
+    def at(self, times: Sequence[int]) -> tuple[Stack, str] | Absent:
+        """For one run of a look-up."""
+        return self.fixed.over(times) if self.fixed else self.buffer.at(times)
 
 
 class LookupFailure(Enum):
@@ -39,6 +47,9 @@ class LookupFailure(Enum):
     @property
     def awaits_sample(self) -> bool:
         return self in (LookupFailure.TRUTH_YET, LookupFailure.TRANSFORM_YET)
+
+
+_OF_TRANSFORM = {Absent.YET: LookupFailure.TRANSFORM_YET, Absent.FOR_GOOD: LookupFailure.TRANSFORM}
 
 
 class TruthLookup:
@@ -56,48 +67,69 @@ class TruthLookup:
         """Whether the body is a given pose or a frame on /tf_static, and so has no stamps."""
         return self.body.fixed is not None
 
-    def move(self, time: int, until: int = FOREVER) -> Pose | LookupFailure:
-        """The model's pose as last seen by `until`, in its own frame at `time`.
+    def at(self, times: Sequence[int], frame: str | None) -> list[Pose | LookupFailure]:
+        """The model's poses in `frame`; with None, in whatever frame the truth has."""
+        return _each(len(times), lambda run: self._at(times[run], frame))
+
+    def stack(self, times: Sequence[int], frame: str | None) -> Floats:
+        """The same as rows, with NaN for a failure."""
+        poses, start = np.empty((len(times), 7)), 0
+        for count, found in in_runs(len(times), lambda run: self._at(times[run], frame)):
+            poses[start : start + count] = HIDDEN if isinstance(found, LookupFailure) else found
+            start += count
+        return poses
+
+    def moves(self, times: Sequence[int], ends: Sequence[int]) -> list[Pose | LookupFailure]:
+        """The model's pose as last seen by each end, in its own frame at each time.
 
         A camera that moves changes nothing here, since an estimate has its stamp.
         """
-        body, offset = self.body, self._settings.object_offset
-        if isinstance(then := body.at(time), Absent):
-            return LookupFailure.TRUTH
-        if body.fixed:
-            return relative(compose(then[0], offset), compose(body.fixed.at(until)[0], offset))
-        world = self._settings.ground_truth_frame or then[1]
-        # The ground truth's frame may itself move, as that of a tag seen from a wrist does.
-        root = self._tree.root(world, time) if self.uses_tree else world
-        seen = body.buffer.last_time(min(until, self._tree.newest(world, root, time)))
-        if until != FOREVER and until - max(seen, time) > max(TRUTH_SILENCE, body.buffer.max_gap):
-            return LookupFailure.TRUTH
-        if seen <= time:
-            return IDENTITY
-        now = body.at(seen)
-        places = [
-            self._tree.lookup(root, world, t) if root != world else IDENTITY for t in (time, seen)
-        ]
-        before, after = places
-        if isinstance(now, Absent) or now[1] != then[1]:
-            return LookupFailure.TRUTH
-        if not (isinstance(before, tuple) and isinstance(after, tuple)):
-            return LookupFailure.TRANSFORM
-        return relative(
-            compose(before, compose(then[0], offset)), compose(after, compose(now[0], offset))
-        )
+        return _each(len(times), lambda run: self._moves(times[run], ends[run]))
+
+    def move_since(self, time: int) -> Pose | LookupFailure:
+        return self.moves([time], [FOREVER])[0]
 
     def has_parent(self, frame: str, time: int) -> bool:
-        return self._tree.root(frame, time) != frame
+        return self._tree.root(frame, [time]) != frame
 
     def with_settings(self, settings: Settings) -> "TruthLookup":
         camera = self.camera if settings.camera_pose else None
         return TruthLookup(settings, self.body, camera, self._tree)
 
-    def at(self, time: int, frame: str | None) -> Pose | LookupFailure:
-        """The model's pose in `frame`; with None, in whatever frame the truth has."""
+    def _moves(self, times: Sequence[int], ends: Sequence[int]) -> Stack | LookupFailure:
+        body, offset, tree = self.body, self._settings.object_offset, self._tree
+        if isinstance(then := body.at(times), Absent):
+            return LookupFailure.TRUTH
+        if body.fixed:
+            return relative(compose(then[0], offset), compose(body.fixed.over(ends)[0], offset))
+        world = self._settings.ground_truth_frame or then[1]
+        # The ground truth's frame may itself move, as that of a tag seen from a wrist does.
+        root = tree.root(world, times) if self.uses_tree else world
+        known = FOREVER if root == world else tree.newest(world, root, times)
+        seen = [body.buffer.last_time(end if end < known else known) for end in ends]
+        patience, each = (
+            max(TRUTH_SILENCE, body.buffer.max_gap),
+            zip(times, seen, ends, strict=True),
+        )
+        if common(
+            [FOREVER > end > time + patience and end > last + patience for time, last, end in each]
+        ):
+            return LookupFailure.TRUTH
+        if common(list(map(le, seen, times))):
+            return IDENTITY
+        if isinstance(now := body.at(seen), Absent) or now[1] != then[1]:
+            return LookupFailure.TRUTH
+        places = []
+        for poses, moments in ((then[0], times), (now[0], seen)):
+            T_root_world = IDENTITY if root == world else tree.lookup(root, world, moments)
+            if T_root_world is None or isinstance(T_root_world, Absent):
+                return LookupFailure.TRANSFORM
+            places.append(compose(T_root_world, compose(poses, offset)))
+        return relative(*places)
+
+    def _at(self, times: Sequence[int], frame: str | None) -> Stack | LookupFailure:
         settings = self._settings
-        sample = self.body.at(time)
+        sample = self.body.at(times)
         if isinstance(sample, Absent):
             return LookupFailure.TRUTH_YET if sample is Absent.YET else LookupFailure.TRUTH
         world = settings.ground_truth_frame or sample[1]
@@ -106,17 +138,13 @@ class TruthLookup:
             world = frame or ""
         T_world_model = compose(sample[0], settings.object_offset)
         if self.camera is not None:
-            carrier = self.camera.at(time)
+            carrier = self.camera.at(times)
             if isinstance(carrier, Absent):
-                return (
-                    LookupFailure.TRANSFORM_YET
-                    if carrier is Absent.YET
-                    else LookupFailure.TRANSFORM
-                )
+                return _OF_TRANSFORM[carrier]
             world = carrier[1] if is_placeless else world
             # ground_truth_frame also mends the camera's header where that has the same fault.
             frame = world if carrier[1] in ("", sample[1]) else carrier[1]
-            T_frame_camera = compose(carrier[0], settings.camera_offset or IDENTITY)
+            T_frame_camera: Stack = compose(carrier[0], settings.camera_offset or IDENTITY)
         elif settings.camera_offset is not None:
             frame, T_frame_camera = world, settings.camera_offset
         elif frame is None:
@@ -127,17 +155,22 @@ class TruthLookup:
             self.uses_tree, self.unconnected = bool(self.uses_tree), None
             return relative(T_frame_camera, T_world_model)
         self.uses_tree = True
-        T_frame_world = self._tree.lookup(frame, world, time)
+        T_frame_world = self._tree.lookup(frame, world, times)
         if T_frame_world is None and settings.world_offset is not None:
-            T_frame_world = self._tree.lookup(frame, self._tree.root(frame, time), time)
+            T_frame_world = self._tree.lookup(frame, self._tree.root(frame, times), times)
             T_world_model = compose(settings.world_offset, T_world_model)
         self.unconnected = (frame, world) if T_frame_world is None else None
         if T_frame_world is None:
             return LookupFailure.PATH
         if isinstance(T_frame_world, Absent):
-            return (
-                LookupFailure.TRANSFORM_YET
-                if T_frame_world is Absent.YET
-                else LookupFailure.TRANSFORM
-            )
+            return _OF_TRANSFORM[T_frame_world]
         return relative(T_frame_camera, compose(T_frame_world, T_world_model))
+
+
+def _each(
+    count: int, look_up: Callable[[slice], Stack | LookupFailure]
+) -> list[Pose | LookupFailure]:
+    each: list[Pose | LookupFailure] = []
+    for length, found in in_runs(count, look_up):
+        each += [found] * length if isinstance(found, LookupFailure) else listed(found, length)
+    return each

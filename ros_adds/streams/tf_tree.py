@@ -6,8 +6,11 @@ from itertools import takewhile
 from typing import Generic, TypeVar
 
 from ros_adds import limits
-from ros_adds.geometry.pose import IDENTITY, Pose, apart, compose, relative
-from ros_adds.streams.pose_buffer import Absent, PoseBuffer, Sample
+from ros_adds.geometry.pose import IDENTITY, Pose
+from ros_adds.geometry.stacks import Stack, apart, compose, relative
+from ros_adds.streams.pose_buffer import Absent, PoseBuffer
+from ros_adds.streams.runs import common
+from ros_adds.streams.samples import Samples
 from ros_adds.streams.versions import Versions
 from ros_adds.timing import FOREVER
 
@@ -38,7 +41,10 @@ class ByLink(Generic[Value]):
 
 
 class TfTree:
-    """Each frame has one parent. A transform is the pose of the child in its parent."""
+    """Each frame has one parent. A transform is the pose of the child in its parent.
+
+    `times` are always one run of a look-up.
+    """
 
     def __init__(self, max_gap: int, keep: int) -> None:
         """Both are nanoseconds."""
@@ -48,40 +54,34 @@ class TfTree:
         self._static: dict[str, Versions[tuple[Pose, str]]] = {}
         self._last_change: dict[str, tuple[int, int]] = {}  # a link's newest time, and `now` then
 
-    def add(self, child: str, samples: Sequence[Sample]) -> None:
+    def add(self, child: str, samples: Samples) -> None:
         self._moving.sent(child, len(samples)).add(samples)
 
     def add_static(self, child: str, time: int, pose: Pose, parent: str) -> None:
         self._static.setdefault(child, Versions((pose, parent))).add(time, (pose, parent))
 
-    def lookup(self, target: str, source: str, time: int) -> Pose | Absent | None:
-        """T_target_source at the time, or None if no path joins the two frames."""
-        up_from_target, up_from_source = (
-            self._ancestry(target, time),
-            self._ancestry(source, time),
-        )
-        common = next((frame for frame in up_from_source if frame in up_from_target), None)
-        if common is None:
+    def lookup(self, target: str, source: str, times: Sequence[int]) -> Stack | Absent | None:
+        """T_target_source, or None if no path joins the two frames."""
+        up_from_target, up_from_source = (self._ancestry(f, times) for f in (target, source))
+        shared = next((frame for frame in up_from_source if frame in up_from_target), None)
+        if shared is None:
             return None
         ends = []
         for ancestry in (up_from_target, up_from_source):
-            T_common_end = IDENTITY
-            for frame in ancestry:
-                if frame == common:
-                    break
-                sample = self._link_at(frame, time)
-                if isinstance(sample, Absent):
-                    return sample
-                T_common_end = compose(sample[0], T_common_end)
-            ends.append(T_common_end)
+            T_shared_end: Stack = IDENTITY
+            for frame in takewhile(shared.__ne__, ancestry):
+                if isinstance(link := self._link_at(frame, times), Absent):
+                    return link
+                T_shared_end = compose(link, T_shared_end)
+            ends.append(T_shared_end)
         return relative(*ends)
 
-    def root(self, frame: str, time: int) -> str:
-        return list(self._ancestry(frame, time))[-1]
+    def root(self, frame: str, times: Sequence[int]) -> str:
+        return list(self._ancestry(frame, times))[-1]
 
-    def newest(self, frame: str, ancestor: str, time: int) -> int:
+    def newest(self, frame: str, ancestor: str, times: Sequence[int]) -> int:
         """Up to when the moving links between the two are known."""
-        path = takewhile(ancestor.__ne__, self._ancestry(frame, time)) if frame != ancestor else ()
+        path = takewhile(ancestor.__ne__, self._ancestry(frame, times))
         links = (self._moving.values.get(each) for each in path if each not in self._static)
         return min((link.newest for link in links if link), default=FOREVER)
 
@@ -94,26 +94,27 @@ class TfTree:
             self._last_change[child] = link.newest, since
             link.prune(0 if now - since > 2 * self._keep else None)
 
-    def _link_at(self, frame: str, time: int) -> tuple[Pose, str] | Absent:
+    def _link_at(self, frame: str, times: Sequence[int]) -> Stack | Absent:
         link = self._moving.values.get(frame)
-        moving = link.at(time) if link else Absent.FOR_GOOD
+        moving = link.at(times) if link else Absent.FOR_GOOD
         if frame not in self._static:
-            return moving
-        static = self._static[frame].at(time)
+            return moving if isinstance(moving, Absent) else moving[0]
+        pose, parent = self._static[frame].over(times)
         if isinstance(moving, Absent):
-            return moving if link and 0 < time - link.newest < self._max_gap else static
-        if moving[1] == static[1] and max(apart(moving[0], static[0])) < _AGREEMENT:
-            return static
+            is_due = link and common([0 < time - link.newest < self._max_gap for time in times])
+            return moving if is_due else pose
+        if moving[1] == parent and common((apart(moving[0], pose) < _AGREEMENT).all(1).tolist()):
+            return pose
         self.contested = frame
         return Absent.FOR_GOOD
 
-    def _ancestry(self, frame: str | None, time: int) -> dict[str, None]:
+    def _ancestry(self, frame: str | None, times: Sequence[int]) -> dict[str, None]:
         ancestry: dict[str, None] = {}
         while frame is not None and frame not in ancestry:
             ancestry[frame] = None
             if frame in self._static:
-                _, frame = self._static[frame].at(time)
+                _, frame = self._static[frame].over(times)
             else:
                 link = self._moving.values.get(frame)
-                frame = link.frame_at(time) if link else None
+                frame = link.frame_over(times) if link else None
         return ancestry

@@ -1,7 +1,11 @@
 """A value that holds until another is sent, such as a static transform or a calibration."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
+from functools import partial
 from typing import Generic, TypeVar
+
+from ros_adds.streams.runs import holding
 
 Value = TypeVar("Value")
 
@@ -24,11 +28,10 @@ class Versions(Generic[Value]):
             self._values.append(value)
             self._changes.append(max([time, *self._changes[-1:]]))
             if len(self._changes) > _MOST:
-                self.prune(self._changes[_MOST // 10])
+                del self._values[: _MOST // 10], self._changes[: _MOST // 10]
 
-    def at(self, time: int) -> Value:
-        return self._values[bisect_left(self._changes, time)]
-
-    def prune(self, before: int) -> None:
-        count = bisect_left(self._changes, before)
-        del self._values[:count], self._changes[:count]
+    def over(self, times: Sequence[int]) -> Value:
+        """For one run of a look-up."""
+        if not self._changes:
+            return self._values[0]
+        return holding(self._values, partial(bisect_left, self._changes), times)

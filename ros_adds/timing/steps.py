@@ -1,6 +1,7 @@
 """Steps of one stream's clock that are too small to start a segment. All times are nanoseconds."""
 
 from collections import deque
+from collections.abc import Iterable
 from statistics import median_low
 from typing import NamedTuple
 
@@ -34,8 +35,17 @@ class ClockSteps:
         """Whether the pose must jump there, since the stream has just caught up with itself."""
         return 0 <= time - self.latest.before <= _LEAST_LEAP
 
-    def note(self, time: int, arrival: int) -> None:
-        step, behind = time - self._newest, self._behind
+    def note(self, times: Iterable[int], arrivals: Iterable[int | None]) -> None:
+        for time, arrival in zip(times, arrivals, strict=True):
+            arrival = arrival or time  # a file has only the order of its rows
+            step = time - self._newest
+            if self._behind or not 0 < step <= _LEAST_LEAP:
+                self._weigh(time, arrival, step)
+            if step > 0:
+                self._newest, self._arrival = time, arrival
+
+    def _weigh(self, time: int, arrival: int, step: int) -> None:
+        behind = self._behind
         if step <= 0:
             if behind and (time < behind[-1][0] or len(behind) > 10_000):
                 behind.clear()
@@ -57,7 +67,6 @@ class ClockSteps:
             ):
                 self.count, self.latest = self.count + 1, Step(self._newest, time)
         behind.clear()
-        self._newest, self._arrival = time, arrival
 
 
 class LoneStep:
@@ -73,7 +82,7 @@ class LoneStep:
 
     def note(self, time: int, lag: int, step: Step) -> None:
         """Take each estimate, with the latest fall of either clock."""
-        if step != self._open and self._lags:
+        if step != self._open and self._lags and time > step.after:
             self._open, self._before, self._after = step, median_low(self._lags), []
         self._lags.append(lag)
         if self._before is not None and time > step.before + step.size:

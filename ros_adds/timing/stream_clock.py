@@ -1,7 +1,7 @@
 """Places one stream's stamps on the timeline: wild stamps, zero stamps and steps of its clock."""
 
 from enum import Enum, auto
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ros_adds import limits
 from ros_adds.timing import FALL, NEVER, SECOND, SEGMENT
@@ -13,9 +13,16 @@ _SLACK = SECOND  # by which two clocks may disagree on a duration
 _LONGEST_SILENCE = 3600 * SECOND  # two stamps further apart do not support each other
 _STAMPS_FOR_A_FALL = 3
 _WAIT_FOR_SUPPORT = SECOND // 5
+_LARGEST = 2**63 - 1
 
-Item = TypeVar("Item")
-Placed = tuple[int, int | None, Item, bool]  # time, arrival, item, and whether its stamp was wild
+
+class Placed(NamedTuple):
+    """Messages that came one after another. The time of each is `base` plus its stamp."""
+
+    base: int
+    stamps: list[int]  # on the ground truth's clock
+    arrivals: list[int | None]
+    is_wild: bool
 
 
 class _State(Enum):
@@ -27,14 +34,13 @@ class _State(Enum):
 class _Held(NamedTuple):
     stamp: int
     arrival: int | None
-    item: Any
 
 
-class StreamClock(Position, Generic[Item]):
+class StreamClock(Position):
     """Places one stream's messages on the timeline, in the order in which they came.
 
     A stamp that leaps ahead or falls back is held until later ones bear it out. If they do not, it
-    is wild: it is given out as such, and changes nothing else.
+    is wild: it is given out as such, and changes nothing else. All are given out in turn.
     """
 
     def __init__(
@@ -49,7 +55,10 @@ class StreamClock(Position, Generic[Item]):
         self.lone_step = 0  # how far its clock stepped back against the ground truth's
         self._timeline, self._max_latency, self._offset = timeline, max_latency, offset
         self._state = _State.STEADY
-        self._placed: list[Placed[Item]] = []  # by the present call
+        self._placed: list[Placed] = []
+        self._stamps: list[int] = []  # that were accepted after those
+        self._arrivals: list[int | None] = []
+        self._latest: tuple[int, int | None] = NEVER, None  # of those
         self._segment = self._base = 0
         self._gap = 0  # before the newest stamp
         self._lag = 0  # behind the leader
@@ -59,19 +68,31 @@ class StreamClock(Position, Generic[Item]):
         self._held_in = 0  # the timeline's segment at the time
         self._held_since: int | None = None
 
-    def add(self, stamp: int, arrival: int | None, item: Item) -> list[Placed[Item]]:
-        """Gives what can be placed now, which may be nothing or include earlier items."""
+    @property
+    def latest(self) -> tuple[int, int | None]:
+        """The time and the arrival of the last message that was not wild."""
+        return (self._base + self._stamps[-1], self._arrivals[-1]) if self._stamps else self._latest
+
+    def add(self, stamp: int, arrival: int | None) -> None:
         # One zero is a real stamp. From the second in a row on, the time of receipt counts.
         self._zeros = 0 if stamp else self._zeros + 1
         if self._zeros > 1 and arrival:
-            stamp = arrival
+            stamp = min(arrival, _LARGEST)
             self.is_unstamped = self._timeline.has_unstamped = True
-        if self._offset is not None:
-            stamp = self._offset.to_truth(stamp)
-        self._place(stamp, arrival, item)
-        return self._hand_over()
+        if (
+            self._offset is not None
+            and not -_LARGEST < (stamp := self._offset.to_truth(stamp)) < _LARGEST
+        ):
+            stamp = _LARGEST
+        self._place(stamp, arrival)
 
-    def expire(self, now: int) -> list[Placed[Item]]:
+    def take(self) -> list[Placed]:
+        """What has been placed since the last call."""
+        self._close_run()
+        placed, self._placed = self._placed, []
+        return placed
+
+    def expire(self, now: int) -> None:
         """Stop waiting for stamps that would bear the held ones out. `now` times the wait."""
         self._review_held()
         if self._state is not _State.STEADY:
@@ -79,10 +100,9 @@ class StreamClock(Position, Generic[Item]):
                 self._held_since = now
             limit = self._max_latency if self._state is _State.FELL else _WAIT_FOR_SUPPORT
             if now - self._held_since > limit:
-                return self.flush()
-        return self._hand_over()
+                self.flush()
 
-    def flush(self) -> list[Placed[Item]]:
+    def flush(self) -> None:
         """Decide on what is held, as if nothing more came."""
         self._review_held()
         is_lone_truth = self.rank is not Rank.ESTIMATES and self._state is _State.LEAPT
@@ -90,25 +110,26 @@ class StreamClock(Position, Generic[Item]):
             self._take_held()
         else:
             self._doubt_held()
-        return self._hand_over()
 
-    def _hand_over(self) -> list[Placed[Item]]:
-        placed, self._placed = self._placed, []
-        return placed
+    def _close_run(self) -> None:
+        if self._stamps:
+            self._latest = self.latest
+            self._placed.append(Placed(self._base, self._stamps, self._arrivals, False))
+            self._stamps, self._arrivals = [], []
 
-    def _place(self, stamp: int, arrival: int | None, item: Item) -> None:
+    def _place(self, stamp: int, arrival: int | None) -> None:
         if self._held:
             self._review_held()
         if self._segment != self._timeline.segment:
             self._follow(stamp)
         if self._held:
             after = self._after_fall if self._state is _State.FELL else self._after_leap
-            after(_Held(stamp, arrival, item))
+            after(_Held(stamp, arrival))
         elif -FALL <= stamp - self.stamp <= _LEAP or self._is_explained(stamp, arrival):
-            self._take(stamp, arrival, item)
+            self._take(stamp, arrival)
         else:
             self._state = _State.FELL if stamp < self.stamp else _State.LEAPT
-            self._held, self._held_in = [_Held(stamp, arrival, item)], self._timeline.segment
+            self._held, self._held_in = [_Held(stamp, arrival)], self._timeline.segment
 
     def _review_held(self) -> None:
         """A restart may explain them."""
@@ -206,9 +227,10 @@ class StreamClock(Position, Generic[Item]):
         self._enter(self._segment + 1)
 
     def _enter(self, segment: int) -> None:
+        self._close_run()
         self._segment, self._base, self.stamp = segment, segment * SEGMENT, NEVER
 
-    def _take(self, stamp: int, arrival: int | None, item: Item) -> None:
+    def _take(self, stamp: int, arrival: int | None) -> None:
         if stamp > self.stamp:
             gap = stamp - self.stamp
             self._gap = gap if gap <= _SLACK else min(gap, max(3 * self._gap, _SLACK))
@@ -221,7 +243,8 @@ class StreamClock(Position, Generic[Item]):
                 if is_rival and (self.rank > leader.rank or lag < -_SLACK):
                     self._timeline.lead(self)
                     self._lag = 0
-        self._placed.append((self._base + stamp, arrival, item, False))
+        self._stamps.append(stamp)
+        self._arrivals.append(arrival)
 
     def _note_lag(self, lag: int, leader: int) -> None:
         """A sudden change counts once it lasts: it may be a step that the leader is yet to show."""
@@ -241,8 +264,10 @@ class StreamClock(Position, Generic[Item]):
             self._take(*each)
 
     def _doubt_held(self) -> None:
-        for stamp, arrival, item in self._release():
-            self._placed.append((self._base + stamp, arrival, item, True))
+        if held := self._release():
+            self._close_run()
+            stamps, arrivals = [each.stamp for each in held], [each.arrival for each in held]
+            self._placed.append(Placed(self._base, stamps, arrivals, True))
 
     def _release(self) -> list[_Held]:
         held, self._held = self._held, []

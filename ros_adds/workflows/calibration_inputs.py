@@ -59,7 +59,7 @@ def gather(
         )
         found.failures.update(dict.fromkeys(group, cause))
     with Recording(bags, plan, progress) as recording:
-        buffers, samples = Buffers(plan, recording.lookahead), {}
+        buffers, samples = Buffers(plan, recording.reach), {}
         for name, source in sources.items():
             own = plan.objects[name]
             seen = recording.estimates(source)

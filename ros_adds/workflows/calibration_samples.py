@@ -2,8 +2,9 @@
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from ros_adds.calibration.trajectory import Track
 from ros_adds.geometry.pose import IDENTITY, Pose, compose, normalised, relative
@@ -12,7 +13,7 @@ from ros_adds.streams.camera import Camera, View
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.lookup import LookupFailure, TruthLookup
 from ros_adds.streams.messages import split_name
-from ros_adds.timing import NEVER, SECOND, segment_of
+from ros_adds.timing import FOREVER, NEVER, SECOND, segment_of
 
 _GRID = SECOND // 200  # for a fixed frame, which has no stamps of its own
 _MOST_ON_GRID = 1_000_000
@@ -30,6 +31,10 @@ class StampedPoses:
     def add(self, stamp: int, pose: Pose) -> None:
         self.stamps.append(stamp)
         self._numbers.extend(pose)
+
+    def extend(self, poses: Mapping[int, Pose]) -> None:
+        self.stamps.extend(poses)
+        self._numbers.extend(chain.from_iterable(poses.values()))
 
     def take(self) -> Track:
         """Which leaves it empty."""
@@ -93,16 +98,18 @@ class Samples:
         if camera and start <= self._first < end:
             view = camera.view(self._first, frame)
             self.view = view and (view, camera.topics(frame)[0])
-        for time in self._times(max(start, wanted.start), min(end, wanted.stop)):
-            pose = bare.at(time, None if self._is_placed else frame)
-            if not isinstance(pose, LookupFailure):
-                if not self.bodies:
-                    self._note_first(time)
-                self.bodies.add(time, pose)
-                if self._is_on_tf or (self.may_use_tf and bare.uses_tree):
-                    self._take_arm(time, pose)
-            elif bare.unconnected and not self.bodies:
-                self._take_unjoined(time)
+        times = self._times(max(start, wanted.start), min(end, wanted.stop))
+        poses = bare.at(times, None if self._is_placed else frame)
+        known = _known(times, poses)
+        if not self.bodies:
+            first = next(iter(known), FOREVER)
+            each = zip(times, poses, strict=True)
+            self._take_unjoined([t for t, pose in each if pose is LookupFailure.PATH and t < first])
+        if known and not self.bodies:
+            self._note_first(next(iter(known)))
+        self.bodies.extend(known)
+        if self._is_on_tf or (self.may_use_tf and bare.uses_tree):
+            self.arm.extend(_carriers(self._untracked_at(list(known)), known))
 
     def _times(self, start: int, end: int) -> Sequence[int]:
         times: Sequence[int] = self._bare.body.buffer.times
@@ -110,25 +117,31 @@ class Samples:
             times = range(self._first, self._last, _GRID)[:_MOST_ON_GRID]
         return times[bisect_left(times, start) : bisect_left(times, end)]
 
-    def _take_arm(self, time: int, seen: Pose) -> None:
-        if not isinstance(body := self._untracked.at(time, None), LookupFailure):
-            self.arm.add(time, compose(body, relative(seen, IDENTITY)))
+    def _untracked_at(self, times: list[int]) -> dict[int, Pose]:
+        return _known(times, self._untracked.at(times, None))
 
-    def _take_unjoined(self, time: int) -> None:
-        if isinstance(body := self._untracked.at(time, None), LookupFailure):
-            return
-        if not self.unjoined:
-            self._note_first(time)
-        self.unjoined.add(time, body)
-        if not isinstance(seen := self._rooted.at(time, self.frame), LookupFailure):
-            if not self.carrier:
-                self._note_first(time)
-            self.beside_carrier.add(time, body)
-            self.carrier.add(time, compose(body, relative(seen, IDENTITY)))
+    def _take_unjoined(self, times: list[int]) -> None:
+        bodies = self._untracked_at(times)
+        seen = _known(list(bodies), self._rooted.at(list(bodies), self.frame))
+        for found, so_far in ((bodies, self.unjoined), (seen, self.carrier)):
+            if found and not so_far:
+                self._note_first(next(iter(found)))
+        self.unjoined.extend(bodies)
+        self.beside_carrier.extend({time: bodies[time] for time in seen})
+        self.carrier.extend(_carriers(bodies, seen))
 
     def _note_first(self, time: int) -> None:
-        self.world = self._bare.body.buffer.frame_at(time)
+        self.world = self._bare.body.buffer.frame_over([time])
         self.has_mount = self._bare.has_parent(self.frame, time)
+
+
+def _known(times: Sequence[int], poses: list[Pose | LookupFailure]) -> dict[int, Pose]:
+    return {time: pose for time, pose in zip(times, poses, strict=True) if isinstance(pose, tuple)}
+
+
+def _carriers(bodies: dict[int, Pose], seen: dict[int, Pose]) -> dict[int, Pose]:
+    """Where the camera was, from where the body was and how the camera saw it."""
+    return {t: compose(bodies[t], relative(seen[t], IDENTITY)) for t in seen if t in bodies}
 
 
 def _is_usable(estimate: Estimate) -> bool:

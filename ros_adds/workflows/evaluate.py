@@ -60,10 +60,9 @@ def evaluate(
         evaluator = judging.evaluator
         lost = {name: LostRows(totals.losses) for name, totals in evaluator.totals.items()}
         for rows in judging.rows(jobs):
-            results.add(list(map(columns.cells, rows)))
-            for row in rows:
-                if row.frame.sight.camera is not None:
-                    lost[row.frame.name].add(row)
+            results.table.add(columns.cells(rows))
+            for row in (row for row in rows if not row.correct and row.frame.sight.camera):
+                lost[row.frame.name].add(row)
         notices = [*recording.notices(), *diagnose(evaluator, recording.status())]
         notices += diagnose_errors(evaluator)
         summary = summarise(evaluator, recording.damage, notices, recording.locate)

@@ -57,8 +57,7 @@ def test_the_interval_holds_the_true_recall(seconds):
     held = []
     for seed in range(150):
         correct, outcomes = recording(seed, seconds).correct, Outcomes()
-        for each in correct.tolist():
-            outcomes.add(bool(each))
+        outcomes.add((correct == 1).tolist())
         low, high = interval([outcomes])
         held.append(low <= 0.7 <= high)
     assert np.mean(held) >= 0.9

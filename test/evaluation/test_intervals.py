@@ -15,7 +15,7 @@ SEEDS = range(300)
 def outcomes(correct):
     own = Outcomes()
     for each in correct.tolist():
-        own.add(bool(each))
+        own.add([bool(each)])
     return own
 
 

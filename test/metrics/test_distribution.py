@@ -12,7 +12,7 @@ from ros_adds.metrics.distribution import Distribution
 def distribution(values, **options):
     result = Distribution(**options)
     for value in values:
-        result.add(value)
+        result.add([value])
     return result
 
 

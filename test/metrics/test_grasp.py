@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from rig.geometry import blob, place, random_pose, seven, transform
+from ros_adds.geometry.pose import displacement
 from ros_adds.metrics.model import PointModel
 from ros_adds.metrics.table import Grasp, Pairs
 from ros_adds.settings.config import Config
@@ -64,4 +65,4 @@ def test_no_point_moves_further_than_the_displacement(seed):
     rng = np.random.default_rng(seed)
     points, move = blob() + rng.normal(0, 0.2, 3), random_pose(rng, 0.02, rng.choice([0.05, 2]))
     furthest = np.linalg.norm(place(move, points) - points, axis=1).max()
-    assert furthest <= PointModel(points).displacement(seven(move)) < furthest + 0.2
+    assert furthest <= displacement(seven(move), *PointModel(points).ball) < furthest + 0.2

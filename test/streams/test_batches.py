@@ -14,7 +14,8 @@ def mended(messages, cuts):
     streams, placed = Streams(plan_for(Config({"model": "object"}), str, bool)), []
     for start, end in zip([0, *cuts], [*cuts, len(messages)], strict=True):
         placed += streams.add(messages[start:end], final=end == len(messages))
-    return [pose for _, samples in placed for _, pose, _ in samples]
+    poses = [pose for _, samples in placed for pose in samples.poses.tolist()]
+    return [None if np.isnan(pose[0]) else pose for pose in poses]
 
 
 @pytest.mark.parametrize("seed", range(20))

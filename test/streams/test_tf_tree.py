@@ -27,8 +27,11 @@ class Tree:
     def __init__(self, max_gap):
         plan = plan_for(Config({"model": "object", "max_gap": max_gap / SECOND}), str, bool)
         self.streams, self._buffers = Streams(plan), Buffers(plan, 0)
-        (tree,) = self._buffers.trees.values()
-        self.lookup = tree.lookup
+        (self._tree,) = self._buffers.trees.values()
+
+    def lookup(self, target, source, time):
+        found = self._tree.lookup(target, source, [time])
+        return tuple(found[0].tolist()) if isinstance(found, np.ndarray) else found
 
     def add(self, message, arrival, topic="/tf"):
         self._buffers.add(self.streams.add([(topic, message, arrival)]))

@@ -50,7 +50,7 @@ def test_without_such_a_topic_a_bare_name_is_a_file_beside_the_settings(tmp_path
 def test_a_recording_that_is_parked_on_disk_gives_the_same_rows(monkeypatch, seed):
     events, recall = Lab.random(seed).run()
     in_memory = Replay(**Lab.random(seed).settings).play(events).finish()
-    monkeypatch.setattr(spool, "POSES_IN_MEMORY", 500)
+    monkeypatch.setattr(spool, "BYTES_IN_MEMORY", 50_000)
     on_disk = Replay(**Lab.random(seed).settings).play(events).finish()
     assert on_disk.rows == in_memory.rows
     assert on_disk.overall["recall"] == pytest.approx(recall, abs=0.02)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ros_adds.evaluation.rows import MOVING
+from ros_adds.evaluation.rows import is_moving
 from ros_adds.evaluation.totals import MOST_LABELS
 from ros_adds.geometry.matrices import Floats
 from ros_adds.timing import SECOND
@@ -55,7 +55,7 @@ class History:
             if name not in self._labels:
                 return np.zeros(len(self.correct), bool)
             return np.asarray(self["label"] == self._labels.index(name))
-        moves = (self["speed_m_s"] > MOVING[0]) | (self["turn_deg_s"] > MOVING[1])
+        moves = np.asarray(is_moving(self["speed_m_s"], self["turn_deg_s"]))
         return moves if name == "moving" else ~moves & np.isfinite(self["speed_m_s"])
 
     def poses(self, names: list[str], rows: NDArray[np.bool_] | slice = slice(None)) -> Floats:

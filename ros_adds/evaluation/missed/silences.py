@@ -2,18 +2,21 @@
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
+from operator import attrgetter
 
 from ros_adds.evaluation.field_of_view import FieldOfView
 from ros_adds.evaluation.missed.due import Due
-from ros_adds.evaluation.rows import Frame, Sight, Status, Withdrawal
+from ros_adds.evaluation.rows import NO_SIGHT, Frame, Sight, Status, Withdrawal
 from ros_adds.evaluation.target import Target
 from ros_adds.streams.lookup import LookupFailure
 from ros_adds.timing import NEVER, nanoseconds, stamp_of
 from ros_adds.timing.clock_offset import ClockOffset
 
 _NO_TRUTH = (LookupFailure.TRUTH, LookupFailure.TRUTH_YET)
+_AT_ONCE = 256  # frames of a silence; the rest may lie in a time when the object is away
 
 
 @dataclass(slots=True)
@@ -21,6 +24,14 @@ class _Silence:
     due: Sequence[int]
     settled_to: int = NEVER  # frames before this time are made
     frames: deque[Frame] = field(default_factory=deque)  # that may yet be withdrawn
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.due) and self.settled_to <= self.due[-1]
+
+    def upcoming(self, until: int) -> Sequence[int]:
+        start = bisect_left(self.due, self.settled_to)
+        return self.due[start : min(start + _AT_ONCE, bisect_left(self.due, until))]
 
 
 class Silences:
@@ -55,21 +66,18 @@ class Silences:
     def settle(self, until: int, frame_id: str | None, *, may_wait: bool) -> list[Frame]:
         """The frames before `until`, but for those whose truth may still come."""
         frames: list[Frame] = []
-        for start in sorted(self._unsettled):
-            if start >= until:
-                break
-            silence = self._silences[start]
-            for time, status, sight in self._outcomes(silence, until, frame_id, may_wait):
-                is_excused = start in self._excused and status != Status.NO_GROUND_TRUTH
-                stamp = self._offset.from_truth(stamp_of(time))
-                status = Status.OVERLOAD if is_excused else status
-                frames.append(
-                    Frame(self._target.name, time, stamp, status, sight=sight, lacks_pose=True)
-                )
-                silence.frames.append(frames[-1])
-            if not silence.due or silence.settled_to > silence.due[-1]:
-                self._unsettled.remove(start)
-        return frames
+        if not self._unsettled:
+            return frames
+        starts = sorted(start for start in self._unsettled if start < until)
+        while due := {s: times for s in starts if (times := self._silences[s].upcoming(until))}:
+            times = list(chain.from_iterable(due.values()))
+            sights = dict(zip(times, self._target.sights(times, frame_id), strict=True))
+            starts = []
+            for start, own in due.items():
+                frames += self._frames(start, own, sights, frame_id, may_wait)
+                starts += [start] if self._silences[start].settled_to > own[-1] else []
+        self._unsettled = {start for start in self._unsettled if self._silences[start].is_open}
+        return sorted(frames, key=attrgetter("time"))
 
     def excuse(self, start: int) -> None:
         """The node has dropped messages, so the silence from then on is not the estimator's."""
@@ -85,29 +93,50 @@ class Silences:
             while silence.frames and silence.frames[0].time < before:
                 silence.frames.popleft()
 
-    def _outcomes(
-        self, silence: _Silence, until: int, frame_id: str | None, may_wait: bool
-    ) -> Iterator[tuple[int, Status, Sight]]:
-        due, target, buffer = silence.due, self._target, self._target.truth.body.buffer
-        while (index := bisect_left(due, silence.settled_to)) < len(due) and due[index] < until:
-            pose = target.truth.at(time := due[index], frame_id)
-            is_overdue = pose is LookupFailure.TRANSFORM_YET and time < self._final_before
+    def _frames(
+        self,
+        start: int,
+        times: Sequence[int],
+        sights: Mapping[int, Sight | LookupFailure],
+        frame_id: str | None,
+        may_wait: bool,
+    ) -> Iterator[Frame]:
+        """Of one silence, up to the first whose truth may still come."""
+        silence, target, buffer = (
+            self._silences[start],
+            self._target,
+            self._target.truth.body.buffer,
+        )
+        for time in times:
+            if time < silence.settled_to:
+                continue
+            found, sight = sights[time], NO_SIGHT
+            is_overdue = found is LookupFailure.TRANSFORM_YET and time < self._final_before
             if (
-                isinstance(pose, LookupFailure)
-                and pose.awaits_sample
+                isinstance(found, LookupFailure)
+                and found.awaits_sample
                 and may_wait
                 and not is_overdue
             ):
                 return
             silence.settled_to = time + 1
-            if not isinstance(pose, LookupFailure):
-                status = self._view.status_of_absence(time, frame_id, pose)
-                yield time, status, target.sight(time, frame_id, pose)
-            elif pose not in _NO_TRUTH:
-                yield time, Status.NO_TRANSFORM, Sight()
+            if isinstance(found, Sight):
+                status = self._view.status_of_absence(time, frame_id, found.truth)
+                sight, _ = target.with_depth(time, found)
+            elif found not in _NO_TRUTH:
+                status = Status.NO_TRANSFORM
             elif time - buffer.last_time(time) <= self._max_latency:
-                yield time, Status.NO_GROUND_TRUTH, Sight()
-            elif pose is LookupFailure.TRUTH:  # the object is away
-                silence.settled_to = max(buffer.next_time(time), time + 1)
-            else:
-                silence.settled_to = due[-1] + 1
+                status = Status.NO_GROUND_TRUTH
+            else:  # the object is away
+                back = (
+                    buffer.next_time(time) if found is LookupFailure.TRUTH else silence.due[-1] + 1
+                )
+                silence.settled_to = max(back, time + 1)
+                continue
+            if start in self._excused and status != Status.NO_GROUND_TRUTH:
+                status = Status.OVERLOAD
+            stamp = self._offset.from_truth(stamp_of(time))
+            silence.frames.append(
+                Frame(target.name, time, stamp, status, sight=sight, lacks_pose=True)
+            )
+            yield silence.frames[-1]

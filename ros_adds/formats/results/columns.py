@@ -4,21 +4,29 @@ import csv
 import io
 import math
 from collections.abc import Sequence
-from types import SimpleNamespace
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ros_adds.evaluation.findings.history import ESTIMATE, TRUTH
-from ros_adds.evaluation.rows import JUDGED, Frame, Row, Sight, Status
-from ros_adds.geometry.pose import IDENTITY, Pose, compose, relative
+from ros_adds.evaluation.rows import JUDGED, Row, Sight
+from ros_adds.geometry import stacks
+from ros_adds.geometry.matrices import Floats, lengths
+from ros_adds.geometry.pose import HIDDEN, IDENTITY
+from ros_adds.geometry.stacks import Stack
 from ros_adds.metrics.table import METRICS
+from ros_adds.timing import segment_of
 
 CONDITIONS = (
     *("score", "distance_m", "depth_error_m", "lateral_error_m", "speed_m_s", "turn_deg_s"),
     *("view_azimuth_deg", "view_elevation_deg"),
 )
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+_DECIMALS = 12  # of poses and conditions, which keeps the file short
+
+Cells = dict[str, NDArray[Any] | list[str]]  # by column, with NaN for a value that does not exist
 
 
 def as_text(name: str) -> str:
@@ -34,7 +42,7 @@ BOP_IDENTITY = ("scene_id", "im_id", "obj_id")
 
 
 class Columns:
-    """The columns of frames.csv for a choice of metrics, and each row's cells."""
+    """The columns of frames.csv for a choice of metrics, and the cells of some rows."""
 
     def __init__(self, metrics: Sequence[str], identity: Sequence[str] = ()) -> None:
         self._further = [
@@ -57,40 +65,49 @@ class Columns:
             "visible_fraction",
         ]
 
-    def cells(self, row: Row, identity: Sequence[int] = ()) -> list[Any]:
-        """None stands for a value that does not exist."""
-        frame, error = row.frame, row.errors.get
-        is_judged = frame.status in JUDGED
-        cells = [
-            *(identity or (frame.stamp, frame.segment, as_text(frame.name))),
-            frame.status.value,
-            int(row.correct) if is_judged else None,
-            *(error("adds_m"), error("translation_m"), error("rotation_deg"), frame.latency),
-            *map(error, self._further),
+    def cells(self, rows: Sequence[Row], identity: Sequence[int] = ()) -> Cells:
+        frames, errors = [row.frame for row in rows], [row.errors for row in rows]
+        sights = [frame.sight for frame in frames]
+        is_judged = np.array([frame.status in JUDGED for frame in frames], bool)
+        truths = np.where(is_judged[:, None], stacks.of([each.truth for each in sights]), np.nan)
+        estimates = stacks.of([row.frame.estimate if row.errors else HIDDEN for row in rows])
+        first: list[NDArray[Any] | list[str]] = [
+            np.array([frame.stamp for frame in frames], np.int64),
+            np.array([segment_of(frame.time) for frame in frames], float),
+            [frame.name for frame in frames],
         ]
-        if not is_judged:
-            return [*cells, *[None] * (len(self.names) - len(cells) - 2), as_text(row.label), None]
-        estimate = frame.estimate if frame.status == Status.SCORED else [None] * 7
-        sight = frame.sight
-        cells += [as_text(sight.frame_id), *sight.truth, *estimate, *conditions(frame)]
-        on_arrival = row.graspable_on_arrival
-        cells += [error("grasp_error"), None if on_arrival is None else int(on_arrival)]
-        return [*cells, as_text(row.label), sight.visible]
-
-    def lines(self, rows: Sequence[Sequence[Any]]) -> bytes:
-        """Of such cells. Poses and conditions get twelve digits, in a third of the time."""
-        exact = len(self.error_names) + 1
-        pattern = ",%.12g" * (len(self.names) - exact - 2) + ","
-        heads: list[str] = []
-        tails: list[str] = []
-        csv.writer(SimpleNamespace(write=heads.append)).writerows(row[:exact] for row in rows)
-        csv.writer(SimpleNamespace(write=tails.append)).writerows(row[-2:] for row in rows)
-        numbers = np.array([row[exact:-2] for row in rows], float).tolist()
-        middles = ((pattern % tuple(own)).replace("nan", "") for own in numbers)
-        return "".join(
-            f"{head[:-2]}{middle}{tail[:-2]}\n"
-            for head, middle, tail in zip(heads, middles, tails, strict=True)
-        ).encode()
+        if identity:
+            scene, image, number = identity
+            first = [
+                np.full(len(rows), scene),
+                np.full(len(rows), float(image)),
+                [str(number)] * len(rows),
+            ]
+        cells = dict(zip(self.names, first, strict=False))
+        cells["status"] = [frame.status for frame in frames]
+        cells["correct"] = np.where(is_judged, [row.correct for row in rows], np.nan)
+        cells["latency_s"] = np.array([frame.latency for frame in frames], float)
+        for column in ("adds_m", "translation_m", "rotation_deg", *self._further, "grasp_error"):
+            cells[column] = np.array([each.get(column, math.nan) for each in errors], float)
+        measured = np.vstack([truths.T, estimates.T, _conditions(sights, truths, estimates)])
+        measured = np.where(is_judged, measured.round(_DECIMALS) + 0.0, np.nan)
+        cells |= zip([*TRUTH, *ESTIMATE, *CONDITIONS[1:]], measured, strict=True)
+        # A message without a score gives 0.
+        scores = np.array(
+            [
+                row.frame.detection.score if row.errors and row.frame.detection else 0
+                for row in rows
+            ],
+            float,
+        )
+        cells["score"] = np.where(np.isfinite(scores) & (scores != 0), scores, np.nan)
+        cells["frame_id"] = [f.sight.frame_id if f.status in JUDGED else "" for f in frames]
+        cells["graspable_on_arrival"] = np.array([row.graspable_on_arrival for row in rows], float)
+        cells["label"] = [row.label for row in rows]
+        cells["visible_fraction"] = np.where(
+            is_judged, np.array([s.visible for s in sights], float), np.nan
+        )
+        return cells
 
 
 def csv_bytes(rows: Sequence[Sequence[Any]]) -> bytes:
@@ -98,28 +115,26 @@ def csv_bytes(rows: Sequence[Sequence[Any]]) -> bytes:
     return file.getvalue().encode()
 
 
-def conditions(frame: Frame) -> list[float | None]:
-    """In the order of `CONDITIONS`."""
-    sight, has_estimate = frame.sight, frame.status == Status.SCORED
-    truth = _in_camera(sight, sight.truth)
-    tx, ty, tz = truth[:3]
-    distance = None if sight.lacks_camera else math.hypot(tx, ty, tz)
-    score = depth = lateral = azimuth = elevation = None
-    if distance:
-        x, y, z = relative(truth, IDENTITY)[:3]
-        azimuth = math.degrees(math.atan2(y, x))
-        elevation = math.degrees(math.atan2(z, math.hypot(x, y)))
-    if has_estimate and distance:
-        x, y, z = _in_camera(sight, frame.estimate)[:3]
-        depth = (x * tx + y * ty + z * tz) / distance - distance
-        scale = 1 + depth / distance
-        lateral = math.hypot(x - scale * tx, y - scale * ty, z - scale * tz)
-    if frame.detection and math.isfinite(frame.detection.score):
-        score = frame.detection.score or None  # which is what a message without one gives
-    return [score, distance, depth, lateral, *(sight.motion or (None, None)), azimuth, elevation]
-
-
-def _in_camera(sight: Sight, pose: Pose) -> Pose:
-    if sight.camera is None or sight.camera.T_camera_frame is IDENTITY:
-        return pose
-    return compose(sight.camera.T_camera_frame, pose)
+def _conditions(sights: Sequence[Sight], truths: Floats, estimates: Floats) -> Floats:
+    """A row for each of `CONDITIONS` but the score."""
+    cameras: Stack = IDENTITY
+    if any(each.camera or each.lacks_camera for each in sights):
+        unknown = (HIDDEN if each.lacks_camera else IDENTITY for each in sights)
+        pairs = zip(sights, unknown, strict=True)
+        cameras = stacks.of(
+            each.camera.T_camera_frame if each.camera else other for each, other in pairs
+        )
+    truths, estimates = (stacks.rows(stacks.compose(cameras, each)) for each in (truths, estimates))
+    distances = lengths(truths[:, :3])
+    away = np.where(distances > 0, distances, np.nan)[:, None]
+    rays, errors = truths[:, :3] / away, estimates[:, :3] - truths[:, :3]
+    depths = (rays * errors).sum(axis=1)
+    x, y, z = (stacks.rows(stacks.relative(truths, IDENTITY))[:, :3] / away).T
+    speeds = np.fromiter(chain.from_iterable([each.motion or HIDDEN[:2] for each in sights]), float)
+    return np.array(
+        [
+            *(distances, depths, lengths(errors - depths[:, None] * rays)),
+            *speeds.reshape(-1, 2).T,
+            *np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]),
+        ]
+    )

@@ -3,7 +3,8 @@
 import filecmp
 import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +13,7 @@ from ros_adds.errors import InputError
 from ros_adds.formats.files import write_json
 from ros_adds.formats.results.columns import Columns, csv_bytes
 from ros_adds.formats.results.frames import FrameTable
+from ros_adds.formats.results.frames_file import write_rows
 from ros_adds.formats.results.ownership import (
     DRAWING,
     FRAMES,
@@ -39,7 +41,7 @@ class ResultFolder(ExitStack):
     def __init__(self, folder: Path, columns: Columns) -> None:
         super().__init__()
         check_folder(folder)
-        self._folder, self._columns, self.table = folder, columns, FrameTable(columns.names)
+        self._folder, self.table = folder, FrameTable(columns.names)
         with ExitStack() as opened:
             if not folder.exists():
                 opened.callback(self._remove_if_empty)
@@ -52,23 +54,24 @@ class ResultFolder(ExitStack):
             self._frames.write(csv_bytes([columns.names]))
             self.push(opened.pop_all())
 
-    def add(self, rows: Sequence[Sequence[object]]) -> None:
-        self._frames.write(self._columns.lines(rows))
-        self.table.add(rows)
-
     def finish(self, summary: Summary, drawings: dict[str, Drawing], draw: Draw) -> None:
-        self._frames.close()
         write_json(self._scratch / SUMMARY, summary, indent=1)
         write_json(self._scratch / DRAWING, drawings)
-        try:
-            draw(self._folder.resolve().name, self._scratch, self.table, self._scratch / REPORT)
-        except (InputError, OSError) as error:
-            self._replace_results()
-            raise PageError(
-                f"{error} The scores are in {self._folder}; `ros-adds report` makes their page.",
-                summary,
-            ) from error
+        failure: Exception | None = None
+        self.table.numbers()  # joins its parts, before two threads read them
+        with self._frames, ThreadPoolExecutor(1) as pool:
+            written = pool.submit(write_rows, self.table, self._frames)
+            try:
+                draw(self._folder.resolve().name, self._scratch, self.table, self._scratch / REPORT)
+            except (InputError, OSError) as error:
+                failure = error
+            written.result()
         self._replace_results()
+        if failure:
+            raise PageError(
+                f"{failure} The scores are in {self._folder}; `ros-adds report` makes their page.",
+                summary,
+            ) from failure
 
     def _make_scratch(self) -> "TemporaryDirectory[str]":
         try:

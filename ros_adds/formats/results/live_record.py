@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from io import FileIO
+from io import BytesIO, FileIO
 from itertools import count
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.evaluation.rows import Row
 from ros_adds.formats.files import write_json
 from ros_adds.formats.results.columns import Columns, csv_bytes
+from ros_adds.formats.results.frames import FrameTable
+from ros_adds.formats.results.frames_file import write_rows
 from ros_adds.formats.results.ownership import DRAWING, FRAMES, SUMMARY
 from ros_adds.formats.results.summary import drawings, summarise
 
@@ -41,7 +43,10 @@ class LiveRecord:
 
     def add(self, rows: Sequence[Row]) -> None:
         if rows:
-            self._append(self._columns.lines([self._columns.cells(row) for row in rows]))
+            table = FrameTable(self._columns.names)
+            table.add(self._columns.cells(rows))
+            write_rows(table, lines := BytesIO())
+            self._append(lines.getvalue())
 
     def save(self, notices: list[Notice], *, with_drawing: bool, last: bool = False) -> None:
         if self._file is None:

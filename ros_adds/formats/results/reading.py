@@ -14,7 +14,8 @@ from ros_adds.formats.migrations import (
     fill_summary,
     settings_added_after,
 )
-from ros_adds.formats.results.frames import Frames, FrameTable, spoilt
+from ros_adds.formats.results.frames import Frames, FrameTable
+from ros_adds.formats.results.frames_file import read_frames, spoilt
 from ros_adds.formats.results.ownership import DRAWING, FRAMES, SUMMARY
 from ros_adds.formats.results.schema import FORMAT_VERSION, Drawing, StoredSettings, Summary
 from ros_adds.metrics.table import METRICS
@@ -38,7 +39,7 @@ class Run:
         if (folder / DRAWING).is_file():  # a node that was killed early has written none
             with json_file(folder / DRAWING, "the drawing of a result folder") as drawings:
                 self.drawings = dict(drawings)
-        self.table = table or FrameTable.read(folder / FRAMES)
+        self.table = table or read_frames(folder / FRAMES)
         if unknown := set(self.table.names) - set(names):
             raise spoilt(folder / FRAMES, KeyError(unknown.pop()))
         self.frames = {name: self._frames_of(name) for name in names}

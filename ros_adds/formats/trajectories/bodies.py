@@ -44,13 +44,11 @@ def _rows(table: Table, keys: list[int], columns: ColumnRoles, candidates: list[
     """In the order of time, since a file may hold one body after the other."""
     rows, pose = list[_Row](), columns.body.columns
     for block in table.blocks((), pose):
-        places = zip(*(block.numbers[k] for k in pose[:3]), strict=True)
+        places = zip(*(block.numbers[k].tolist() for k in pose[:3]), strict=True)
+        times, cells = ([block.texts(k) for k in each] for each in (keys, candidates))
         for n, place in enumerate(places):
-            texts = (block.cells[k][n] for k in keys)
-            moment = tuple(float(text) if is_number(text) else hash(text) for text in texts)
-            rows.append(
-                _Row(moment or (len(rows),), place, [block.cells[k][n] for k in candidates])
-            )
+            moment = tuple(float(own[n]) if is_number(own[n]) else hash(own[n]) for own in times)
+            rows.append(_Row(moment or (len(rows),), place, [own[n] for own in cells]))
     return sorted(rows, key=lambda row: row.moment)
 
 

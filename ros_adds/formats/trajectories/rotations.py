@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from transforms3d.euler import euler2quat
 
-from ros_adds.geometry.pose import Pose, matrix_entries, normalised
+from ros_adds.geometry.pose import HIDDEN, Pose, matrix_entries, normalised
 
 Rotation = Callable[[Sequence[float]], Sequence[float]]
 
-HIDDEN: Pose = (math.nan,) * 7
 ANGLE_UNITS = {"rad": 1.0, "deg": math.pi / 180}
 OFF_UNIT = 0.05  # by which rounding may change the length of an axis or a quaternion
 _MOST_SKEW = 0.02
@@ -23,11 +22,6 @@ class PoseColumns(NamedTuple):
     columns: Sequence[int]  # three of position, and then those of the rotation
     rotation: Rotation
     unit: float  # metres
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether its numbers are a pose as they stand."""
-        return self.rotation is quaternion and self.unit == 1
 
     def pose(self, cells: Sequence[str]) -> Pose:
         """Blank cells are a hidden body."""

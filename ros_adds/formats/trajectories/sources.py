@@ -14,7 +14,7 @@ from ros_adds.formats.trajectories.matrices import (
     read_stacked,
 )
 from ros_adds.formats.trajectories.text_table import EXPECTED, read_table, side_by_side
-from ros_adds.streams.messages import Poses
+from ros_adds.streams.messages import Poses, PoseTable, row_by_row
 
 _UNREAD = {
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "a spreadsheet"),
@@ -29,7 +29,7 @@ _UNREAD = {
 
 def read_bodies(
     path: Path, damage: list[str], columns: Mapping[str | None, Sequence[str] | None]
-) -> Iterator[Poses]:
+) -> Iterator[Poses | PoseTable]:
     """`columns` holds those of each body that is asked for, by its name."""
     if len(set(columns.values())) > 1:
         return side_by_side(
@@ -39,14 +39,14 @@ def read_bodies(
             ]
         )
     name, own = next(iter(columns.items()))
-    rows = read_trajectory(path, damage, own, name)
+    rows = _read(path, damage, own, name)
     # A header is read in lower case.
     cased = {name.lower(): name for name in columns if name and name.lower() not in columns}
     return _renamed(rows, cased) if cased else rows
 
 
-def _renamed(rows: Iterator[Poses], names: Mapping[str, str]) -> Iterator[Poses]:
-    for row in rows:
+def _renamed(rows: Iterator[Poses | PoseTable], names: Mapping[str, str]) -> Iterator[Poses]:
+    for row in row_by_row(rows):
         for each in row.detections:
             each.name = names.get(each.name, each.name)
         yield row
@@ -64,6 +64,12 @@ def read_trajectory(
     path: Path, damage: list[str], columns: Sequence[str] | None = None, name: str | None = None
 ) -> Iterator[Poses]:
     """A row of zeros, NaN or blanks comes out as an unusable pose, like any other message."""
+    return row_by_row(_read(path, damage, columns, name))
+
+
+def _read(
+    path: Path, damage: list[str], columns: Sequence[str] | None, name: str | None
+) -> Iterator[Poses | PoseTable]:
     if path.is_dir():
         return read_folder(path)
     if path.suffix.lower() in ARRAY_SUFFIXES:

@@ -2,12 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from itertools import chain, count, pairwise, repeat, zip_longest
+from itertools import chain, count, islice, pairwise, zip_longest
 from operator import attrgetter
 from statistics import median
-from typing import Any
 
 import numpy as np
 
@@ -22,9 +21,10 @@ from ros_adds.formats.trajectories.headers import (
     prefixed,
     understand,
 )
-from ros_adds.formats.trajectories.rotations import HIDDEN, OFF_UNIT, quaternion
-from ros_adds.geometry.pose import Pose
-from ros_adds.streams.messages import Detection, Poses
+from ros_adds.formats.trajectories.rotations import OFF_UNIT, quaternion
+from ros_adds.geometry.matrices import Floats, lengths
+from ros_adds.geometry.pose import HIDDEN
+from ros_adds.streams.messages import Poses, PoseTable, row_by_row
 from ros_adds.timing import SECOND
 
 EXPECTED = "a stamp and a pose, such as `stamp x y z qx qy qz qw`"
@@ -46,7 +46,7 @@ _ROS2_ECHO = ["sec", "nanosec", "frame_id", *_POSE]
 
 def read_table(
     table: Table, given: Sequence[str] | None, wanted: str | None, damage: list[str]
-) -> Iterator[Poses]:
+) -> Iterator[Poses | PoseTable]:
     """`given` names the columns in place of a header, and `wanted` is a body that was asked for."""
     groups = prefixed(header := table.header or [])
     own = groups.get((wanted or "").lower(), {})
@@ -66,9 +66,9 @@ def read_table(
     return side_by_side(bodies)
 
 
-def side_by_side(bodies: Sequence[Iterator[Poses]]) -> Iterator[Poses]:
+def side_by_side(bodies: Sequence[Iterator[Poses | PoseTable]]) -> Iterator[Poses]:
     """Row by row."""
-    return filter(None, chain.from_iterable(zip_longest(*bodies)))
+    return filter(None, chain.from_iterable(zip_longest(*map(row_by_row, bodies))))
 
 
 def _read(
@@ -79,7 +79,7 @@ def _read(
     damage: list[str],
     *,
     is_one: bool = False,
-) -> Iterator[Poses]:
+) -> Iterator[Poses | PoseTable]:
     """Rows without a time get an index. Those without a column of names get `own_name`."""
     time = _best_time(table, columns.times)
     tick = _tick(table, time) if time else 0
@@ -93,18 +93,18 @@ def _read(
     )
     _check_vectors(table, columns)
 
-    def messages(block: TableRows) -> Iterator[Poses]:
-        stamps = _stamps(table, block, time, tick) if time else [0] * len(block.line_numbers)
-        names = (
-            repeat(own_name) if name is None else [cell.lstrip("/") for cell in block.cells[name]]
-        )
-        indices: Iterable[str | None] = repeat(None) if time else counter
+    def poses_in(block: TableRows) -> PoseTable:
+        rows = len(block.line_numbers)
+        stamps = _stamps(table, block, time, tick) if time else [0] * rows
+        names = [own_name] * rows if name is None else [n.lstrip("/") for n in block.texts(name)]
+        indices: Sequence[str | None] = [None] * rows if time else list(islice(counter, rows))
         if not time and columns.frame_number is not None:
-            indices = map(index_in, block.cells[columns.frame_number])
-        scores = repeat(0.0) if columns.score is None else map(_score, block.cells[columns.score])
-        found = map(Detection, names, repeat(""), stamps, _poses(table, block, columns), scores)
-        return map(
-            Poses, stamps, ([each] for each in found), repeat(is_named), repeat(unit), indices
+            indices = list(map(index_in, block.texts(columns.frame_number)))
+        scores = (
+            [0.0] * rows if columns.score is None else list(map(_score, block.texts(columns.score)))
+        )
+        return PoseTable(
+            stamps, _poses(table, block, columns), names, scores, indices, is_named, unit
         )
 
     def blocks() -> Iterator[TableRows]:
@@ -114,38 +114,39 @@ def _read(
             damage.append(cut)
 
     if time and _is_shuffled(table, time):
-        return iter(sorted(chain.from_iterable(map(messages, blocks())), key=attrgetter("stamp")))
-    return chain.from_iterable(map(messages, blocks()))
+        return iter(sorted(row_by_row(map(poses_in, blocks())), key=attrgetter("stamp")))
+    return map(poses_in, blocks())
 
 
-def _poses(table: Table, block: TableRows, columns: ColumnRoles) -> list[Pose]:
+def _poses(table: Table, block: TableRows, columns: ColumnRoles) -> Floats:
     body, hidden = columns.body, _hidden_rows(table, block, columns)
-    numbers = [block.numbers[column] for column in body.columns]
-    poses: list[Any] = list(zip(*numbers, strict=True))
+    poses = numbers = np.column_stack([block.numbers[column] for column in body.columns])
     if body.rotation is quaternion:
-        lengths = np.linalg.norm(numbers[3:], axis=0)
-        is_off = (abs(lengths - 1) > OFF_UNIT) & (lengths > 0) & (lengths < np.inf)
+        sizes = lengths(numbers[:, 3:])
+        is_off = (abs(sizes - 1) > OFF_UNIT) & (sizes > 0) & (sizes < np.inf)
         for row in np.flatnonzero(is_off).tolist():
             if row not in hidden:
-                fault = f"its quaternion has the length {lengths[row]:.3g}, and not 1. {_REMEDY}"
+                fault = f"its quaternion has the length {sizes[row]:.3g}, and not 1. {_REMEDY}"
                 raise table.error(fault, block.line_numbers[row])
-    for row, values in enumerate(poses) if not body.is_plain else ():
-        try:
-            if columns.may_be_degrees and any(abs(angle) > 6.3 for angle in values[3:]):
-                raise ValueError("its angles exceed 2π. Name their unit, as in `roll_deg`")
-            poses[row] = body.converted(values)
-        except ValueError as error:
-            if row not in hidden:
-                raise table.error(f"{error}. {_REMEDY}", block.line_numbers[row]) from None
-    for row in hidden:
-        poses[row] = HIDDEN
+        poses[:, :3] *= body.unit
+    else:
+        poses = np.empty((len(numbers), 7))
+        for row, values in enumerate(numbers.tolist()):
+            try:
+                if columns.may_be_degrees and any(abs(angle) > 6.3 for angle in values[3:]):
+                    raise ValueError("its angles exceed 2π. Name their unit, as in `roll_deg`")
+                poses[row] = body.converted(values)
+            except ValueError as error:
+                if row not in hidden:
+                    raise table.error(f"{error}. {_REMEDY}", block.line_numbers[row]) from None
+    poses[list(hidden)] = HIDDEN
     return poses
 
 
 def _hidden_rows(table: Table, block: TableRows, columns: ColumnRoles) -> set[int]:
     """By their flag. A number says that the body was seen if it is above 0."""
     hidden = set()
-    for row, flag in enumerate(() if columns.seen is None else block.cells[columns.seen]):
+    for row, flag in enumerate(() if columns.seen is None else block.texts(columns.seen)):
         is_seen = float(flag) > 0 if is_number(flag) else _FLAGS.get(flag.lower())
         if is_seen is None:
             fault = f"{flag!r:.30} does not say whether the body was seen. Write 1 or 0"
@@ -276,24 +277,26 @@ def _is_shuffled(table: Table, time: Time) -> bool:
 
 def _stamps(table: Table, block: TableRows, time: Time, tick: int) -> list[int]:
     """From the text, since a float resolves only 238 ns of a Unix time."""
-    texts = block.cells[time.column]
-    fractions = [] if time.fraction is None else block.numbers[time.fraction]
-    sizes = np.abs(block.numbers[time.column]) * tick + np.abs(fractions or 0)
+    texts = block.texts(time.column)
+    fractions = [] if time.fraction is None else block.numbers[time.fraction].tolist()
+    rough = block.numbers[time.column] * tick
+    sizes = np.abs(rough) + np.abs(fractions or 0)
     for row in np.flatnonzero(~(sizes < 9e18)).tolist():
         raise InputError(f"{table.path}: '{texts[row]}' is not a time. Remove that row.")
-    stamps = _in_ticks(texts, tick)
+    stamps = _in_ticks(texts, tick, rough)
     for row, fraction in enumerate(fractions):
         stamps[row] += round(fraction * time.fraction_tick)
     return stamps
 
 
-def _in_ticks(texts: Sequence[str], tick: int) -> list[int]:
+def _in_ticks(texts: Sequence[str], tick: int, rough: Floats) -> list[int]:
     """With equally many decimals in each row, the digits are a whole number already."""
-    places, joined = len(texts[0].partition(".")[2]), " ".join(texts)
-    number = rf"\d+\.\d{{{places}}}" if places else r"\d+"
-    if tick % 10**places or not re.fullmatch(rf"{number}(?: {number})*", joined, re.ASCII):
-        return [round(Decimal(text) * tick) for text in texts]
-    return list(map((tick // 10**places).__mul__, map(int, joined.replace(".", "").split())))
+    places, digits = len(texts[0].partition(".")[2]), " ".join(texts).replace(".", "")
+    if not tick % 10**places and not digits.encode().translate(None, b"0123456789 "):
+        stamps = np.fromstring(digits, np.int64, sep=" ") * (tick // 10**places)
+        if np.allclose(stamps, rough, rtol=1e-14, atol=0):
+            return list(stamps.tolist())
+    return [round(Decimal(text) * tick) for text in texts]
 
 
 def _tick(table: Table, time: Time) -> int:

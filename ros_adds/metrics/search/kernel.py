@@ -330,4 +330,4 @@ _SIGNATURES = [
     f"i8({f'{each}[::1], ' * 6}i8, i8, f8[:, ::1], f8, f8[:, :, ::1], f8[:, ::1])"
     for each in ("f4", "f8")
 ]
-fill_distances = machine_code(_fill_distances, _SIGNATURES, nogil=True)
+fill_distances: Callable[..., int] = machine_code(_fill_distances, _SIGNATURES, nogil=True)

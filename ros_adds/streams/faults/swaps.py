@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ros_adds import limits
+from ros_adds.compiling import compiled
+from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import IDENTITY, Distance, Pose, apart, compose, normalised, relative
-from ros_adds.streams.faults import EMPTY, Batch
-from ros_adds.timing import BREAK, NEVER, SECOND
+from ros_adds.streams.samples import NO_SAMPLES, Samples
+from ros_adds.timing import BREAK, SECOND
 
 _LONGEST = 11 * SECOND // 10
 _METRES, _RADIANS = 0.1, math.radians(15)  # a jump goes this far beyond what motion explains
@@ -48,24 +50,22 @@ class SwapFilter:
         self.accepted: deque[Jump] = deque(maxlen=100)  # that have not returned
         self.revoked: list[tuple[int, int]] = []
         self._may_teleport = may_teleport
-        self.held = EMPTY
-        self._before = EMPTY  # the newest valid sample that is not held
+        self.held = NO_SAMPLES
+        self._before = NO_SAMPLES  # the newest valid sample that is not held
         self._pace = Distance(0.0, 0.0)  # a second, of the latest step up to it that was no jump
 
-    def mend(self, new: Batch, *, flush: bool) -> Batch:
+    def mend(self, new: Samples, *, flush: bool) -> Samples:
         batch, known = self._before + self.held + new, len(self._before)
-        seen = np.flatnonzero(batch.is_seen)
-        places = seen[batch[seen].gaps(NEVER) > 0]  # of the valid samples that are in order
-        if not len(places):
+        if not (track := batch.without(faulty := batch.hidden_or_out_of_order())):
             return batch
-        track = batch[places]
         swapped, excursion = self._follow(track)
         self.swaps += len(swapped)
+        places = batch.places_without(faulty).tolist() if faulty else range(len(batch))
         batch = batch.hiding([n for a, b in swapped for n in range(places[a], places[b])])
         stop, last = len(batch), len(track) - 1
         if excursion and not flush:
             start = places[excursion.start]
-            is_young = batch.times[-1] - batch.times[start] <= _LONGEST
+            is_young = batch.time(-1) - batch.time(start) <= _LONGEST
             if is_young and stop - start <= 2 * limits.MESSAGE_RATE:
                 stop, last, self._pace = start, excursion.start - 1, excursion.pace
         if excursion and stop == len(batch):
@@ -73,12 +73,16 @@ class SwapFilter:
         self.held, self._before = batch[stop:], track[last : last + 1]
         return batch[known:stop]
 
-    def _follow(self, track: Batch) -> tuple[list[tuple[int, int]], _Excursion | None]:
+    def restart(self) -> None:
+        """Another segment follows, and nothing is held."""
+        self._before, self._pace = NO_SAMPLES, Distance(0.0, 0.0)
+
+    def _follow(self, track: Samples) -> tuple[list[tuple[int, int]], _Excursion | None]:
         """The stretches from a jump to its return, and the jump that has not returned."""
         swapped, excursion = [], None
         latest, latest_jump = 0, IDENTITY
-        for k in _long_steps(track):
-            if excursion and track.times[k] - track.times[excursion.start] > _LONGEST:
+        for k in _long_steps(track.poses):
+            if excursion and track.time(k) - track.time(excursion.start) > _LONGEST:
                 self._accept(track, excursion)
                 excursion = None
             if k - 1 > latest:
@@ -104,7 +108,7 @@ class SwapFilter:
             self._pace = _pace(track, len(track) - 1)
         return swapped, excursion
 
-    def _accept(self, track: Batch, excursion: _Excursion) -> None:
+    def _accept(self, track: Samples, excursion: _Excursion) -> None:
         self.accepted.append(_jump(track, excursion.start, excursion.all_jumps))
 
     def _ends_long_swap(self, jump: Jump) -> bool:
@@ -115,30 +119,41 @@ class SwapFilter:
         return True
 
 
-def _jump(track: Batch, k: int, motion: Pose) -> Jump:
+def _jump(track: Samples, k: int, motion: Pose) -> Jump:
     return Jump(
-        track.times[k], motion, tuple((track.poses[k, :3] - track.poses[k - 1, :3]).tolist())
+        track.time(k), motion, tuple((track.poses[k, :3] - track.poses[k - 1, :3]).tolist())
     )
 
 
-def _long_steps(track: Batch) -> list[int]:
+@compiled("(f8[:, ::1],)")
+def _long_steps(poses: Floats) -> list[int]:
     """The samples that lie further from the one before than any that is no jump need to."""
-    shifts, turns = np.diff(track.poses[:, :3], axis=0), track.poses[:, 3:]
-    sizes, products = (turns * turns).sum(axis=1), (turns[1:] * turns[:-1]).sum(axis=1)
-    is_turned = products**2 <= _LEAST_COSINE**2 * sizes[1:] * sizes[:-1]
-    is_long = is_turned | ((shifts * shifts).sum(axis=1) >= _METRES**2)
-    return [k + 1 for k in np.flatnonzero(is_long).tolist()]
+    steps = []
+    for k in range(1, len(poses)):
+        shift = product = size = size_before = 0.0
+        for axis in range(3):
+            shift += (poses[k, axis] - poses[k - 1, axis]) ** 2
+        for axis in range(3, 7):
+            own, before = poses[k, axis], poses[k - 1, axis]
+            product, size, size_before = (
+                product + own * before,
+                size + own**2,
+                size_before + before**2,
+            )
+        if shift >= _METRES**2 or product**2 <= _LEAST_COSINE**2 * size * size_before:
+            steps.append(k)
+    return steps
 
 
-def _pace(track: Batch, k: int) -> Distance:
+def _pace(track: Samples, k: int) -> Distance:
     metres, radians = apart(track.pose(k - 1), track.pose(k))
-    seconds = (track.times[k] - track.times[k - 1]) / SECOND
+    seconds = (track.time(k) - track.time(k - 1)) / SECOND
     return Distance(metres / seconds, radians / seconds)
 
 
-def _is_jump(track: Batch, k: int, usual: Distance) -> bool:
+def _is_jump(track: Samples, k: int, usual: Distance) -> bool:
     step = apart(track.pose(k - 1), track.pose(k))
-    seconds: float = (track.times[k] - track.times[k - 1]) / SECOND
+    seconds = (track.time(k) - track.time(k - 1)) / SECOND
     return (
         step.metres > _METRES + (3 * usual.metres + _SPEED) * seconds
         or step.radians > _RADIANS + (3 * usual.radians + _SPIN) * seconds

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ros_adds.errors import InputError
 from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.formats.trajectories.sources import read_bodies
-from ros_adds.streams.messages import Origin, Poses, Source
+from ros_adds.streams.messages import Origin, Poses, Source, row_by_row
 from ros_adds.streams.plan import Plan
 from ros_adds.timing import SECOND
 
@@ -26,7 +26,7 @@ def pair_by_index(files: Sequence[Path], plan: Plan) -> tuple[dict[Origin, Index
     frames: dict[Origin, dict[str, Poses]] = {}
     damage: dict[Origin, list[str]] = {path: [] for path in files}
     for path in files:
-        rows = read_bodies(path, damage[path], plan.uses[path].columns)
+        rows = row_by_row(read_bodies(path, damage[path], plan.uses[path].columns))
         if any(own.settings.pair_by_order for own in plan.objects.values()):
             frames[path] = _by_index(replace(row, index=str(k)) for k, row in enumerate(rows))
         elif (first := next(rows, None)) and first.index is not None:

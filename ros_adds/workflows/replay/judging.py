@@ -5,6 +5,7 @@ import os
 from collections import deque
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from operator import attrgetter
 
 from ros_adds.evaluation.aligner import Settled
 from ros_adds.evaluation.evaluator import Evaluator
@@ -36,7 +37,7 @@ class Judging:
         self.evaluator = Evaluator(
             plan,
             models,
-            Buffers(plan, recording.lookahead),
+            Buffers(plan, recording.reach),
             lambda source, truths: RecordedSchedule(
                 source, truths, recording.overview(source, self._wanted_of)
             ),
@@ -81,23 +82,23 @@ class Judging:
                 batch = []
         yield [*batch, *self._wanted(evaluator.align([], now, final=True))]
 
-    def _wanted(self, settled: list[Settled]) -> Iterator[Frame]:
+    def _wanted(self, settled: list[Settled]) -> list[Frame]:
         """Counts settle within the lookahead, so no frame is withdrawn."""
-        for each in settled:
-            for frame in each.frames() if isinstance(each, Pairing) else [each]:
-                if isinstance(frame, Frame) and self._is_in_span(frame.time):
-                    is_past_damage = frame.time > self._cut_off_at[frame.name]
-                    if not (is_past_damage and frame.is_silent):
-                        yield frame
+        frames = [each for each in settled if isinstance(each, Frame)]
+        if len(frames) < len(settled):
+            frames += (f for each in settled if isinstance(each, Pairing) for f in each.frames())
+        if self._span != (-math.inf, math.inf):
+            frames = [f for f in frames if self._span[0] <= self._seconds(f.time) <= self._span[1]]
+        cut_off_at = self._cut_off_at
+        frames = [
+            each for each in frames if not (each.time > cut_off_at[each.name] and each.is_silent)
+        ]
+        return sorted(frames, key=attrgetter("time"))
 
     def _wanted_of(self, whole: Span) -> Span:
         start, end = (self._seconds(whole.start) - limit for limit in self._span)
         length = (whole.end - whole.start) / SECOND
         return Span(*(whole.start + nanoseconds(min(max(-s, 0), length)) for s in (start, end)))
-
-    def _is_in_span(self, time: int) -> bool:
-        is_whole = self._span == (-math.inf, math.inf)
-        return is_whole or self._span[0] <= self._seconds(time) <= self._span[1]
 
     def _seconds(self, time: int) -> float:
         """From the recording's beginning."""

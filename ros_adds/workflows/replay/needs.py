@@ -8,7 +8,7 @@ from ros_adds.formats.bags.bag import Bag
 from ros_adds.formats.bags.storage import Channel
 from ros_adds.formats.messages.links import LinkReader
 from ros_adds.formats.messages.readers import reader_for
-from ros_adds.streams.messages import Arrived, CameraInfo, Origin, Poses, Source
+from ros_adds.streams.messages import Arrived, CameraInfo, Origin, Poses, PoseTable, Source
 from ros_adds.streams.plan import Plan
 
 _EARLY = 10_000  # messages; up to here, starting again costs little
@@ -79,6 +79,8 @@ class NeededLinks:
             for each in message.detections:
                 if each.frame not in self._frames:
                     self._use(each.frame)
+        elif isinstance(message, PoseTable):
+            self._use("")
 
     def _use(self, frame: str) -> None:
         self._frames.add(frame)

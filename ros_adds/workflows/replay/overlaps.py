@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from ros_adds.errors import InputError
 from ros_adds.geometry.pose import Pose
+from ros_adds.geometry.stacks import listed
 from ros_adds.streams.inputs import Address
 from ros_adds.streams.plan import BodyPlan, EstimatePlan
+from ros_adds.streams.samples import Samples
 from ros_adds.timing import SECOND, stamp_of
 from ros_adds.workflows.replay.parts import Part
 from ros_adds.workflows.replay.spool import Block
@@ -40,7 +42,9 @@ def copied_estimates(part: Part, earlier: Sequence[Part]) -> Part:
 def _poses(part: Part, block: Block) -> list[tuple[int, Pose]]:
     if isinstance(block.address, EstimatePlan):
         return [(e.time, e.detections[0].pose) for e in part.items(block) if e.detections]
-    return [(time, pose) for time, pose, _ in part.items(block) if pose]
+    samples: Samples = part.items(block)
+    seen = samples.without(samples.hidden())
+    return list(zip(seen.times(), listed(seen.poses, len(seen)), strict=True))
 
 
 def _answer_differently(one: Part, other: Part, source: Address) -> bool:

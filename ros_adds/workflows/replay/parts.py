@@ -31,7 +31,8 @@ class Part(NamedTuple):
     damage: list[str]
     copies: dict[Address, range]  # the times at which another input has the same estimates
 
-    def items(self, block: Block) -> list[Any]:
+    def items(self, block: Block) -> Any:
+        """`Samples`, or a list of estimates."""
         items, source = self.spool.items(block), block.address
         if not isinstance(source, EstimatePlan):
             return items

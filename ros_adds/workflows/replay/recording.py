@@ -4,7 +4,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from itertools import chain, islice, repeat
+from itertools import chain, groupby, islice, repeat
 from operator import itemgetter
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from ros_adds.formats.messages.readers import carries
 from ros_adds.formats.trajectories.sources import read_bodies
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.inputs import Address, Delivery, Link, Static, Streams
-from ros_adds.streams.messages import Arrived, FixedPose, Kind, Poses
+from ros_adds.streams.messages import Arrived, FixedPose, Kind, Poses, PoseTable
 from ros_adds.streams.plan import BodyPlan, EstimatePlan, Plan
 from ros_adds.streams.status import StreamStatus, over_all_inputs
 from ros_adds.timing import NEVER, SECOND, nanoseconds, segment_of, stamp_of
@@ -27,14 +27,14 @@ from ros_adds.workflows.replay.indices import pair_by_index
 from ros_adds.workflows.replay.needs import NeededLinks
 from ros_adds.workflows.replay.overlaps import copied_estimates
 from ros_adds.workflows.replay.parts import Part
-from ros_adds.workflows.replay.spool import Block, Spool
+from ros_adds.workflows.replay.spool import BLOCK_SPAN, Block, Spool
 from ros_adds.workflows.replay.takes import DAY, takes_of, within_a_day
 
 # What is being done, and the share of it that is done if that is known.
 Progress = Callable[[str, float | None], None]
 
 _MESSAGES_AT_ONCE = 2500
-_REPLAY_PROGRESS_PERIOD = 50  # blocks
+_REPLAY_PROGRESS_PERIOD = 10  # blocks
 
 
 class Recording(ExitStack):
@@ -48,6 +48,7 @@ class Recording(ExitStack):
         self._bags, self._plan, self._progress = bags, plan, progress
         longest = max(own.settings.max_latency for own in plan.objects.values())
         self.lookahead = nanoseconds(longest) + SECOND  # within it, all that bears on a frame comes
+        self.reach = self.lookahead + BLOCK_SPAN  # by which a stream may be ahead of the frames
         self._files = sorted(origin for origin in plan.uses if isinstance(origin, Path))
         self._indexed, self._notices = pair_by_index(self._files, plan)
         self._message_count = 0
@@ -96,7 +97,8 @@ class Recording(ExitStack):
         blocks = (
             (part, block) for part in files for own in truths for block in part.blocks.get(own, ())
         )
-        rows = sorted({sample[0] for part, block in blocks for sample in part.items(block)})
+        times = chain.from_iterable(part.items(block).times() for part, block in blocks)
+        rows = [time for time, _ in groupby(sorted(times))]
         is_indexed = source.source.origin in self._indexed
         lasting = (address for part in self._parts for address, _ in part.lasting)
         is_fixed = isinstance(source.truth.source, FixedPose) or any(
@@ -144,8 +146,8 @@ class Recording(ExitStack):
 
     def replay(self) -> Iterator[tuple[int, list[Delivery]]]:
         """All that was placed, each piece with the time up to which it completes the recording."""
-        # A depth image is at hand only for a moment. Otherwise, a piece twice a second is enough.
-        period = 0 if self._plan.depths else SECOND // 2
+        # A depth image is at hand only for a moment. Otherwise, larger pieces take less time.
+        period = 0 if self._plan.depths else BLOCK_SPAN // 2
         placed = [each for part in self._parts for each in part.lasting]
         time, given_at = 0, 2 * NEVER
         depths = map(self._depth_images, self._bags)
@@ -169,7 +171,7 @@ class Recording(ExitStack):
             read = bag.messages(self._topics(bag, links), links.reader)
             if clock := clocks.get(bag.path):
                 read = ((topic, message, clock.at(time)) for topic, message, time in read)
-            part = self._part(str(bag.path), links.noting(read), [])
+            part = self._part(str(bag.path), _batches(links.noting(read)), [])
             span = bag.start, bag.end
             if clock and span[0] is not None and span[1] is not None:
                 span = clock.at(span[0]), clock.at(span[1])
@@ -177,27 +179,26 @@ class Recording(ExitStack):
             if links.has_missed_some:
                 return []
         for path in self._files:
-            rows: Iterable[Poses]
+            rows: Iterable[Poses | PoseTable]
             if path in self._indexed:
                 rows, damage = self._indexed[path]
             else:
                 rows = read_bodies(path, damage := [], self._plan.uses[path].columns)
             messages = links.noting(zip(repeat(path), rows, repeat(None)))
-            parts.append(self._part(str(path), messages, damage))
+            parts.append(self._part(str(path), _batches(messages), damage))
         return [] if links.has_missed_some else parts
 
-    def _part(self, name: str, messages: Iterator[Arrived], damage: list[str]) -> Part:
-        streams, final = Streams(self._plan), False
+    def _part(self, name: str, batches: Iterator[list[Arrived]], damage: list[str]) -> Part:
+        streams = Streams(self._plan)
         blocks, lasting = defaultdict[Address, list[Block]](list), list[Delivery]()
-        while not final:
-            batch = list(islice(messages, _MESSAGES_AT_ONCE))
-            final = len(batch) < _MESSAGES_AT_ONCE
-            for address, items in streams.add(batch, final=final):
+        for batch in chain(batches, [[]]):
+            for address, items in streams.add(batch, final=not batch):
                 if isinstance(address, BodyPlan | Link | EstimatePlan):
                     blocks[address] += self._spool.park(address, items)
                 else:
                     lasting.append((address, items))
-            self._message_count += len(batch)
+            first = batch[0][1] if batch else None
+            self._message_count += len(first if isinstance(first, PoseTable) else batch)
             self._progress(f"Reading, {self._message_count:,} messages", None)
         return Part(name, streams, self._spool, dict(blocks), lasting, (None, None), damage, {})
 
@@ -239,7 +240,7 @@ class Recording(ExitStack):
         """Where the ground truth is in another bag."""
         parts = self._holding(source.truth)
         delay = parts[-1].streams.bodies[source.truth].delay if parts else None
-        return estimates if delay is None else [e._replace(truth_delay=delay) for e in estimates]
+        return estimates if delay is None else [e.behind(delay) for e in estimates]
 
     def _depth_images(self, bag: Bag) -> Iterator[tuple[int, Delivery]]:
         """Each is handed over just before the frames of its time are judged."""
@@ -250,6 +251,13 @@ class Recording(ExitStack):
         for batch in chain(batches, [[]]):
             for address, images in streams.add(batch, final=not batch):
                 yield from ((image[0] + shift, (address, [image])) for image in images)
+
+
+def _batches(messages: Iterator[Arrived]) -> Iterator[list[Arrived]]:
+    """A block of a table is a batch by itself."""
+    for first in messages:
+        count = 0 if isinstance(first[1], PoseTable) else _MESSAGES_AT_ONCE - 1
+        yield [first, *islice(messages, count)]
 
 
 def _origins(part: Part) -> list[int]:

@@ -1,55 +1,69 @@
-"""Parks what the streams have placed in time, in blocks of about a second.
+"""Parks what the streams have placed in time, in blocks of some seconds.
 
 A recording can then be replayed in the order of time, however it was written, after one pass over
-it. A short one stays in memory, and the rest of a long one goes to a temporary file.
+it. An hour of one object stays in memory, and the rest goes to a temporary file.
 """
 
 import pickle
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator
+from itertools import groupby, pairwise
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.inputs import Address
+from ros_adds.streams.samples import Samples
 
-POSES_IN_MEMORY = 180_000  # about 70 MB
-_SPAN_BITS = 30  # of the nanoseconds in a block
+BYTES_IN_MEMORY = 160_000_000
+_SAMPLE_BYTES, _ESTIMATE_BYTES, _DETECTION_BYTES = 72, 400, 350
+_SPAN_BITS = 33
+BLOCK_SPAN = 1 << _SPAN_BITS  # nanoseconds
 
 
 class Block(NamedTuple):
     address: Address
     first: int  # the times of its first and last item
     last: int
-    content: list[Any] | int  # the items, or their place in the file
+    content: Samples | list[Estimate] | int  # the items, or their place in the file
 
 
 class Spool:
     def __init__(self) -> None:
         self._file = TemporaryFile()  # noqa: SIM115 (closed by `close`)
-        self._room = POSES_IN_MEMORY
+        self._room = BYTES_IN_MEMORY
 
-    def park(self, address: Address, items: Sequence[Any]) -> Iterator[Block]:
-        for _, group in groupby(items, lambda item: item[0] >> _SPAN_BITS):
+    def park(self, address: Address, items: Samples | list[Estimate]) -> Iterator[Block]:
+        if isinstance(items, Samples):
+            cuts = np.flatnonzero(np.diff(items.stamps >> _SPAN_BITS)) + 1
+            for start, end in pairwise([0, *cuts.tolist(), len(items)]):
+                content = self._kept(items[start:end], _SAMPLE_BYTES * (end - start))
+                yield Block(address, items.time(start), items.time(end - 1), content)
+            return
+        for _, group in groupby(items, lambda each: each.time >> _SPAN_BITS):
             own = list(group)
-            content: list[Any] | int = own
-            self._room -= len(own)
-            if isinstance(own[0], Estimate):
-                self._room -= sum(len(each.detections) for each in own)
-            if self._room < 0:
-                content = self._file.seek(0, 2)
-                pickle.dump(own, self._file)
-            yield Block(address, own[0][0], own[-1][0], content)
+            poses = sum([len(each.detections) for each in own])
+            content = self._kept(own, _ESTIMATE_BYTES * len(own) + _DETECTION_BYTES * poses)
+            yield Block(address, own[0].time, own[-1].time, content)
 
-    def items(self, block: Block) -> list[Any]:
-        if isinstance(block.content, list):
+    def items(self, block: Block) -> Any:
+        if not isinstance(block.content, int):
             return block.content
         self._file.seek(block.content)
-        return list(pickle.load(self._file))
+        return pickle.load(self._file)
 
     def clear(self) -> None:
         self._file.truncate(0)
-        self._room = POSES_IN_MEMORY
+        self._room = BYTES_IN_MEMORY
 
     def close(self) -> None:
         self._file.close()
+
+    def _kept(self, items: Samples | list[Estimate], size: int) -> Samples | list[Estimate] | int:
+        self._room -= size
+        if self._room >= 0:
+            return items
+        place = self._file.seek(0, 2)
+        pickle.dump(items, self._file)
+        return place

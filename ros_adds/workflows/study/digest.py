@@ -143,5 +143,5 @@ def _held(run: Run, name: str) -> float:
     for segment, stamp, correct in sorted(zip(*(r[judged].tolist() for r in rows), strict=True)):
         time = offset.to_truth(stamp)
         take = int(segment) * (len(starts) + 1) + sum(start <= time for start in starts)
-        tally.add(Moment(time, stamp, correct == 1, take, step))
+        tally.add([Moment(time, stamp, correct == 1, take, step)])
     return tally.held / SECOND
