@@ -76,19 +76,18 @@ class Aligner:
         while done < ready:
             # Where the first may have to wait, the look-ups of the others might be in vain.
             batch = queue[done : done + 1 if may_wait else ready]
-            waits = may_wait and len(queue) - done <= limits.MESSAGE_RATE
-            if (frames := self._judge_all(batch, now, waits)) is None:
+            has_room = len(queue) - done <= limits.MESSAGE_RATE
+            if (frames := self._judge_all(batch, now, may_wait, may_wait and has_room)) is None:
                 until = batch[0].estimate.time
                 break
-            missed = self._missed(batch[-1].estimate.time, may_wait=may_wait)
-            settled += sorted([*missed, *frames], key=attrgetter("time")) if missed else frames
+            settled += frames
             done += len(batch)
         del queue[:done]
         if final:  # a lone last stamp counts only once it is judged
             settled += self._recount(now, final=True)
         if may_wait:
             until = min(until, self._overtaken_since())
-        settled += self._missed(until, may_wait=may_wait)
+        settled += self._missed(until, self.frame_id, may_wait=may_wait)
         # Estimates on another clock may lie ahead of all ground truth, and would wait for ever.
         while may_wait and queue and now - queue[-1].received > self.schedule.max_latency:
             settled += left_out(queue.pop(), self.targets, Status.NO_GROUND_TRUTH)
@@ -124,8 +123,7 @@ class Aligner:
         due = self.schedule.due(now, final=final)
         return [each for silences in self._silences for each in silences.update(due)]
 
-    def _missed(self, until: int, *, may_wait: bool) -> list[Frame]:
-        frame_id = self.frame_id
+    def _missed(self, until: int, frame_id: str | None, *, may_wait: bool) -> list[Frame]:
         return [
             f for each in self._silences for f in each.settle(until, frame_id, may_wait=may_wait)
         ]
@@ -143,13 +141,22 @@ class Aligner:
                     has_ended=final,
                 )
 
-    def _judge_all(self, batch: list[Waiting], now: int, may_wait: bool) -> list[Settled] | None:
-        truths, settled = Truths(self.targets, [each.estimate for each in batch]), list[Settled]()
+    def _judge_all(
+        self, batch: list[Waiting], now: int, is_live: bool, may_wait: bool
+    ) -> list[Settled] | None:
+        """With the frames that were missed before each, which are judged in its frame."""
+        truths = Truths(self.targets, [each.estimate for each in batch])
+        settled, missed, time = list[Settled](), list[Frame](), NEVER
         for waiting in batch:
+            frame_id = self.frame_id
             if (frames := self._judge(waiting, truths, now, may_wait)) is None:
                 return None
+            if self._frame_id != frame_id:
+                missed += self._missed(time, frame_id, may_wait=is_live)
             settled += frames
-        return settled
+            time = waiting.estimate.time
+        missed += self._missed(time, self.frame_id, may_wait=is_live)
+        return sorted([*missed, *settled], key=attrgetter("time")) if missed else settled
 
     def _judge(
         self, waiting: Waiting, truths: Truths, now: int, may_wait: bool

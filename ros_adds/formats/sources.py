@@ -12,15 +12,8 @@ from ros_adds.geometry.pose import is_usable, normalised
 from ros_adds.settings.config import Config
 from ros_adds.settings.schema import UNITS, Settings
 from ros_adds.settings.values import Beside, is_path, still_pose
-from ros_adds.streams.messages import (
-    Detection,
-    FixedPose,
-    Origin,
-    Poses,
-    Source,
-    row_by_row,
-    split_name,
-)
+from ros_adds.streams.batches import row_by_row
+from ros_adds.streams.messages import Detection, FixedPose, Origin, Poses, Source, split_name
 from ros_adds.streams.plan import Plan, Sources
 
 

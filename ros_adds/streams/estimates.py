@@ -161,14 +161,17 @@ class EstimateStream:
 
     def _estimates(self, placed: Placed) -> Iterator[Estimate]:
         base, stamps, arrivals, is_wild = placed
-        segment = segment_of(base)
+        first, last = base - BREAK, base + BREAK  # of the segment
         for on_truth, arrival in zip(stamps, arrivals, strict=True):
-            stamp, (truth_time, truth_arrival), said = self._said.popleft()
+            stamp, truth_then, said = self._said.popleft()
             if self._clock.is_unstamped:
                 own = self._plan.offset.from_truth(on_truth)
                 stamp = own if abs(own - stamp) > 2 else stamp  # its time of receipt stands in
-            if truth_arrival is not None and segment_of(truth_time) == segment:
-                self._truth_delay = truth_arrival - truth_time + base
+            truth_time, truth_arrival = truth_then
+            if self._truth and NEVER < truth_time < first:  # it was held across a restart
+                truth_time, truth_arrival = self._truth.clock.latest
+            if truth_arrival is not None and first < truth_time < last:
+                self._truth_delay = truth_arrival - (truth_time - base)
             elif truth_arrival is not None and self._truth_delay is None:
                 self._truth_delay = truth_arrival - stamp_of(truth_time)
             latency, lag = _delays(stamp, on_truth, arrival, self._truth_delay)
@@ -178,10 +181,10 @@ class EstimateStream:
         """Lists of other classes may have other latencies."""
         own = [each for each in estimates if each.detections and each.lag is not None]
         if self._truth and own:
-            self._steps.note([each.time for each in own], [each.arrival for each in own])
-            step = max(self._steps.latest, self._truth.steps.latest)
-            for each in own:
-                self._lone_step.note(each.time, each.lag or 0, step)
+            times = [each.time for each in own]
+            self._steps.note(0, times, [each.arrival for each in own])
+            steps = [*self._steps.recent, *self._truth.clock_steps.recent]
+            self._lone_step.note(zip(times, [each.lag or 0 for each in own], strict=True), steps)
 
 
 class _ClassLists:

@@ -1,12 +1,18 @@
 """One tracked body in one input: takes its source's messages and keeps the tracker's faults out."""
 
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
 from ros_adds.geometry.pose import HIDDEN
+from ros_adds.streams.batches import PoseTable, together
 from ros_adds.streams.faults.bunches import BunchSpreader
 from ros_adds.streams.faults.freezes import FreezeFilter
 from ros_adds.streams.faults.swaps import SwapFilter
-from ros_adds.streams.messages import Poses, PoseTable, Source
+from ros_adds.streams.messages import Detection, Poses, Source
 from ros_adds.streams.plan import BodyPlan
-from ros_adds.streams.samples import NO_SAMPLES, Sampler, Samples
+from ros_adds.streams.samples import NO_SAMPLES, Sampler, Samples, packed
 from ros_adds.streams.selector import Selector
 from ros_adds.streams.status import BodyStatus
 from ros_adds.timing import FOREVER, NEVER, SECOND, stamp_of
@@ -15,6 +21,7 @@ from ros_adds.timing.stream_clock import StreamClock
 from ros_adds.timing.timeline import Rank, Timeline
 
 _LONGEST_BUNCH = SECOND // 50  # of waiting for more samples of it
+_MENDED_AT_ONCE = 1024  # samples, which share one period
 
 
 class BodyStream:
@@ -28,7 +35,7 @@ class BodyStream:
         self._first = NEVER  # the time of the first message
         self._base = 0  # of the segment that the filters are in
         self._bunches, self._swaps = BunchSpreader(), SwapFilter(may_teleport=not plan.drop_repeats)
-        self.steps, self._steps_revoked = ClockSteps(), 0
+        self.clock_steps, self._steps_revoked = ClockSteps(), 0
         self._freezes = FreezeFilter(drop_repeats=plan.drop_repeats)
         self._quiet_since = 0
         self._is_indexed = False  # its frames follow from no motion, so none is a tracker's fault
@@ -64,32 +71,21 @@ class BodyStream:
         """From and to when samples that were given out have since turned out to be false."""
         spans = [*self._freezes.revoked, *self._swaps.revoked]
         self._freezes.revoked, self._swaps.revoked = [], []
-        if self.steps.count > self._steps_revoked and (step := self.steps.latest).size > 0:
-            spans.append((step.after, step.before + 1))  # two moments share these stamps
-        self._steps_revoked = self.steps.count
+        steps = self.clock_steps
+        if new := steps.count - self._steps_revoked:
+            # Two moments share the stamps through which the clock went again.
+            spans += [(s.after, s.before + 1) for s in list(steps.recent)[-new:] if s.size > 0]
+            self._steps_revoked = steps.count
         return spans
 
     def add(self, message: Poses, arrival: int | None) -> None:
-        found = self.selector.pick(message, not message.are_transforms or self._takes_any_name)
-        if self.selector.is_unclear:
-            return
-        self._is_indexed = message.index is not None
-        for each in found:
-            self._sampler.add(each.stamp, arrival, each.pose, each.frame)
-        if not found and not message.are_transforms and message.stamp:
-            self._sampler.add(message.stamp, arrival, HIDDEN, "")
+        for each in self._pick(message, 1):
+            self._sampler.add(each.stamp, arrival, packed(*each.pose), each.frame)
 
-    def add_table(self, table: PoseTable) -> None:
-        """Rows that differ only in their numbers are picked as one."""
-        if (
-            (row := table.typical_row())
-            and self.selector.pick(row)
-            and not self.selector.is_unclear
-        ):
-            self._sampler.add_rows(table.stamps, table.poses)
-        else:
-            for row in table:
-                self.add(row, None)
+    def steps(self, table: PoseTable) -> Iterator[object]:
+        """Its names count at once. It is picked from in its turn, when those of all tables do."""
+        self._pick(table.columns, len(table))
+        return chain.from_iterable(map(self._picked_rows, [table]))
 
     def take(self, now: int, *, final: bool) -> list[Samples]:
         """The samples that are mended by now. With `final`, nothing is held back any longer."""
@@ -102,8 +98,11 @@ class BodyStream:
             if self._first == NEVER:
                 self._first = samples.time(0)
             self._quiet_since = now
-            self.steps.note(samples.times(), placed.arrivals)
-            mended.append(self._mend(samples))
+            self.clock_steps.note(placed.base, placed.stamps, placed.arrivals)
+            starts = range(0, len(samples), _MENDED_AT_ONCE)
+            mended.append(
+                Samples.joined([self._mend(samples[k : k + _MENDED_AT_ONCE]) for k in starts])
+            )
         if final or (self._bunches.held and now - self._quiet_since > _LONGEST_BUNCH):
             mended.append(self._mend(NO_SAMPLES, is_quiet=True, has_ended=final))
         return mended
@@ -121,10 +120,26 @@ class BodyStream:
             longest_bunch=self._bunches.largest_move,
             swaps=self._swaps.swaps,
             jumps=tuple(
-                jump for jump in self._swaps.accepted if not self.steps.explains(jump.time)
+                jump for jump in self._swaps.accepted if not self.clock_steps.explains(jump.time)
             ),
-            clock_steps=(self.steps.latest,) if self.steps.count else (),
+            clock_steps=tuple(self.clock_steps.recent)[-1:],
         )
+
+    def _picked_rows(self, table: PoseTable) -> Iterator[object]:
+        found = self._pick(table.columns, 0)
+        return together([self._sampler.steps(table, each) for each in found])
+
+    def _pick(self, message: Poses, count: int) -> list[Detection]:
+        """A list without the body says that it is hidden."""
+        found = self.selector.pick(
+            message, self._takes_any_name or not message.are_transforms, count
+        )
+        if self.selector.is_unclear:
+            return []
+        self._is_indexed = message.index is not None
+        if not found and not message.are_transforms and np.any(message.stamp):
+            return [Detection("", "", message.stamp, HIDDEN)]
+        return found
 
     def _mend(
         self, samples: Samples, *, is_quiet: bool = False, has_ended: bool = False

@@ -1,16 +1,20 @@
 """The streams of one input: the node's topics, a bag or a file. Messages in, placed data out."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import starmap
+from typing import Any, NamedTuple, Protocol
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ros_adds import limits
+from ros_adds.geometry import stacks
 from ros_adds.geometry.pose import is_usable, normalised
 from ros_adds.settings.schema import UNITS
+from ros_adds.streams.batches import Batch, PoseTable, together
 from ros_adds.streams.estimates import EstimateStream
 from ros_adds.streams.ground_truth import BodyStream
 from ros_adds.streams.messages import (
@@ -20,13 +24,13 @@ from ros_adds.streams.messages import (
     DepthImage,
     Detection,
     Label,
+    Message,
     Origin,
     Poses,
-    PoseTable,
     Source,
 )
 from ros_adds.streams.plan import BodyPlan, DepthPlan, EstimatePlan, LabelPlan, Plan, TreePlan
-from ros_adds.streams.samples import Sampler
+from ros_adds.streams.samples import Sampler, packed
 from ros_adds.streams.status import StreamStatus
 from ros_adds.streams.tf_tree import ByLink
 from ros_adds.timing import SECOND, stamp_of
@@ -58,7 +62,23 @@ Address = BodyPlan | EstimatePlan | DepthPlan | LabelPlan | Link | Static | Cali
 Delivery = tuple[Address, Any]  # `Samples`, or else a list of tuples that each begin with a time
 
 _SAME_CLOCK = SECOND
-_Reader = Callable[[Any, int | None], None]  # takes a message, and its arrival
+
+
+class _Reader(Protocol):
+    """Of one origin's poses."""
+
+    def add(self, message: Poses, arrival: int | None) -> None: ...
+
+    def steps(self, table: PoseTable) -> Iterator[object]:
+        """Each step adds the next row."""
+
+
+class _RowByRow:
+    def __init__(self, add: Callable[[Poses, int | None], None]) -> None:
+        self.add: Any = add
+
+    def steps(self, table: PoseTable) -> Iterator[object]:
+        return map(self.add, table, table.arrivals)
 
 
 class Streams:
@@ -78,12 +98,10 @@ class Streams:
         self._calibrations: dict[str, CameraInfo] = {}
         self._labels = dict.fromkeys(plan.labels, (0, ""))  # the latest, with its segment
         self._placed: list[Delivery] = []
-        by_unit: dict[tuple[Origin, float | None], list[_Reader]] = defaultdict(list)
+        # By origin, and by the unit in which the readers take its positions.
+        self._readers: dict[Origin, dict[float | None, list[_Reader]]] = {}
         for origin, unit, reader in self._connections():
-            by_unit[origin, unit].append(reader)
-        self._readers: dict[Origin, list[_Reader]] = defaultdict(list)
-        for (origin, unit), readers in by_unit.items():
-            self._readers[origin] += [partial(_in_unit, unit, readers)] if unit else readers
+            self._readers.setdefault(origin, {}).setdefault(unit, []).append(reader)
 
     def add(
         self, messages: Iterable[Arrived], now: int = 0, *, final: bool = False
@@ -92,24 +110,24 @@ class Streams:
 
         `now` is nanoseconds on a clock that times the wait for messages that would settle a doubt.
         """
-        for origin, message, arrival in messages:
-            if isinstance(message, Poses):
-                for reader in self._readers[origin]:
-                    reader(message, arrival)
-            elif isinstance(message, PoseTable):
-                self._add_table(origin, message)
-            elif isinstance(message, CameraInfo):
-                self._add_calibration(str(origin), message, arrival)
-            elif isinstance(message, Label):
-                for labels in (each for each in self._labels if each.origin == origin):
-                    self._add_label(labels, message, arrival)
-            elif isinstance(message, Clock):
-                self.timeline.follow_clock(message.stamp)
-            elif isinstance(message, DepthImage):
-                for plan, images in self._depths.items():
-                    if plan.topic == origin:
-                        images.add(message, arrival)
+        for each in messages:
+            self._add(*each)
         return self._take(now, final=final)
+
+    def add_batch(self, batch: Batch) -> list[Delivery]:
+        """Names are picked once for a table, but its rows reach their clocks in their turns."""
+        sources: list[Iterator[object]] = [starmap(self._add, batch.singles)]
+        for origin, table in batch.tables:
+            steps = [
+                reader.steps(scaled)
+                for unit, readers in self._readers[origin].items()
+                for scaled in [table.in_unit(unit) if unit else table]
+                for reader in readers
+            ]
+            sources.append(together(steps))
+        for turn in batch.turns:
+            next(sources[turn])
+        return self._take(0, final=False)
 
     def reset(self) -> None:
         """Forget the sources' names, and that their clocks have parted."""
@@ -125,6 +143,24 @@ class Streams:
             any(tree.overflowed for tree in self._trees.values()),
             self.timeline.segment,
         )
+
+    def _add(self, origin: Origin, message: Message, arrival: int | None) -> None:
+        if isinstance(message, Poses):
+            for unit, readers in self._readers[origin].items():
+                scaled = message.in_unit(unit) if unit else message
+                for reader in readers:
+                    reader.add(scaled, arrival)
+        elif isinstance(message, CameraInfo):
+            self._add_calibration(str(origin), message, arrival)
+        elif isinstance(message, Label):
+            for labels in (each for each in self._labels if each.origin == origin):
+                self._add_label(labels, message, arrival)
+        elif isinstance(message, Clock):
+            self.timeline.follow_clock(message.stamp)
+        elif isinstance(message, DepthImage):
+            for plan, images in self._depths.items():
+                if plan.topic == origin:
+                    images.add(message, arrival)
 
     def _take(self, now: int, *, final: bool) -> list[Delivery]:
         placed, self._placed = self._placed, []
@@ -142,27 +178,20 @@ class Streams:
 
     def _connections(self) -> Iterator[tuple[Origin, float | None, _Reader]]:
         for tree, links in self._trees.items():
-            yield from ((topic, None, links.add) for topic in tree.moving)
-            yield from ((topic, None, links.add_static) for topic in tree.static)
+            yield from ((topic, None, links) for topic in tree.moving)
+            yield from ((topic, None, _RowByRow(links.add_static)) for topic in tree.static)
         for body, stream in self.bodies.items():
             assert isinstance(body.source, Source)
-            origin, add_static = body.source.origin, partial(self._add_static, body)
-            yield origin, body.unit, add_static if body.is_static else stream.add
+            origin, add_static = body.source.origin, _RowByRow(partial(self._add_static, body))
+            yield origin, body.unit, add_static if body.is_static else stream
             if origin in body.tree.moving:
                 yield from ((topic, body.unit, add_static) for topic in body.tree.static)
         for plan, estimates in self.estimates.items():
-            yield plan.source.origin, UNITS.get(plan.settings.estimate_units), estimates.add
-
-    def _add_table(self, origin: Origin, table: PoseTable) -> None:
-        """The rows of several streams reach their clocks in turn."""
-        bodies = [each for each in self.bodies if getattr(each.source, "origin", None) == origin]
-        if len(bodies) == 1 and all(each.source.origin != origin for each in self.estimates):
-            unit = bodies[0].unit
-            self.bodies[bodies[0]].add_table(table.in_unit(unit) if unit else table)
-            return
-        for row in table:
-            for reader in self._readers[origin]:
-                reader(row, None)
+            yield (
+                plan.source.origin,
+                UNITS.get(plan.settings.estimate_units),
+                _RowByRow(estimates.add),
+            )
 
     def _add_static(self, body: BodyPlan, message: Poses, arrival: int | None) -> None:
         for each in self.bodies[body].selector.pick(message):
@@ -187,12 +216,6 @@ class Streams:
             stamp = stamp if abs(stamp - by_streams) < _SAME_CLOCK else by_streams
         self._labels[plan] = latest
         self._placed.append((plan, [(timeline.segment, stamp, label.text)]))
-
-
-def _in_unit(unit: float, readers: list[_Reader], message: Poses, arrival: int | None) -> None:
-    scaled = message.in_unit(unit)
-    for reader in readers:
-        reader(scaled, arrival)
 
 
 class _DepthStream:
@@ -234,7 +257,16 @@ class _TreeStream:
     def add(self, message: Poses, arrival: int | None) -> None:
         for each in filter(_is_link, message.detections):
             link = self._heard[each.name] = self._links.sent(each.name)
-            link.add(each.stamp, arrival, each.pose, each.frame)
+            link.add(each.stamp, arrival, packed(*each.pose), each.frame)
+
+    def steps(self, table: PoseTable) -> Iterator[object]:
+        links = [each for each in table.columns.detections if _has_two_frames(each)]
+        for each in links:
+            stacks.hide_unusable(poses := table.poses(each))
+            if np.isnan(poses).any():
+                return _RowByRow(self.add).steps(table)
+        self._heard |= {each.name: self._links.sent(each.name, len(table)) for each in links}
+        return together([self._heard[each.name].steps(table, each) for each in links])
 
     def add_static(self, message: Poses, arrival: int | None) -> None:
         latest = self._latest_static
@@ -256,5 +288,9 @@ class _TreeStream:
         return placed
 
 
+def _has_two_frames(transform: Detection) -> bool:
+    return transform.name not in ("", transform.frame)
+
+
 def _is_link(transform: Detection) -> bool:
-    return transform.name not in ("", transform.frame) and is_usable(transform.pose)
+    return _has_two_frames(transform) and is_usable(transform.pose)

@@ -3,17 +3,13 @@
 Every stamp here is in nanoseconds on its publisher's clock, and every position in metres.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
-from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import IDENTITY, Pose
 
 
@@ -82,43 +78,6 @@ class Poses:
         return Poses(self.stamp, detections, self.are_transforms, unit, self.index)
 
 
-@dataclass(slots=True)
-class PoseTable:
-    """Rows of a table by column, each of which is a message of one pose."""
-
-    stamps: list[int]
-    poses: Floats  # Nx7
-    names: Sequence[str]
-    scores: Sequence[float]
-    indices: Sequence[str | None]
-    are_transforms: bool
-    unit: float
-
-    def __len__(self) -> int:
-        return len(self.stamps)
-
-    def __iter__(self) -> Iterator[Poses]:
-        return map(self._row, range(len(self)), map(tuple, self.poses.tolist()))
-
-    def typical_row(self) -> Poses | None:
-        """One with as whole a pose as any; None if the rows differ in more than their numbers."""
-        if self.indices[0] is not None or self.names.count(self.names[0]) < len(self):
-            return None
-        k = int(np.argmax(2 * np.isfinite(self.poses[:, 6]) + np.isfinite(self.poses[:, 0])))
-        return self._row(k, tuple(self.poses[k].tolist()))
-
-    def in_unit(self, unit: float) -> "PoseTable":
-        return replace(self, poses=self.poses * ([unit / self.unit] * 3 + [1] * 4), unit=unit)
-
-    def _row(self, k: int, pose: Pose) -> Poses:
-        found = Detection(self.names[k], "", self.stamps[k], pose, self.scores[k])
-        return Poses(found.stamp, [found], self.are_transforms, self.unit, self.indices[k])
-
-
-def row_by_row(parts: Iterable[Poses | PoseTable]) -> Iterator[Poses]:
-    return chain.from_iterable(each if isinstance(each, PoseTable) else [each] for each in parts)
-
-
 FISHEYES = ("equidistant", "fisheye")
 NO_TURN: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
 
@@ -178,8 +137,7 @@ Message = Poses | CameraInfo | DepthImage | Picture | Clock | Label
 
 
 Origin = str | Path  # a topic with its leading slash, or a file
-# When it came: on the receiver's clock, or in a bag's record.
-Arrived = tuple[Origin, Message | PoseTable, int | None]
+Arrived = tuple[Origin, Message, int | None]  # when, on the receiver's clock or in a bag's record
 
 
 class Source(NamedTuple):

@@ -1,10 +1,10 @@
 """The poses of one moving frame as arrays: thousands from a recording, a few from the node."""
 
 import math
-from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
+from struct import Struct
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +13,13 @@ from ros_adds.compiling import compiled
 from ros_adds.geometry import stacks
 from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import Pose
+from ros_adds.streams.batches import PoseTable
+from ros_adds.streams.messages import Detection
 from ros_adds.timing.stream_clock import Placed, StreamClock
 
 Stamps = NDArray[np.int64]
+_POSE = Struct("7d")
+packed = _POSE.pack
 
 
 @dataclass(slots=True)
@@ -92,26 +96,26 @@ class Sampler:
 
     def __init__(self, clock: StreamClock) -> None:
         self.clock = clock
-        self._numbers, self._frames = array("d"), list[str]()
+        self._poses, self._frames = list[bytes](), list[str]()
 
-    def add(self, stamp: int, arrival: int | None, pose: Pose, frame: str) -> None:
-        self._numbers.extend(pose)
+    def add(self, stamp: int, arrival: int | None, pose: bytes, frame: str) -> None:
+        """The pose is `packed`."""
+        self._poses.append(pose)
         self._frames.append(frame)
         self.clock.add(stamp, arrival)
 
-    def add_rows(self, stamps: list[int], poses: Floats) -> None:
-        """Of a file, which has neither arrivals nor frames."""
-        self._numbers.frombytes(poses.tobytes())
-        self._frames += [""] * len(stamps)
-        for stamp in stamps:
-            self.clock.add(stamp, None)
+    def steps(self, table: PoseTable, detection: Detection) -> Iterator[None]:
+        """Each adds the next row."""
+        poses = table.poses(detection).view(f"V{_POSE.size}").ravel().tolist()
+        stamps = table.listed(detection.stamp)
+        return map(self.add, stamps, table.arrivals, poses, repeat(detection.frame))
 
     def take(self) -> Iterator[tuple[Placed, Samples]]:
         """All that is placed by now, but for wild stamps."""
         for placed in self.clock.take():
             count = len(placed.stamps)
-            numbers, frames = self._numbers[: 7 * count], self._frames[:count]
-            del self._numbers[: 7 * count], self._frames[:count]
+            numbers, frames = bytearray().join(self._poses[:count]), self._frames[:count]
+            del self._poses[:count], self._frames[:count]
             if not placed.is_wild:
                 stacks.hide_unusable(poses := np.ndarray((count, 7), float, numbers))
                 yield placed, Samples(placed.base, np.array(placed.stamps, np.int64), poses, frames)

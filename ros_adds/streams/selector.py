@@ -1,7 +1,8 @@
 """Picks a source's poses out of a message, and notes what else was there."""
 
-import math
 from collections import Counter
+
+import numpy as np
 
 from ros_adds.streams.messages import Detection, Poses, Source
 from ros_adds.streams.status import NameStatus
@@ -23,14 +24,17 @@ class Selector:
         self._messages = 0
         self._last_unclear: int | None = None
 
-    def pick(self, message: Poses, only_one: bool = False) -> list[Detection]:
-        """With `only_one`, several poses of the source's name are unclear too."""
+    def pick(self, message: Poses, only_one: bool = False, count: int = 1) -> list[Detection]:
+        """With `only_one`, several poses of the source's name are unclear too.
+
+        The message may be the columns of `count` messages.
+        """
         name, detections, is_unclear = self._name, message.detections, False
-        self._messages += 1
+        self._messages += count
         if name is None:
             found = detections
             if len(found) != 1 or found[0].name:
-                self._note_names(found, with_indices=False)
+                self._note_names(found, count, with_indices=False)
                 least = _CLEAR_MAJORITY * self._named
                 is_unclear = any(each.name and self._seen[each.name] < least for each in found)
         else:
@@ -38,16 +42,16 @@ class Selector:
             if not found and name.isdecimal():
                 found = [each for each in detections[int(name[:9]) :][:1] if not each.name]
             if not self._found:
-                self._note_names(detections, with_indices=True)
+                self._note_names(detections, count, with_indices=True)
         if only_one and len(found) > 1:
             is_unclear = True
-            self._note_names(detections, with_indices=True)
+            self._note_names(detections, count, with_indices=True)
         if is_unclear:
             self._last_unclear = self._messages
         if found and not self._has_orientation:
             self._found = True
-            self._has_orientation = any(not math.isnan(each.pose[6]) for each in found)
-            self._has_position |= any(math.isfinite(each.pose[0]) for each in found)
+            self._has_orientation = not all(np.isnan(each.pose[6]).all() for each in found)
+            self._has_position |= any(np.isfinite(each.pose[0]).any() for each in found)
         self.is_unclear = is_unclear
         return found
 
@@ -63,9 +67,9 @@ class Selector:
         is_bare = self._has_position and not self._has_orientation
         return NameStatus(names, self._found, last is not None, is_recent, is_bare)
 
-    def _note_names(self, detections: list[Detection], *, with_indices: bool) -> None:
+    def _note_names(self, detections: list[Detection], count: int, *, with_indices: bool) -> None:
         for index, each in enumerate(detections):
             if each.name or with_indices:
-                self._named += 1
+                self._named += count
                 if (name := each.name or str(index)) in self._seen or len(self._seen) < _NAMES_KEPT:
-                    self._seen[name] += 1
+                    self._seen[name] += count

@@ -10,6 +10,7 @@ from ros_adds.timing import BREAK, NEVER, SECOND
 _LEAST_FALL, _LEAST_LEAP = SECOND // 25, 3 * SECOND // 20
 _STAMPS_FOR_A_FALL = 3
 _LAGS_BEFORE, _LAGS_AFTER = 400, 3
+_STEPS_KEPT = 100
 
 
 class Step(NamedTuple):
@@ -26,23 +27,29 @@ class ClockSteps:
     """Unlike messages that are out of order, a clock that was set back takes time to catch up."""
 
     def __init__(self) -> None:
-        self.count, self.latest = 0, Step(NEVER, NEVER)
+        self.count, self.recent = 0, deque[Step](maxlen=_STEPS_KEPT)
         self._newest = self._first_delay = NEVER
         self._arrival = 0  # of the newest
         self._behind: list[tuple[int, int]] = []  # times and arrivals in a row, before the newest
 
     def explains(self, time: int) -> bool:
         """Whether the pose must jump there, since the stream has just caught up with itself."""
-        return 0 <= time - self.latest.before <= _LEAST_LEAP
+        return any(0 <= time - step.before <= _LEAST_LEAP for step in self.recent)
 
-    def note(self, times: Iterable[int], arrivals: Iterable[int | None]) -> None:
-        for time, arrival in zip(times, arrivals, strict=True):
-            arrival = arrival or time  # a file has only the order of its rows
-            step = time - self._newest
-            if self._behind or not 0 < step <= _LEAST_LEAP:
-                self._weigh(time, arrival, step)
-            if step > 0:
-                self._newest, self._arrival = time, arrival
+    def note(self, base: int, stamps: Iterable[int], arrivals: Iterable[int | None]) -> None:
+        """A time is `base` plus its stamp. A file has no arrivals, but the order of its rows."""
+        newest, came, behind = self._newest - base, self._arrival, self._behind
+        for stamp, arrival in zip(stamps, arrivals, strict=True):
+            if behind or not 0 < stamp - newest <= _LEAST_LEAP:
+                self._newest, self._arrival = base + newest, came
+                self._weigh(base + stamp, arrival or stamp, stamp - newest)
+            if stamp > newest:
+                newest, came = stamp, arrival or stamp
+        self._newest, self._arrival = base + newest, came
+
+    def _found(self, step: Step) -> None:
+        self.count += 1
+        self.recent.append(step)
 
     def _weigh(self, time: int, arrival: int, step: int) -> None:
         behind = self._behind
@@ -58,14 +65,14 @@ class ClockSteps:
             fall = Step(self._newest, behind[0][0])
             has_caught_up = time - behind[-1][0] < fall.size / 2 < arrival - behind[0][1]
             if has_caught_up and len(behind) >= _STAMPS_FOR_A_FALL:
-                self.count, self.latest = self.count + 1, fall
+                self._found(fall)
         elif step > _LEAST_LEAP:
             delay = self._arrival - self._newest  # a stream that was on time cannot come sooner
             if (
                 abs(delay - self._first_delay) < _LEAST_FALL
                 and arrival - time < delay - _LEAST_LEAP
             ):
-                self.count, self.latest = self.count + 1, Step(self._newest, time)
+                self._found(Step(self._newest, time))
         behind.clear()
 
 
@@ -80,14 +87,20 @@ class LoneStep:
         self._before: int | None = None
         self._after: list[int] = []
 
-    def note(self, time: int, lag: int, step: Step) -> None:
-        """Take each estimate, with the latest fall of either clock."""
-        if step != self._open and self._lags and time > step.after:
-            self._open, self._before, self._after = step, median_low(self._lags), []
-        self._lags.append(lag)
-        if self._before is not None and time > step.before + step.size:
+    def note(self, lags: Iterable[tuple[int, int]], steps: Iterable[Step]) -> None:
+        """Take the estimates' times and lags, and the recent steps of either clock."""
+        coming = sorted([step for step in steps if step > self._open], reverse=True)
+        for time, lag in lags:
+            while coming and time > coming[-1].after and self._lags:
+                self._open, self._before, self._after = coming.pop(), median_low(self._lags), []
+            self._lags.append(lag)
+            if self._before is not None:
+                self._weigh(time, lag, self._before)
+
+    def _weigh(self, time: int, lag: int, before: int) -> None:
+        if time > (step := self._open).before + step.size:
             self._after.append(lag)
             if len(self._after) == _LAGS_AFTER:
-                change, self._before = median_low(self._after) - self._before, None
+                change, self._before = median_low(self._after) - before, None
                 if 0.5 * step.size < abs(change) < 2 * step.size and not self.size:
                     self.size, self.since = change, step.after

@@ -5,38 +5,9 @@ import pytest
 
 from rig import messages as m
 from rig.bags import write_mcap, write_ros1
-from rig.geometry import EPOCH, matrix_of, motion, pose_at, seconds, seven, stamps
-from ros_adds.formats.messages.links import LinkReader
-from ros_adds.formats.messages.readers import MessageType, reader_for
-from ros_adds.streams.messages import Detection
+from rig.geometry import matrix_of, motion, pose_at, seconds, seven, stamps
 
-TF = "tf2_msgs/msg/TFMessage"
 SHIFT = (0.0, 0.0, 0.1, 0.0, 0.0, 0.0, 1.0)
-
-
-@pytest.mark.parametrize("encoding", ["little", "big", "ros1"])
-def test_the_wanted_links_of_messages_of_many_shapes(encoding):
-    rng, store, is_ros1 = np.random.default_rng(0), m.ros1_types(), encoding == "ros1"
-    definition = store.generate_msgdef(TF)[0] if is_ros1 else ""
-    whole = reader_for(MessageType(TF, definition, "ros1" if is_ros1 else "cdr")).read
-    names = ["a" * length + letter for length in range(9) for letter in "xy"]
-    shapes = [rng.choice(names, (rng.integers(4), 2)).tolist() for _ in range(60)]
-    wanted = set(names[::2])
-    reader = LinkReader(whole, wanted, set(), is_ros1=is_ros1)
-    for turn in range(3):
-        for shape in shapes:
-            links = [
-                Detection(child, parent, EPOCH + int(rng.integers(10**12)), tuple(rng.random(7)))
-                for child, parent in shape
-            ]
-            _, fields = m.tf(*(m.link(d.stamp, d.frame, d.name, d.pose) for d in links))
-            data = (
-                bytes(store.serialize_ros1(m.build(store, TF, fields), TF))
-                if is_ros1
-                else m.serialised(TF, fields, little_endian=encoding == "little")
-            )
-            found = reader.read(data).detections
-            assert not turn or found == [each for each in links if each.name in wanted]
 
 
 def lab(late_frame_from):

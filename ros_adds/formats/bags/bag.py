@@ -4,18 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from itertools import starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from ros_adds.errors import InputError
 from ros_adds.formats.bags import mcap, ros1, sqlite
-from ros_adds.formats.bags.storage import Channel, Storage, absolute, decompress, zstd
-from ros_adds.formats.messages.readers import reader_for
+from ros_adds.formats.bags.decoding import Decoder, ReaderOf, usual_reader
+from ros_adds.formats.bags.storage import (
+    ZSTD_MAGIC,
+    Channel,
+    Record,
+    Storage,
+    absolute,
+    zstd,
+)
 from ros_adds.formats.settings_files import parse_yaml
-
-ReaderOf = Callable[[Channel], Callable[[bytes], Any]]  # gives what reads its messages
+from ros_adds.streams.batches import Batch
 
 _FORMATS: dict[bytes, Callable[[Path], Storage]] = {
     mcap.MAGIC: mcap.McapFile,
@@ -23,7 +29,7 @@ _FORMATS: dict[bytes, Callable[[Path], Storage]] = {
     ros1.MAGIC: ros1.Ros1File,
 }
 _FILES_KEPT_OPEN = 8
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_BYTES_AT_ONCE, _BYTES_FOR_A_RECORD = 8_000_000, 700
 _REMEDY = (
     "Give an MCAP, SQLite or ROS 1 bag. A file or folder of poses goes after --estimate or "
     "--ground-truth."
@@ -63,33 +69,39 @@ class Bag(ExitStack):
     def messages(
         self,
         topics: Collection[str],
-        reader: ReaderOf = lambda channel: reader_for(channel.type).read,
+        reader: ReaderOf = usual_reader,
     ) -> Iterator[tuple[str, Any, int]]:
         """Topic, message and record time, in the order written."""
-        found = dict.fromkeys(topics, 0)
-        reader, readers = cache(reader), dict[str, tuple[Channel, Callable[[bytes], Any]]]()
+        decoder = Decoder(self.path, self.damage, reader)
+        for file, records in self._records(topics):
+            for channel, time, data in records:
+                if (message := decoder.read(file, channel, data)) is not None:
+                    yield channel.topic, message, time
+
+    def batches(self, topics: Collection[str]) -> Iterator[Batch]:
+        """The same messages, with the poses that are alike as tables."""
+        return starmap(Decoder(self.path, self.damage, usual_reader).batch, self._records(topics))
+
+    def _records(self, topics: Collection[str]) -> Iterator[tuple[Path, list[Record]]]:
+        found = Counter(dict.fromkeys(topics, 0))
         for file in self._storages:
-            with self._noting_damage(file), self._opened(file) as storage:
-                if file not in self._kept_open:
-                    list(storage.channels())
-                for channel, time, data in storage.records(topics):
-                    found[topic := channel.topic] += 1
-                    try:
-                        if data.startswith(_ZSTD_MAGIC):
-                            data = decompress("zstd", data)
-                        if (known := readers.get(topic)) is None or known[0] is not channel:
-                            known = readers[topic] = channel, reader(channel)
-                        message = known[1](data)
-                    except InputError as error:
-                        raise InputError(f"{channel.topic} in {self.path}: {error}") from error
-                    except Exception as error:  # the other messages are still read
-                        self.damage[channel.topic] = (
-                            f"Messages on {channel.topic} in {file} are not valid "
-                            f"{channel.type_name} ({error!s:.100})."
-                        )
-                        continue
-                    yield topic, message, time
+            for records in self._records_in(file, topics):
+                found.update([channel.topic for channel, _, _ in records])
+                yield file, records
         self._check_counts(found)
+
+    def _records_in(self, file: Path, topics: Collection[str]) -> Iterator[list[Record]]:
+        records, size = list[Record](), 0
+        with self._noting_damage(file), self._opened(file) as storage:
+            if file not in self._kept_open:
+                list(storage.channels())
+            for record in storage.records(topics):
+                records.append(record)
+                if (size := size + len(record[2]) + _BYTES_FOR_A_RECORD) > _BYTES_AT_ONCE:
+                    yield records
+                    records, size = [], 0
+        if records:
+            yield records
 
     def _check_counts(self, found: dict[str, int]) -> None:
         indexed = sum((storage.promised for storage in self._storages.values()), Counter[str]())
@@ -141,7 +153,7 @@ class Bag(ExitStack):
     def _open(self, file: Path) -> Storage:
         with file.open("rb") as stream:
             head = stream.read(16)
-        if head.startswith(_ZSTD_MAGIC) and file.name != "decompressed":
+        if head.startswith(ZSTD_MAGIC) and file.name != "decompressed":
             plain = Path(self.enter_context(TemporaryDirectory()), "decompressed")
             with self._noting_damage(file), zstd.open(file) as source, plain.open("wb") as target:
                 while block := source.read1(1 << 20):
@@ -172,7 +184,7 @@ def is_bag(path: Path) -> bool:
     if path.name == "metadata.yaml" or _STORAGE_NAME.fullmatch(path.name) or not path.exists():
         return True
     with path.open("rb") as file:
-        return file.read(16).startswith((*_FORMATS, _ZSTD_MAGIC))
+        return file.read(16).startswith((*_FORMATS, ZSTD_MAGIC))
 
 
 def _message_counts(metadata: str) -> Counter[str]:

@@ -24,6 +24,7 @@ _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     "lz4": lz4.frame.LZ4FrameDecompressor,
     "bz2": bz2.BZ2Decompressor,
 }
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _RESIDENT_BYTES = 32 << 20
 
 Bytes = bytes | mmap.mmap  # a decompressed chunk, or the file itself

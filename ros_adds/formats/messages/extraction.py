@@ -1,17 +1,18 @@
 """Writes a function that takes the wanted values straight from a message's bytes.
 
-It is 3 to 5 times as fast as rosbags, which builds a message object. The function's text holds only
-numbers and names of our own, never anything that a definition says.
+It is 3 to 5 times as fast as rosbags, which builds a message object, and it also takes `Alike` in
+place of the bytes. Its text holds only numbers and names of our own, never what a definition says.
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count
 from struct import Struct, calcsize, unpack_from
 from typing import Any, NamedTuple
 
 from ros_adds import limits
 from ros_adds.errors import InputError
+from ros_adds.formats.messages.alike import Alike, Number
 from ros_adds.formats.messages.structure import CODES, SEQUENCE, SINGLE, Field, Structure
 
 Path = tuple[str, ...]  # of field names
@@ -40,7 +41,12 @@ def extractor(
     writer = _Writer(is_ros1)
     values = writer.walk(structure, wanted, may_stop=True)
     start = "order, at = 1, 0" if is_ros1 else "order, at = data[1], 4"
-    lines = [start, *writer.lines, f"return build({', '.join(values)})"]
+    lines = [
+        start,
+        "is_many = type(data) is Alike",
+        *writer.lines,
+        f"return build({', '.join(values)})",
+    ]
     names = {"build": build, "text": _text, "check": _check, "unpack": unpack_from, **writer.names}
     exec("\n ".join(["def read(data):", *lines]), names)
     read: Callable[[bytes], Any] = names["read"]
@@ -80,9 +86,9 @@ class _Writer:
 
     def __init__(self, is_ros1: bool) -> None:
         self.lines: list[str] = []
-        self.names: dict[str, Any] = {}
+        self.names: dict[str, Any] = {"Alike": Alike}
         self._is_ros1, self._indent, self._numbers = is_ros1, "", count()
-        self._codes, self._targets = "", list[str]()  # what is yet to be read
+        self._codes, self._targets = "", dict[str, Number]()  # what is yet to be read
         self._modulus, self._phase = 8, 0  # what is known of the position
 
     def walk(self, structure: Structure, wanted: Sequence[Wanted], *, may_stop: bool) -> list[str]:
@@ -116,8 +122,10 @@ class _Writer:
         kind, length = field.type, field.length
         if kind == "wstring":
             raise InputError("its type has a wstring, which each middleware writes differently.")
+        if length == SINGLE and kind == "string":
+            return self._string(keep)
         if length == SINGLE:
-            return self._string(keep) if kind == "string" else self._number(CODES[str(kind)], keep)
+            return self._number(CODES[str(kind)], keep, is_time=field.name in ("sec", "nanosec"))
         if isinstance(kind, str) and kind in CODES:
             return self._numbers_in(CODES[kind], length, keep)
         size, entries = self._length(length), self._name()
@@ -134,14 +142,14 @@ class _Writer:
         self._indent, self._modulus, self._phase = self._indent[:-1], 1, 0
         return entries
 
-    def _number(self, code: str, keep: bool) -> str:
-        size = calcsize(f"<{code}")
+    def _number(self, code: str, keep: bool, *, is_time: bool = False) -> str:
+        size, name = calcsize(f"<{code}"), self._name() if keep else ""
         self._align(size)
+        if keep:
+            self._targets[name] = Number(calcsize(f"<{self._codes}"), code, is_time)
         self._codes += code if keep else f"{size}x"
         self._phase += size
-        if keep:
-            self._targets.append(self._name())
-        return self._targets[-1] if keep else ""
+        return name
 
     def _numbers_in(self, code: str, length: int, keep: bool) -> str:
         item = calcsize(f"<{code}")
@@ -184,11 +192,15 @@ class _Writer:
     def _flush(self, *, is_last: bool = False) -> None:
         if self._targets:
             name = self._name()
-            self.names[name] = [Struct(order + self._codes).unpack_from for order in "><"]
-            self._write(f"{', '.join(self._targets)}, = {name}[order](data, at)")
+            numbers = list(self._targets.values())
+            self.names[name] = (
+                [Struct(order + self._codes).unpack_from for order in "><"],
+                [partial(Alike.unpack, order=order, numbers=numbers) for order in "><"],
+            )
+            self._write(f"{', '.join(self._targets)}, = {name}[is_many][order](data, at)")
         if self._codes and not is_last:
             self._write(f"at += {calcsize('<' + self._codes)}")
-        self._codes, self._targets = "", []
+        self._codes, self._targets = "", {}
 
     def _name(self) -> str:
         return f"v{next(self._numbers)}"

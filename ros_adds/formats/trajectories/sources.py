@@ -14,7 +14,8 @@ from ros_adds.formats.trajectories.matrices import (
     read_stacked,
 )
 from ros_adds.formats.trajectories.text_table import EXPECTED, read_table, side_by_side
-from ros_adds.streams.messages import Poses, PoseTable, row_by_row
+from ros_adds.streams.batches import PoseTable, row_by_row
+from ros_adds.streams.messages import Poses
 
 _UNREAD = {
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "a spreadsheet"),

@@ -2,13 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import chain, count, islice, pairwise, zip_longest
+from itertools import chain, count, pairwise, repeat, zip_longest
 from operator import attrgetter
 from statistics import median
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ros_adds.errors import InputError
 from ros_adds.formats.tables import Table, TableRows, cells_of, is_number, split_unit
@@ -24,7 +26,8 @@ from ros_adds.formats.trajectories.headers import (
 from ros_adds.formats.trajectories.rotations import OFF_UNIT, quaternion
 from ros_adds.geometry.matrices import Floats, lengths
 from ros_adds.geometry.pose import HIDDEN
-from ros_adds.streams.messages import Poses, PoseTable, row_by_row
+from ros_adds.streams.batches import PoseTable, row_by_row
+from ros_adds.streams.messages import Detection, Poses
 from ros_adds.timing import SECOND
 
 EXPECTED = "a stamp and a pose, such as `stamp x y z qx qy qz qw`"
@@ -93,19 +96,22 @@ def _read(
     )
     _check_vectors(table, columns)
 
-    def poses_in(block: TableRows) -> PoseTable:
+    def poses_in(block: TableRows) -> Iterable[Poses | PoseTable]:
+        """As one table, unless the rows differ in more than their numbers."""
         rows = len(block.line_numbers)
-        stamps = _stamps(table, block, time, tick) if time else [0] * rows
+        stamps: Any = _stamps(table, block, time, tick) if time else 0
+        scores: Any = 0.0
+        if columns.score is not None:
+            scores = np.array(list(map(_score, block.texts(columns.score))))
         names = [own_name] * rows if name is None else [n.lstrip("/") for n in block.texts(name)]
-        indices: Sequence[str | None] = [None] * rows if time else list(islice(counter, rows))
+        found = Detection(names[0], "", stamps, tuple(_poses(table, block, columns).T), scores)
+        whole = PoseTable(Poses(stamps, [found], is_named, unit), [None] * rows)
+        if time and names.count(names[0]) == rows:
+            return [whole]
+        indices: Iterable[str | None] = repeat(None) if time else counter
         if not time and columns.frame_number is not None:
-            indices = list(map(index_in, block.texts(columns.frame_number)))
-        scores = (
-            [0.0] * rows if columns.score is None else list(map(_score, block.texts(columns.score)))
-        )
-        return PoseTable(
-            stamps, _poses(table, block, columns), names, scores, indices, is_named, unit
-        )
+            indices = map(index_in, block.texts(columns.frame_number))
+        return map(_named, whole, names, indices)
 
     def blocks() -> Iterator[TableRows]:
         yield from table.blocks(keys, columns.body.columns)
@@ -113,9 +119,15 @@ def _read(
         if table.cut_off and cut not in damage:
             damage.append(cut)
 
+    parts = chain.from_iterable(map(poses_in, blocks()))
     if time and _is_shuffled(table, time):
-        return iter(sorted(row_by_row(map(poses_in, blocks())), key=attrgetter("stamp")))
-    return map(poses_in, blocks())
+        return iter(sorted(row_by_row(parts), key=attrgetter("stamp")))
+    return parts
+
+
+def _named(row: Poses, name: str, index: str | None) -> Poses:
+    row.detections[0].name, row.index = name, index
+    return row
 
 
 def _poses(table: Table, block: TableRows, columns: ColumnRoles) -> Floats:
@@ -275,28 +287,25 @@ def _is_shuffled(table: Table, time: Time) -> bool:
     return sum(later < earlier for earlier, later in pairwise(stamps)) > len(stamps) / 4
 
 
-def _stamps(table: Table, block: TableRows, time: Time, tick: int) -> list[int]:
+def _stamps(table: Table, block: TableRows, time: Time, tick: int) -> NDArray[np.int64]:
     """From the text, since a float resolves only 238 ns of a Unix time."""
     texts = block.texts(time.column)
-    fractions = [] if time.fraction is None else block.numbers[time.fraction].tolist()
+    fractions = 0.0 if time.fraction is None else block.numbers[time.fraction] * time.fraction_tick
     rough = block.numbers[time.column] * tick
-    sizes = np.abs(rough) + np.abs(fractions or 0)
+    sizes = np.abs(rough) + np.abs(fractions)
     for row in np.flatnonzero(~(sizes < 9e18)).tolist():
         raise InputError(f"{table.path}: '{texts[row]}' is not a time. Remove that row.")
-    stamps = _in_ticks(texts, tick, rough)
-    for row, fraction in enumerate(fractions):
-        stamps[row] += round(fraction * time.fraction_tick)
-    return stamps
+    return np.asarray(_in_ticks(texts, tick, rough) + np.rint(fractions).astype(np.int64))
 
 
-def _in_ticks(texts: Sequence[str], tick: int, rough: Floats) -> list[int]:
+def _in_ticks(texts: Sequence[str], tick: int, rough: Floats) -> NDArray[np.int64]:
     """With equally many decimals in each row, the digits are a whole number already."""
     places, digits = len(texts[0].partition(".")[2]), " ".join(texts).replace(".", "")
     if not tick % 10**places and not digits.encode().translate(None, b"0123456789 "):
         stamps = np.fromstring(digits, np.int64, sep=" ") * (tick // 10**places)
         if np.allclose(stamps, rough, rtol=1e-14, atol=0):
-            return list(stamps.tolist())
-    return [round(Decimal(text) * tick) for text in texts]
+            return stamps
+    return np.array([round(Decimal(text) * tick) for text in texts], np.int64)
 
 
 def _tick(table: Table, time: Time) -> int:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ros_adds.formats.bags.bag import Bag
 from ros_adds.formats.messages.readers import carries
+from ros_adds.streams.batches import Batch
 from ros_adds.streams.messages import Kind
 
 TOPIC = "/clock"
@@ -41,6 +42,13 @@ class BagClock:
         )
         start, end = self._recorded[after - 1], self._recorded[after]
         return before + max(step, 0) * (recorded - start) // (end - start)
+
+    def simulated(self, batch: Batch) -> Batch:
+        """With its arrivals in simulated time."""
+        for _, table in batch.tables:
+            table.arrivals = [self.at(each or 0) for each in table.arrivals]
+        singles = [(topic, message, self.at(time or 0)) for topic, message, time in batch.singles]
+        return batch._replace(singles=list(singles))
 
 
 if __name__ == "__main__":

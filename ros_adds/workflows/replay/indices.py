@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ros_adds.errors import InputError
 from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.formats.trajectories.sources import read_bodies
-from ros_adds.streams.messages import Origin, Poses, Source, row_by_row
+from ros_adds.streams.batches import row_by_row
+from ros_adds.streams.messages import Origin, Poses, Source
 from ros_adds.streams.plan import Plan
 from ros_adds.timing import SECOND
 

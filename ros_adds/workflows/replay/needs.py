@@ -1,17 +1,14 @@
 """Finds out which links of TF a recording needs, while it is read."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 from ros_adds.formats.bags.bag import Bag
-from ros_adds.formats.bags.storage import Channel
-from ros_adds.formats.messages.links import LinkReader
-from ros_adds.formats.messages.readers import reader_for
-from ros_adds.streams.messages import Arrived, CameraInfo, Origin, Poses, PoseTable, Source
+from ros_adds.streams.batches import Batch
+from ros_adds.streams.messages import CameraInfo, Origin, Poses, Source
 from ros_adds.streams.plan import Plan
 
-_EARLY = 10_000  # messages; up to here, starting again costs little
+_EARLY = 1  # batches; up to here, starting again costs little
 
 
 class NeededLinks:
@@ -24,6 +21,7 @@ class NeededLinks:
         self.topics = plan.tf | plan.tf_static
         everyone = [each.source for each in plan.bodies] + [each.source for each in plan.estimates]
         sources = [s for s in everyone if isinstance(s, Source) and s.origin in self.topics]
+        self._moving = plan.tf - plan.tf_static
         self._plan, self._has_sources = plan, bool(sources)
         self._has_tf = any(not self.topics.isdisjoint(bag.channels) for bag in bags)
         self._needs_all = any(not each.name or each.name.isdecimal() for each in sources)
@@ -45,26 +43,28 @@ class NeededLinks:
             return False
         return bool(self._skipped & self._wanted) if self.reads_tf else len(self._frames) > 1
 
-    def reader(self, channel: Channel) -> Callable[[bytes], Any]:
-        read = reader_for(channel.type).read
-        is_usual = channel.type_name in ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
-        is_moving = channel.topic in self._plan.tf - self._plan.tf_static
-        if self._needs_all or not (is_usual and is_moving):
-            return read
-        return LinkReader(
-            read, self._wanted, self._skipped, is_ros1=channel.encoding == "ros1"
-        ).read
+    def sifted(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """Without the links that are not needed. They end early where it is best to start again."""
+        for count, batch in enumerate(batches):
+            if self._has_tf:
+                messages = [(origin, message) for origin, message, _ in batch.singles]
+                messages += [(origin, table.columns) for origin, table in batch.tables]
+                for each in messages:
+                    self._note(*each)
+                if self.has_missed_some and (count <= _EARLY or not self.reads_tf):
+                    return
+                for topic, message in messages if not self._needs_all else ():
+                    if topic in self._moving and isinstance(message, Poses):
+                        self._sift(message)
+            yield batch
 
-    def noting(self, messages: Iterator[Arrived]) -> Iterator[Arrived]:
-        """The same messages. They end early where it is best to start again."""
-        return self._noted(messages) if self._has_tf else messages
-
-    def _noted(self, messages: Iterator[Arrived]) -> Iterator[Arrived]:
-        for count, each in enumerate(messages):
-            self._note(*each[:2])
-            if not count % 250 and self.has_missed_some and (count <= _EARLY or not self.reads_tf):
-                return
-            yield each
+    def _sift(self, message: Poses) -> None:
+        """Each link stays the first time, so that a notice can list the names."""
+        kept = [
+            d for d in message.detections if d.name in self._wanted or d.name not in self._skipped
+        ]
+        self._skipped |= {each.name for each in kept} - self._wanted
+        message.detections = kept
 
     def _note(self, topic: Origin, message: object) -> None:
         if isinstance(message, CameraInfo) and topic in self._plan.uses:
@@ -79,8 +79,6 @@ class NeededLinks:
             for each in message.detections:
                 if each.frame not in self._frames:
                     self._use(each.frame)
-        elif isinstance(message, PoseTable):
-            self._use("")
 
     def _use(self, frame: str) -> None:
         self._frames.add(frame)

@@ -4,7 +4,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from itertools import chain, groupby, islice, repeat
+from itertools import chain, groupby
 from operator import itemgetter
 from pathlib import Path
 
@@ -15,9 +15,10 @@ from ros_adds.evaluation.notices import Level, Notice
 from ros_adds.formats.bags.bag import Bag
 from ros_adds.formats.messages.readers import carries
 from ros_adds.formats.trajectories.sources import read_bodies
+from ros_adds.streams.batches import Batch, PoseTable
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.inputs import Address, Delivery, Link, Static, Streams
-from ros_adds.streams.messages import Arrived, FixedPose, Kind, Poses, PoseTable
+from ros_adds.streams.messages import Arrived, FixedPose, Kind, Poses
 from ros_adds.streams.plan import BodyPlan, EstimatePlan, Plan
 from ros_adds.streams.status import StreamStatus, over_all_inputs
 from ros_adds.timing import NEVER, SECOND, nanoseconds, segment_of, stamp_of
@@ -168,10 +169,10 @@ class Recording(ExitStack):
         self._message_count, parts = 0, []
         links.begin()
         for bag in self._bags:
-            read = bag.messages(self._topics(bag, links), links.reader)
+            read = bag.batches(self._topics(bag, links))
             if clock := clocks.get(bag.path):
-                read = ((topic, message, clock.at(time)) for topic, message, time in read)
-            part = self._part(str(bag.path), _batches(links.noting(read)), [])
+                read = map(clock.simulated, read)
+            part = self._part(str(bag.path), links.sifted(read), [])
             span = bag.start, bag.end
             if clock and span[0] is not None and span[1] is not None:
                 span = clock.at(span[0]), clock.at(span[1])
@@ -184,23 +185,25 @@ class Recording(ExitStack):
                 rows, damage = self._indexed[path]
             else:
                 rows = read_bodies(path, damage := [], self._plan.uses[path].columns)
-            messages = links.noting(zip(repeat(path), rows, repeat(None)))
-            parts.append(self._part(str(path), _batches(messages), damage))
+            parts.append(self._part(str(path), links.sifted(_batches(path, rows)), damage))
         return [] if links.has_missed_some else parts
 
-    def _part(self, name: str, batches: Iterator[list[Arrived]], damage: list[str]) -> Part:
+    def _part(self, name: str, batches: Iterator[Batch], damage: list[str]) -> Part:
         streams = Streams(self._plan)
         blocks, lasting = defaultdict[Address, list[Block]](list), list[Delivery]()
-        for batch in chain(batches, [[]]):
-            for address, items in streams.add(batch, final=not batch):
-                if isinstance(address, BodyPlan | Link | EstimatePlan):
-                    blocks[address] += self._spool.park(address, items)
-                else:
-                    lasting.append((address, items))
-            first = batch[0][1] if batch else None
-            self._message_count += len(first if isinstance(first, PoseTable) else batch)
-            self._progress(f"Reading, {self._message_count:,} messages", None)
+        for address, items in self._placed(streams, batches):
+            if isinstance(address, BodyPlan | Link | EstimatePlan):
+                blocks[address] += self._spool.park(address, items)
+            else:
+                lasting.append((address, items))
         return Part(name, streams, self._spool, dict(blocks), lasting, (None, None), damage, {})
+
+    def _placed(self, streams: Streams, batches: Iterator[Batch]) -> Iterator[Delivery]:
+        for batch in batches:
+            yield from streams.add_batch(batch)
+            self._message_count += len(batch.turns)
+            self._progress(f"Reading, {self._message_count:,} messages", None)
+        yield from streams.add([], final=True)
 
     def _topics(self, bag: Bag, links: NeededLinks) -> set[str]:
         """Depth images are too large to park, and are read in a pass of their own."""
@@ -253,11 +256,18 @@ class Recording(ExitStack):
                 yield from ((image[0] + shift, (address, [image])) for image in images)
 
 
-def _batches(messages: Iterator[Arrived]) -> Iterator[list[Arrived]]:
-    """A block of a table is a batch by itself."""
-    for first in messages:
-        count = 0 if isinstance(first[1], PoseTable) else _MESSAGES_AT_ONCE - 1
-        yield [first, *islice(messages, count)]
+def _batches(path: Path, rows: Iterable[Poses | PoseTable]) -> Iterator[Batch]:
+    singles: list[Arrived] = []
+    for each in rows:
+        if isinstance(each, PoseTable):
+            yield Batch(singles, [(path, each)], [0] * len(singles) + [1] * len(each))
+            singles = []
+            continue
+        singles.append((path, each, None))
+        if len(singles) == _MESSAGES_AT_ONCE:
+            yield Batch.of(singles)
+            singles = []
+    yield Batch.of(singles)
 
 
 def _origins(part: Part) -> list[int]:
