@@ -83,6 +83,7 @@ class Aligner:
             settled += frames
             done += len(batch)
         del queue[:done]
+        self.pending.forget()
         if final:  # a lone last stamp counts only once it is judged
             settled += self._recount(now, final=True)
         if may_wait:

@@ -71,9 +71,13 @@ class Pending:
             self.has_sibling_lists |= len(earlier.detections) < self._instances > 1
 
     def remember(self, judged: Judged) -> None:
-        recent, time = self._judged, judged.estimate.time
-        recent[time] = judged
-        while next(iter(recent)) < time - self._max_latency or len(recent) > limits.MESSAGE_RATE:
+        self._judged[judged.estimate.time] = judged
+
+    def forget(self) -> None:
+        """Those that were judged over `max_latency` before the latest."""
+        recent = self._judged
+        oldest = next(reversed(recent), 0) - self._max_latency
+        while recent and (next(iter(recent)) < oldest or len(recent) > limits.MESSAGE_RATE):
             recent.popitem(last=False)
 
     def _merged(self, waiting: Waiting, other: Waiting) -> Waiting | None:

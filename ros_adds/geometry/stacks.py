@@ -1,7 +1,8 @@
 """Many poses as the rows of an Nx7 array, with the formulas of `pose.py`."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import starmap
+from struct import Struct, iter_unpack
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import IDENTITY, Pose
 
 Stack = Floats | Pose  # a single pose stands for each row
+
+POSE_BYTES, packed = 56, Struct("7d").pack
 
 _ROWS = "f8[:, ::1]"
 _FORMULAS = Helpers(
@@ -28,11 +31,12 @@ hide_unusable = Loop(pose.hide_unusable_rows, f"({_ROWS},)", _FORMULAS)
 
 
 def of(poses: Iterable[Pose]) -> Floats:
-    return np.fromiter(chain.from_iterable(poses), float).reshape(-1, 7)
+    numbers = bytearray().join(starmap(packed, poses))
+    return np.ndarray((len(numbers) // POSE_BYTES, 7), float, numbers)
 
 
 def listed(stack: Stack, count: int) -> list[Pose]:
-    return [stack] * count if isinstance(stack, tuple) else list(map(tuple, stack.tolist()))
+    return [stack] * count if isinstance(stack, tuple) else list(iter_unpack("7d", stack))
 
 
 def compose(T_a_b: Stack, T_b_c: Stack) -> Stack:

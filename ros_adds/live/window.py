@@ -4,8 +4,7 @@ import math
 from bisect import bisect_left, insort
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
-from operator import attrgetter
+from operator import itemgetter
 from typing import NamedTuple
 
 from ros_adds.metrics.table import AUC_RANGE
@@ -13,7 +12,7 @@ from ros_adds.timing import nanoseconds
 
 _UNITS = 1 << 40  # the running sum is an integer, so that it cannot drift
 _MOST_FRAMES = 1_000_000
-_stamp = attrgetter("stamp")
+_stamp = itemgetter(0)
 
 
 class Rolling(NamedTuple):
@@ -21,11 +20,7 @@ class Rolling(NamedTuple):
     auc: float
 
 
-@dataclass(slots=True)
-class _Entry:
-    stamp: int
-    error: float
-    area: int
+_Entry = tuple[int, float, int]  # a stamp, its error and its area
 
 
 class RollingWindow:
@@ -58,13 +53,12 @@ class RollingWindow:
         self._threshold = threshold
         self._span = math.inf if frames else max(nanoseconds(seconds), 1)
         self._most = frames or _MOST_FRAMES
-        self.correct = sum(entry.error < threshold for entry in self._entries)
+        self.correct = sum(error < threshold for _, error, _ in self._entries)
         self._evict()
 
     def scale(self, factor: float) -> None:
         """Multiply the errors, whose unit has changed. Call `configure` next."""
-        for entry in self._entries:
-            entry.error *= factor
+        self._entries = deque((stamp, error * factor, area) for stamp, error, area in self._entries)
 
     def add(
         self, segment: int, stamp: int, error: float = math.inf, adds: float = math.inf
@@ -81,11 +75,10 @@ class RollingWindow:
         if segment < self._segment or self._newest - stamp >= self._span:
             return
         area = round((1 - adds / AUC_RANGE) * _UNITS) if adds < AUC_RANGE else 0
-        entry = _Entry(stamp, error, area)
         if stamp == self._newest:
-            self._entries.append(entry)
+            self._entries.append((stamp, error, area))
         else:
-            insort(self._entries, entry, key=_stamp)
+            insort(self._entries, (stamp, error, area), key=_stamp)
         self.correct += error < self._threshold
         self.area += area
         self._evict()
@@ -96,18 +89,18 @@ class RollingWindow:
         index = (
             bisect_left(entries, stamp, key=_stamp) if segment == self._segment else len(entries)
         )
-        while index < len(entries) and entries[index].stamp == stamp:
-            if entries[index].error == math.inf:
+        while index < len(entries) and entries[index][0] == stamp:
+            if entries[index][1] == math.inf:
                 del entries[index]
                 return
             index += 1
 
     def _evict(self) -> None:
         entries, oldest = self._entries, self._newest - self._span
-        while entries and (len(entries) > self._most or entries[0].stamp <= oldest):
-            entry = entries.popleft()
-            self.correct -= entry.error < self._threshold
-            self.area -= entry.area
+        while entries and (len(entries) > self._most or entries[0][0] <= oldest):
+            _, error, area = entries.popleft()
+            self.correct -= error < self._threshold
+            self.area -= area
 
 
 def pooled(windows: Sequence[RollingWindow]) -> Rolling:

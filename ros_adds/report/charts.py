@@ -73,9 +73,11 @@ def thinned(line: Line, bins: int) -> Line:
     width = max(np.ptp(x), 1e-9) / bins
     longest_step = max(4 * float(np.median(np.abs(np.diff(x)))), 2.5 * width)
     stretch = ((x - x.min()) / width).astype(int)
-    order = np.lexsort((y, stretch))
-    starts = np.flatnonzero(np.diff(stretch[order], prepend=-1))
-    ends = np.concatenate([order[starts], order[np.append(starts[1:], len(x)) - 1]])
+    order = np.argsort(stretch, kind="stable")
+    starts, heights = np.flatnonzero(np.diff(stretch[order], prepend=-1)), y[order]
+    sizes = np.diff(starts, append=len(x))
+    extremes = [each.reduceat(heights, starts).repeat(sizes) for each in (np.minimum, np.maximum)]
+    ends = np.concatenate([np.maximum.reduceat(order * (heights == e), starts) for e in extremes])
     ends = ends[np.argsort(x[ends], kind="stable")]
     x, y = x[ends], y[ends]
     breaks = np.flatnonzero(np.diff(x) > longest_step) + 1

@@ -122,7 +122,7 @@ def _rolling_recall(trace: Trace, axis: TimeAxis) -> Line:
     frames, settings = trace.frames, trace.run.settings(trace.name)
     judged = frames.having(*JUDGED)
     window = RollingWindow(0.5, settings["window"], settings["window_frames"])
-    columns = (frames.stamps, frames.columns["segment"], 1 - frames.columns["correct"])
+    columns = (frames.stamps, frames.columns["segment"].astype(int), 1 - frames.columns["correct"])
     recalls = []
     for stamp, segment, wrong in zip(*(each[judged].tolist() for each in columns), strict=True):
         window.add(segment, stamp, wrong)

@@ -129,7 +129,11 @@ def losses(trace: Trace, axis: TimeAxis) -> Iterator[tuple[tuple[int, int], floa
     seconds, segments = frames.seconds[own], frames.columns["segment"][own].astype(int)
     takes = axis.take_of(trace.run, seconds) + len(axis.panels) * segments
     times = np.rint(seconds * SECOND).astype(np.int64)
-    columns = (times, np.arange(len(own)), frames.columns["correct"][own] == 1, takes)
+    is_correct = frames.columns["correct"][own] == 1
+    # Only the frames on either side of a change bear on a loss.
+    changes = np.diff(2 * takes + is_correct, prepend=-1, append=-1) != 0
+    rows = np.flatnonzero(changes[:-1] | changes[1:])
+    columns = (times[rows], rows, is_correct[rows], takes[rows])
     moments = zip(
         *(each.tolist() for each in columns), repeat(0)
     )  # the row stands in for the stamp

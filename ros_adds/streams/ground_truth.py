@@ -6,13 +6,14 @@ from itertools import chain
 import numpy as np
 
 from ros_adds.geometry.pose import HIDDEN
+from ros_adds.geometry.stacks import packed
 from ros_adds.streams.batches import PoseTable, together
 from ros_adds.streams.faults.bunches import BunchSpreader
 from ros_adds.streams.faults.freezes import FreezeFilter
 from ros_adds.streams.faults.swaps import SwapFilter
 from ros_adds.streams.messages import Detection, Poses, Source
 from ros_adds.streams.plan import BodyPlan
-from ros_adds.streams.samples import NO_SAMPLES, Sampler, Samples, packed
+from ros_adds.streams.samples import NO_SAMPLES, Sampler, Samples
 from ros_adds.streams.selector import Selector
 from ros_adds.streams.status import BodyStatus
 from ros_adds.timing import FOREVER, NEVER, SECOND, stamp_of

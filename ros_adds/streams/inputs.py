@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ros_adds import limits
 from ros_adds.geometry import stacks
 from ros_adds.geometry.pose import is_usable, normalised
+from ros_adds.geometry.stacks import packed
 from ros_adds.settings.schema import UNITS
 from ros_adds.streams.batches import Batch, PoseTable, together
 from ros_adds.streams.estimates import EstimateStream
@@ -30,7 +31,7 @@ from ros_adds.streams.messages import (
     Source,
 )
 from ros_adds.streams.plan import BodyPlan, DepthPlan, EstimatePlan, LabelPlan, Plan, TreePlan
-from ros_adds.streams.samples import Sampler, packed
+from ros_adds.streams.samples import Sampler
 from ros_adds.streams.status import StreamStatus
 from ros_adds.streams.tf_tree import ByLink
 from ros_adds.timing import SECOND, stamp_of

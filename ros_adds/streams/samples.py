@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
-from struct import Struct
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +17,6 @@ from ros_adds.streams.messages import Detection
 from ros_adds.timing.stream_clock import Placed, StreamClock
 
 Stamps = NDArray[np.int64]
-_POSE = Struct("7d")
-packed = _POSE.pack
 
 
 @dataclass(slots=True)
@@ -106,7 +103,7 @@ class Sampler:
 
     def steps(self, table: PoseTable, detection: Detection) -> Iterator[None]:
         """Each adds the next row."""
-        poses = table.poses(detection).view(f"V{_POSE.size}").ravel().tolist()
+        poses = table.poses(detection).view(f"V{stacks.POSE_BYTES}").ravel().tolist()
         stamps = table.listed(detection.stamp)
         return map(self.add, stamps, table.arrivals, poses, repeat(detection.frame))
 

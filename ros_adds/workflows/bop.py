@@ -49,7 +49,8 @@ def evaluate_bop(
             progress("Scoring", done / len(dataset.targets))
             identity = (case.scene, case.image, number)
             rows = scores[number].judge(case)
-            results.table.add(columns.cells(rows, identity))
+            if rows:
+                results.table.add(columns.cells(rows, identity))
             if dataset.picture(case.scene, case.image):
                 pictured[number] += [
                     (row, case.K) for row in rows if row.frame.status == Status.SCORED

@@ -59,7 +59,7 @@ def evaluate(
         judging = Judging(recording, plan, models, span)
         evaluator = judging.evaluator
         lost = {name: LostRows(totals.losses) for name, totals in evaluator.totals.items()}
-        for rows in judging.rows(jobs):
+        for rows in filter(None, judging.rows(jobs)):
             results.table.add(columns.cells(rows))
             for row in (row for row in rows if not row.correct and row.frame.sight.camera):
                 lost[row.frame.name].add(row)

@@ -53,9 +53,9 @@ class RecordedSchedule(Schedule):
         self._lags: dict[int, int | None] = {}
         for each in overview.estimates:
             self._note_example(each)
-            if not each.is_wild or any(start <= each.time <= end for start, end in tracked):
-                self._delays.setdefault(each.time, delay_of(each))
-                self._lags.setdefault(each.time, each.lag)
+            is_sound = not each.is_wild or any(start <= each.time <= end for start, end in tracked)
+            if is_sound and each.time not in self._delays:
+                self._delays[each.time], self._lags[each.time] = delay_of(each), each.lag
         times = sorted(self._delays)
         self._clock_difference = None
         if times and tracked and (times[-1] < tracked[0].start or times[0] > tracked[-1].end):
@@ -137,7 +137,7 @@ class RecordedSchedule(Schedule):
 
 def _are_rows(times: Sequence[int], rows: Sequence[int]) -> bool:
     """Whether the estimates answer the rows of a dataset, and do not only share their clock."""
-    places = {time: k for k, time in enumerate(rows)}
-    found = [places[time] for time in times if time in places]
+    places = (bisect_left(rows, time) for time in times) if rows else ()
+    found = [k for k, time in zip(places, times, strict=False) if k < len(rows) and rows[k] == time]
     neighbours = sum(b - a == 1 for a, b in pairwise(found))
     return len(found) >= _ON_ROWS * len(times) and neighbours > _NEIGHBOURS * len(found)

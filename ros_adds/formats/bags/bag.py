@@ -9,13 +9,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
 from ros_adds.errors import InputError
 from ros_adds.formats.bags import mcap, ros1, sqlite
 from ros_adds.formats.bags.decoding import Decoder, ReaderOf, usual_reader
 from ros_adds.formats.bags.storage import (
     ZSTD_MAGIC,
     Channel,
-    Record,
+    Records,
     Storage,
     absolute,
     zstd,
@@ -29,7 +31,7 @@ _FORMATS: dict[bytes, Callable[[Path], Storage]] = {
     ros1.MAGIC: ros1.Ros1File,
 }
 _FILES_KEPT_OPEN = 8
-_BYTES_AT_ONCE, _BYTES_FOR_A_RECORD = 8_000_000, 700
+_BYTES_AT_ONCE, _BYTES_FOR_A_RECORD = 6_000_000, 700
 _REMEDY = (
     "Give an MCAP, SQLite or ROS 1 bag. A file or folder of poses goes after --estimate or "
     "--ground-truth."
@@ -72,36 +74,41 @@ class Bag(ExitStack):
         reader: ReaderOf = usual_reader,
     ) -> Iterator[tuple[str, Any, int]]:
         """Topic, message and record time, in the order written."""
-        decoder = Decoder(self.path, self.damage, reader)
-        for file, records in self._records(topics):
-            for channel, time, data in records:
-                if (message := decoder.read(file, channel, data)) is not None:
-                    yield channel.topic, message, time
+        for decoder, records in self._records(topics, reader):
+            yield from decoder.messages(records)
 
     def batches(self, topics: Collection[str]) -> Iterator[Batch]:
         """The same messages, with the poses that are alike as tables."""
-        return starmap(Decoder(self.path, self.damage, usual_reader).batch, self._records(topics))
+        return starmap(Decoder.batch, self._records(topics, usual_reader))
 
-    def _records(self, topics: Collection[str]) -> Iterator[tuple[Path, list[Record]]]:
-        found = Counter(dict.fromkeys(topics, 0))
+    def _records(
+        self, topics: Collection[str], reader: ReaderOf
+    ) -> Iterator[tuple[Decoder, Records]]:
+        found = dict.fromkeys(topics, 0)
         for file in self._storages:
             for records in self._records_in(file, topics):
-                found.update([channel.topic for channel, _, _ in records])
-                yield file, records
+                channels = self._storages[file].by_number
+                for number, count in zip(
+                    *np.unique(records.numbers, return_counts=True), strict=True
+                ):
+                    found[channels[number].topic] += int(count)
+                yield Decoder(file, channels, reader, self.damage), records
         self._check_counts(found)
 
-    def _records_in(self, file: Path, topics: Collection[str]) -> Iterator[list[Record]]:
-        records, size = list[Record](), 0
+    def _records_in(self, file: Path, topics: Collection[str]) -> Iterator[Records]:
+        parts, size = [], 0
         with self._noting_damage(file), self._opened(file) as storage:
             if file not in self._kept_open:
                 list(storage.channels())
-            for record in storage.records(topics):
-                records.append(record)
-                if (size := size + len(record[2]) + _BYTES_FOR_A_RECORD) > _BYTES_AT_ONCE:
-                    yield records
-                    records, size = [], 0
-        if records:
-            yield records
+            for part in storage.records(topics):
+                parts.append(part)
+                if (
+                    size := size + len(part.data) + _BYTES_FOR_A_RECORD * len(part.times)
+                ) > _BYTES_AT_ONCE:
+                    yield Records.joined(parts)
+                    parts, size = [], 0
+        if parts:
+            yield Records.joined(parts)
 
     def _check_counts(self, found: dict[str, int]) -> None:
         indexed = sum((storage.promised for storage in self._storages.values()), Counter[str]())

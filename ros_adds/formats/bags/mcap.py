@@ -2,16 +2,17 @@
 
 import zlib
 from collections.abc import Collection, Iterator
-from itertools import chain
 from pathlib import Path
 from struct import Struct, iter_unpack, unpack_from
+
+import numpy as np
 
 from ros_adds.formats.bags.storage import (
     Bytes,
     Channel,
     DamageError,
     MappedFile,
-    Record,
+    Records,
     absolute,
     decompress,
 )
@@ -19,9 +20,11 @@ from ros_adds.formats.bags.storage import (
 MAGIC = b"\x89MCAP0\r\n"
 _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _CHUNK_INDEX, _STATISTICS = 3, 4, 5, 6, 8, 11
 _FOOTER_BYTES = 29
-_BYTES_AT_ONCE = 1 << 16
+_BYTES_AT_ONCE = 1 << 20
 _RECORD = Struct("<BQ").unpack_from
-_MESSAGE_HEAD = Struct("<BQH4xQ").unpack_from
+_MESSAGE_HEAD = np.dtype(
+    {"names": ["number", "time"], "formats": ["<u2", "<u8"], "offsets": [9, 15], "itemsize": 31}
+)
 _CUT = "it is cut off"
 
 
@@ -41,31 +44,29 @@ class McapFile(MappedFile):
             if summary:
                 list(self._walk(self.data, summary, self._footer))
         except (DamageError, KeyError):
-            self._channels.clear()
+            self.by_number.clear()
             self._chunk_channels.clear()
 
-    def records(self, topics: Collection[str]) -> Iterator[Record]:
+    def records(self, topics: Collection[str]) -> Iterator[Records]:
         self._topics = topics
-        return chain.from_iterable(self._batches())
-
-    def _batches(self) -> Iterator[list[Record]]:
         yield from self._walk(
             self.data, len(MAGIC), self._footer if self._whole else len(self.data)
         )
         if not self._whole:
             raise DamageError(_CUT)
         self.promised.clear()
-        for number in self._counts.keys() & self._channels.keys():
-            self.promised[self._channels[number].topic] += self._counts[number]
+        for number in self._counts.keys() & self.by_number.keys():
+            self.promised[self.by_number[number].topic] += self._counts[number]
 
-    def _walk(self, data: Bytes, at: int, end: int) -> Iterator[list[Record]]:
+    def _walk(self, data: Bytes, at: int, end: int) -> Iterator[Records]:
         size = min(end, len(data))
         while at + 9 <= size:
             opcode, length = _RECORD(data, at)
             body, at = at + 9, at + 9 + length
             if opcode == _MESSAGE and at <= size and length >= 22:
                 found, at = self._messages(data, body - 9, min(size, at + _BYTES_AT_ONCE))
-                yield found
+                if found:
+                    yield found
                 if data is self.data:
                     self.passed(at)
             elif opcode == _CHUNK and data is self.data:
@@ -78,31 +79,42 @@ class McapFile(MappedFile):
         if at != end or end > size:
             raise DamageError(_CUT)
 
-    def _messages(self, data: Bytes, at: int, end: int) -> tuple[list[Record], int]:
+    def _messages(self, data: Bytes, at: int, end: int) -> tuple[Records | None, int]:
         """The wanted ones of the messages that follow each other from `at`, and where they end."""
-        channels, topics, found = self._channels, self._topics, []
-        _, _, number, last = _MESSAGE_HEAD(data, at)
-        if number not in channels:
-            raise KeyError(number)
-        if self.start is None:
-            self.start = last
-        while at + 31 <= end:
-            opcode, length, number, time = _MESSAGE_HEAD(data, at)
-            channel, following = channels.get(number), at + 9 + length
-            if opcode != _MESSAGE or following > end or length < 22 or channel is None:
+        edges, last = [at], end - _MESSAGE_HEAD.itemsize
+        while at <= last:
+            opcode, length = _RECORD(data, at)
+            if opcode != _MESSAGE or length < 22 or (at := at + 9 + length) > end:
                 break
-            if channel.topic in topics:
-                found.append((channel, time, data[at + 31 : following]))
-            at, last = following, time
-        self.end = last
-        return found, at
+            edges.append(at)
+        starts, size = np.array(edges), _MESSAGE_HEAD.itemsize
+        heads = np.ndarray(last + 1, f"V{size}", data, strides=1)[starts[:-1]].view(_MESSAGE_HEAD)
+        numbers = heads["number"].astype(np.intp)
+        present = np.flatnonzero(np.bincount(numbers)).tolist()
+        if unknown := [each for each in present if each not in self.by_number]:
+            if not (count := int(np.isin(numbers, unknown).argmax())):
+                raise KeyError(numbers[0])
+            return self._messages(data, edges[0], edges[count])
+        self.start = heads["time"].item(0) if self.start is None else self.start
+        self.end = heads["time"].item(-1)
+        is_wanted = np.zeros(present[-1] + 1, bool)
+        is_wanted[present] = [self.by_number[each].topic in self._topics for each in present]
+        if not (chosen := is_wanted[numbers]).any():
+            return None, edges[-1]
+        runs = starts[np.flatnonzero(np.diff(chosen, prepend=False, append=False))].reshape(-1, 2)
+        content = b"".join([data[first:after] for first, after in runs.tolist()])
+        sizes = np.diff(starts)[chosen]
+        bodies = sizes.cumsum() - sizes + size
+        return Records(
+            numbers[chosen], heads["time"][chosen], bodies, sizes - size, content
+        ), edges[-1]
 
-    def _chunk(self, body: int, end: int) -> Iterator[list[Record]]:
+    def _chunk(self, body: int, end: int) -> Iterator[Records]:
         start, self.end, size, checksum = unpack_from("<QQQI", self.data, body)
         if start and (self.start is None or start < self.start):
             self.start = start
         inside = self._chunk_channels.get(body - 9)
-        if inside and not any(self._channels[number].topic in self._topics for number in inside):
+        if inside and not any(self.by_number[number].topic in self._topics for number in inside):
             return
         method, at = _text(self.data, body + 28)
         if not method and not checksum:
@@ -131,7 +143,7 @@ class McapFile(MappedFile):
             number, schema = unpack_from("<HH", record)
             topic, at = _text(record, 4)
             name, definition = self._schemas[schema] if schema else ("", "")
-            self._channels[number] = Channel(
+            self.by_number[number] = Channel(
                 absolute(topic), name, _text(record, at)[0], definition
             )
 

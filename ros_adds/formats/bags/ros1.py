@@ -9,9 +9,10 @@ from ros_adds.formats.bags.storage import (
     Channel,
     DamageError,
     MappedFile,
-    Record,
+    Records,
     absolute,
     decompress,
+    gathered,
 )
 from ros_adds.timing import SECOND
 
@@ -20,6 +21,8 @@ _MESSAGE, _CHUNK, _CHUNK_INFO, _CONNECTION = b"\2", b"\5", b"\6", b"\7"
 _MOST_PADDING = 1 << 26
 _LENGTH = Struct("<I").unpack_from
 _TIME = Struct("<II").unpack
+
+Record = tuple[int, int, bytes]  # its connection, its time and its message
 
 
 class Ros1File(MappedFile):
@@ -32,9 +35,12 @@ class Ros1File(MappedFile):
             index, _ = self._index()
             list(self._walk(self.data, index, ()) if 0 < index < len(self.data) else ())
         except DamageError:
-            self._channels.clear()
+            self.by_number.clear()
 
-    def records(self, topics: Collection[str]) -> Iterator[Record]:
+    def records(self, topics: Collection[str]) -> Iterator[Records]:
+        return gathered(self._all(topics))
+
+    def _all(self, topics: Collection[str]) -> Iterator[Record]:
         self._index_entries = 0
         self.promised.clear()
         yield from self._walk(self.data, len(MAGIC), topics)
@@ -78,15 +84,16 @@ class Ros1File(MappedFile):
                 raise DamageError("it is cut off")
             if opcode == _MESSAGE:
                 seconds, nanoseconds = _TIME(header[b"time"])
-                time, channel = seconds * SECOND + nanoseconds, self._channels[header[b"conn"]]
+                time, (number,) = seconds * SECOND + nanoseconds, _LENGTH(header[b"conn"])
+                channel = self.by_number[number]
                 if self.start is None:
                     self.start = time
                 self.end = time
                 if channel.topic in topics:
-                    yield channel, time, data[body:at]
+                    yield number, time, data[body:at]
             elif opcode == _CONNECTION:
                 about, _ = _fields(data, body - 4)
-                self._channels[header[b"conn"]] = Channel(
+                self.by_number[_LENGTH(header[b"conn"])[0]] = Channel(
                     absolute(header[b"topic"].decode()),
                     about[b"type"].decode().replace("/", "/msg/"),
                     "ros1",
@@ -94,9 +101,9 @@ class Ros1File(MappedFile):
                 )
             elif opcode == _CHUNK_INFO:
                 self._index_entries += 1
-                for connection, count in iter_unpack("<4sI", data[body:at]):
-                    if connection in self._channels:
-                        self.promised[self._channels[connection].topic] += count
+                for connection, count in iter_unpack("<II", data[body:at]):
+                    if connection in self.by_number:
+                        self.promised[self.by_number[connection].topic] += count
 
 
 def _fields(data: Bytes, at: int) -> tuple[dict[bytes, bytes], int]:

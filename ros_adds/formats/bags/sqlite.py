@@ -9,7 +9,7 @@ from pathlib import Path
 from struct import unpack_from
 from tempfile import TemporaryDirectory
 
-from ros_adds.formats.bags.storage import Channel, DamageError, Record, absolute
+from ros_adds.formats.bags.storage import Channel, DamageError, Records, absolute, gathered
 
 MAGIC = b"SQLite format 3\0"
 
@@ -36,7 +36,7 @@ class SqliteFile:
         self._database = sqlite3.connect(f"{path.absolute().as_uri()}?{options}", uri=True)
         # Without this SQLite refuses a file that is shorter than its header says.
         self._database.execute("PRAGMA writable_schema = ON")
-        self._channels: dict[int, Channel] = {}
+        self.by_number: dict[int, Channel] = {}
 
     def channels(self) -> Iterator[Channel]:
         query = self._database.execute
@@ -49,20 +49,22 @@ class SqliteFile:
             "SELECT id, name, type, serialization_format FROM topics"
         ):
             channel = Channel(absolute(topic), name, encoding, definitions.get(name, ""))
-            self._channels[number] = channel
+            self.by_number[number] = channel
             yield channel
 
-    def records(self, topics: Collection[str]) -> Iterator[Record]:
+    def records(self, topics: Collection[str]) -> Iterator[Records]:
+        return gathered(self._rows(topics))
+
+    def _rows(self, topics: Collection[str]) -> Iterator[tuple[int, int, bytes]]:
         query = self._database.execute
-        numbers = [number for number, each in self._channels.items() if each.topic in topics]
+        numbers = [number for number, each in self.by_number.items() if each.topic in topics]
         first = query("SELECT timestamp FROM messages ORDER BY id LIMIT 1").fetchone()
         self.start = int(first[0]) if first else None
-        for number, time, data in query(
-            "SELECT topic_id, timestamp, data FROM messages "
+        yield from query(
+            "SELECT topic_id, CAST(timestamp AS INTEGER), CAST(data AS BLOB) FROM messages "
             f"WHERE topic_id IN ({', '.join('?' * len(numbers))}) ORDER BY id",
             numbers,
-        ):
-            yield self._channels[number], int(time), data
+        )
         if self._cut:
             raise DamageError("it is cut off")
         last = query("SELECT timestamp FROM messages ORDER BY id DESC LIMIT 1").fetchone()

@@ -6,7 +6,6 @@ must agree. If they do not, they are sorted by their answers, and each group is 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from struct import calcsize
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,8 +39,8 @@ class Alike:
         """Any other whole number is a length, a name or a flag."""
         found = []
         for offset, code, is_time in numbers:
-            own = self._rows[:, at + offset : at + offset + calcsize(order + code)]
-            column = np.ascontiguousarray(own).view(order + code)[:, 0]
+            # It raises if the number lies past the end.
+            column = np.ndarray(len(self._rows), order + code, self._rows, at + offset, len(self))
             if is_time or code in "fd":
                 found.append(column.astype(float if code in "fd" else np.int64).view(_Column))
             else:
@@ -59,11 +58,8 @@ class _Disagreement(Exception):
         self.answers = answers
 
 
-def read_alike(
-    read: Callable[[Any], Any], messages: Sequence[bytes]
-) -> Iterator[tuple[Places, Any]]:
-    """Groups of those equally long messages, and what was read of each. The rest are left out."""
-    rows = np.frombuffer(b"".join(messages), np.uint8).reshape(len(messages), len(messages[0]))
+def read_alike(read: Callable[[Any], Any], rows: NDArray[np.uint8]) -> Iterator[tuple[Places, Any]]:
+    """Groups of the messages in the rows, and what was read of each. The rest are left out."""
     groups = [np.arange(len(rows))]
     while groups:
         places = groups.pop()

@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ros_adds.evaluation.findings.history import ESTIMATE, TRUTH
-from ros_adds.evaluation.rows import JUDGED, Row, Sight
+from ros_adds.evaluation.rows import JUDGED, Frame, Row, Sight
 from ros_adds.geometry import stacks
 from ros_adds.geometry.matrices import Floats, lengths
-from ros_adds.geometry.pose import HIDDEN, IDENTITY
+from ros_adds.geometry.pose import IDENTITY
 from ros_adds.geometry.stacks import Stack
 from ros_adds.metrics.table import METRICS
 from ros_adds.timing import segment_of
@@ -25,6 +25,7 @@ CONDITIONS = (
 )
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 _DECIMALS = 12  # of poses and conditions, which keeps the file short
+_NO_MOTION = math.nan, math.nan
 
 Cells = dict[str, NDArray[Any] | list[str]]  # by column, with NaN for a value that does not exist
 
@@ -66,48 +67,53 @@ class Columns:
         ]
 
     def cells(self, rows: Sequence[Row], identity: Sequence[int] = ()) -> Cells:
-        frames, errors = [row.frame for row in rows], [row.errors for row in rows]
-        sights = [frame.sight for frame in frames]
-        is_judged = np.array([frame.status in JUDGED for frame in frames], bool)
-        truths = np.where(is_judged[:, None], stacks.of([each.truth for each in sights]), np.nan)
-        estimates = stacks.of([row.frame.estimate if row.errors else HIDDEN for row in rows])
-        first: list[NDArray[Any] | list[str]] = [
-            np.array([frame.stamp for frame in frames], np.int64),
-            np.array([segment_of(frame.time) for frame in frames], float),
-            [frame.name for frame in frames],
-        ]
+        """Of one row or more."""
+        row = _by_field(Row, rows)
+        frame = _by_field(Frame, row["frame"])
+        sight = _by_field(Sight, frame["sight"])
+        is_judged = np.array([status in JUDGED for status in frame["status"]])
+        errors = {
+            column: _numbers([each.get(column) for each in row["errors"]])
+            for column in ("adds_m", "translation_m", "rotation_deg", *self._further, "grasp_error")
+        }
+        is_scored = ~np.isnan(errors["adds_m"])
+        truths, estimates = stacks.of(sight["truth"]), stacks.of(frame["estimate"])
+        estimates[~is_scored] = np.nan
+        measured = np.vstack([truths.T, estimates.T, _conditions(sight, truths, estimates)])
+        measured = measured.round(_DECIMALS) + 0.0  # which drops the sign of a zero
+        measured[:, ~is_judged] = np.nan
+        scores = _numbers([each and each.score for each in frame["detection"]])
+        has_score = is_scored & np.isfinite(scores) & (scores != 0)  # a message without one gives 0
+        stamps, segments, names = (
+            frame["stamp"],
+            list(map(segment_of, frame["time"])),
+            frame["name"],
+        )
         if identity:
             scene, image, number = identity
-            first = [
-                np.full(len(rows), scene),
-                np.full(len(rows), float(image)),
+            stamps, segments, names = (
+                [scene] * len(rows),
+                [image] * len(rows),
                 [str(number)] * len(rows),
-            ]
-        cells = dict(zip(self.names, first, strict=False))
-        cells["status"] = [frame.status for frame in frames]
-        cells["correct"] = np.where(is_judged, [row.correct for row in rows], np.nan)
-        cells["latency_s"] = np.array([frame.latency for frame in frames], float)
-        for column in ("adds_m", "translation_m", "rotation_deg", *self._further, "grasp_error"):
-            cells[column] = np.array([each.get(column, math.nan) for each in errors], float)
-        measured = np.vstack([truths.T, estimates.T, _conditions(sights, truths, estimates)])
-        measured = np.where(is_judged, measured.round(_DECIMALS) + 0.0, np.nan)
-        cells |= zip([*TRUTH, *ESTIMATE, *CONDITIONS[1:]], measured, strict=True)
-        # A message without a score gives 0.
-        scores = np.array(
-            [
-                row.frame.detection.score if row.errors and row.frame.detection else 0
-                for row in rows
+            )
+        return {
+            self.names[0]: np.array(stamps, np.int64),
+            self.names[1]: _numbers(segments),
+            self.names[2]: list(names),
+            "status": list(frame["status"]),
+            "correct": np.where(is_judged, row["correct"], np.nan),
+            **errors,
+            "latency_s": _numbers(frame["latency"]),
+            "frame_id": [
+                name if is_kept else ""
+                for name, is_kept in zip(sight["frame_id"], is_judged.tolist(), strict=True)
             ],
-            float,
-        )
-        cells["score"] = np.where(np.isfinite(scores) & (scores != 0), scores, np.nan)
-        cells["frame_id"] = [f.sight.frame_id if f.status in JUDGED else "" for f in frames]
-        cells["graspable_on_arrival"] = np.array([row.graspable_on_arrival for row in rows], float)
-        cells["label"] = [row.label for row in rows]
-        cells["visible_fraction"] = np.where(
-            is_judged, np.array([s.visible for s in sights], float), np.nan
-        )
-        return cells
+            **dict(zip([*TRUTH, *ESTIMATE, *CONDITIONS[1:]], measured, strict=True)),
+            "score": np.where(has_score, scores, np.nan),
+            "graspable_on_arrival": _numbers(row["graspable_on_arrival"]),
+            "label": list(row["label"]),
+            "visible_fraction": np.where(is_judged, _numbers(sight["visible"]), np.nan),
+        }
 
 
 def csv_bytes(rows: Sequence[Sequence[Any]]) -> bytes:
@@ -115,22 +121,29 @@ def csv_bytes(rows: Sequence[Sequence[Any]]) -> bytes:
     return file.getvalue().encode()
 
 
-def _conditions(sights: Sequence[Sight], truths: Floats, estimates: Floats) -> Floats:
+def _by_field(kind: Any, records: Sequence[Any]) -> dict[str, Any]:
+    return dict(zip(kind._fields, zip(*records, strict=True), strict=True))
+
+
+def _numbers(values: Iterable[float | None]) -> Floats:
+    return np.fromiter([math.nan if each is None else each for each in values], float)
+
+
+def _conditions(sight: dict[str, Any], truths: Floats, estimates: Floats) -> Floats:
     """A row for each of `CONDITIONS` but the score."""
     cameras: Stack = IDENTITY
-    if any(each.camera or each.lacks_camera for each in sights):
-        unknown = (HIDDEN if each.lacks_camera else IDENTITY for each in sights)
-        pairs = zip(sights, unknown, strict=True)
-        cameras = stacks.of(
-            each.camera.T_camera_frame if each.camera else other for each, other in pairs
-        )
+    if any(sight["camera"]) or any(sight["lacks_camera"]):
+        cameras = stacks.of([view.T_camera_frame if view else IDENTITY for view in sight["camera"]])
+        cameras[list(sight["lacks_camera"])] = np.nan
     truths, estimates = (stacks.rows(stacks.compose(cameras, each)) for each in (truths, estimates))
     distances = lengths(truths[:, :3])
     away = np.where(distances > 0, distances, np.nan)[:, None]
     rays, errors = truths[:, :3] / away, estimates[:, :3] - truths[:, :3]
     depths = (rays * errors).sum(axis=1)
     x, y, z = (stacks.rows(stacks.relative(truths, IDENTITY))[:, :3] / away).T
-    speeds = np.fromiter(chain.from_iterable([each.motion or HIDDEN[:2] for each in sights]), float)
+    speeds = np.fromiter(
+        chain.from_iterable([each or _NO_MOTION for each in sight["motion"]]), float
+    )
     return np.array(
         [
             *(distances, depths, lengths(errors - depths[:, None] * rays)),

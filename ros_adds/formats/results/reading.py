@@ -104,14 +104,16 @@ class Run:
         judged, elapsed = frames.having(*JUDGED), 0.0
         for segment in np.unique(frames.columns["segment"]).astype(int):
             own = frames.columns["segment"] == segment
-            times = np.array(list(map(offset.to_truth, frames.stamps[own].tolist())), object)
-            anchors = times[judged[own]] if judged[own].any() else times[:1]
+            stamps = frames.stamps[own]
+            anchors = stamps[judged[own]] if judged[own].any() else stamps[:1]
+            first, last = (offset.to_truth(int(each)) for each in (anchors.min(), anchors.max()))
             if origins:
                 origin = origins[min(segment, len(origins) - 1)]
             else:  # the node knows no start of a bag, so segments follow one another
-                origin = anchors.min() - round(elapsed * SECOND)
-            frames.seconds[own] = (times - origin) / SECOND
-            elapsed = (anchors.max() - origin) / SECOND
+                origin = first - round(elapsed * SECOND)
+            since_first = (stamps - anchors.min()) * (1 + offset.drift)
+            frames.seconds[own] = (float(first - origin) + since_first) / SECOND
+            elapsed = (last - origin) / SECOND
         if judged.any():  # a wild stamp must not stretch the axis
             first, last = frames.seconds[judged].min(), frames.seconds[judged].max()
             margin = max(last - first, 60)

@@ -302,7 +302,7 @@ def _in_ticks(texts: Sequence[str], tick: int, rough: Floats) -> NDArray[np.int6
     """With equally many decimals in each row, the digits are a whole number already."""
     places, digits = len(texts[0].partition(".")[2]), " ".join(texts).replace(".", "")
     if not tick % 10**places and not digits.encode().translate(None, b"0123456789 "):
-        stamps = np.fromstring(digits, np.int64, sep=" ") * (tick // 10**places)
+        stamps: NDArray[np.int64] = np.fromstring(digits, np.int64, sep=" ") * (tick // 10**places)
         if np.allclose(stamps, rough, rtol=1e-14, atol=0):
             return stamps
     return np.array([round(Decimal(text) * tick) for text in texts], np.int64)
