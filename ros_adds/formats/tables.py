@@ -16,7 +16,7 @@ from ros_adds.errors import InputError
 from ros_adds.geometry.matrices import Floats
 
 _LONGEST_LINE = 1_000_000
-_FIRST_BLOCK, _LARGEST_BLOCK = 1 << 13, 1 << 19  # characters
+_FIRST_BLOCK, _LARGEST_BLOCK = 1 << 13, 1 << 20  # characters
 _ROWS_SAMPLED, _MOST_TITLES = 100, 100_000
 _UNITS = {
     "m": "met(?:er|re)s?",
@@ -300,7 +300,9 @@ def _even_block(
         kinds = {names[column]: kind for column in columns}
         return arrow_csv.read_csv(
             content,
-            arrow_csv.ReadOptions(column_names=names, use_threads=False),
+            arrow_csv.ReadOptions(
+                column_names=names, block_size=_LARGEST_BLOCK // 8
+            ),
             arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
                 column_types=kinds, include_columns=list(kinds), null_values=[]

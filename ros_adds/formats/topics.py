@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
+import numpy as np
+
 from ros_adds.errors import InputError
 from ros_adds.live.window import Rolling
 from ros_adds.metrics.table import METRICS
@@ -15,6 +17,7 @@ from ros_adds.timing import SECOND
 MARKER_PERIOD = SECOND // 15  # nanoseconds
 _NUMBER, _POSE = "std_msgs/msg/Float64", "geometry_msgs/msg/PoseStamped"
 _MARKER, _POINTS = "visualization_msgs/msg/Marker", 8  # and the number of that kind of marker
+_LATEST = 2**31 * SECOND - 1
 _GREY = (0.7, 0.7, 0.7)
 
 Fields = dict[str, Any]  # of a message; a list holds messages that are built already
@@ -23,11 +26,13 @@ Subject = TypeVar("Subject")
 
 
 class ScoredFrame(NamedTuple):
-    stamp: int
+    """For a file, each of its numbers is a column of many frames."""
+
+    stamp: Any
     frame_id: str
-    truth: Sequence[float]
-    estimate: Sequence[float]
-    errors: Mapping[str, float]  # by column of frames.csv
+    truth: Sequence[Any]
+    estimate: Sequence[Any]
+    errors: Mapping[str, Any]  # by column of frames.csv
     threshold: float  # of the deciding metric
 
 
@@ -117,13 +122,17 @@ def topic_prefixes(names: Iterable[str]) -> dict[str, str]:
     return {name: f"~/{valid}" for valid, name in owners.items()}
 
 
-def time_fields(stamp: int) -> dict[str, int]:
+def time_fields(stamp: Any) -> dict[str, Any]:
     """Of a builtin_interfaces/Time, which cannot hold a wild stamp."""
-    seconds, nanoseconds = divmod(stamp, SECOND)
-    return {"sec": min(max(seconds, -(2**31)), 2**31 - 1), "nanosec": nanoseconds}
+    stamp = (
+        min(max(stamp, -_LATEST), _LATEST)
+        if isinstance(stamp, int)
+        else stamp.clip(-_LATEST, _LATEST)
+    )
+    return {"sec": stamp // SECOND, "nanosec": stamp % SECOND}
 
 
-def header(stamp: int, frame_id: str) -> Fields:
+def header(stamp: Any, frame_id: str) -> Fields:
     return {"stamp": time_fields(stamp), "frame_id": frame_id}
 
 
@@ -131,7 +140,7 @@ def pose_fields(pose: Sequence[float]) -> Fields:
     return {"position": _named("xyz", pose[:3]), "orientation": _named("xyzw", pose[3:])}
 
 
-def stamped(stamp: int, frame_id: str, pose: Sequence[float]) -> Fields:
+def stamped(stamp: Any, frame_id: str, pose: Sequence[float]) -> Fields:
     return {"header": header(stamp, frame_id), "pose": pose_fields(pose)}
 
 
@@ -139,6 +148,6 @@ def _named(letters: str, values: Sequence[float]) -> Fields:
     return dict(zip(letters, values, strict=True))
 
 
-def _estimate_colour(share_of_threshold: float) -> tuple[float, float, float]:
+def _estimate_colour(share_of_threshold: Any) -> tuple[Any, Any, float]:
     """From green to yellow, and red once it is wrong."""
-    return (share_of_threshold, 0.8, 0.0) if share_of_threshold < 1 else (1.0, 0.0, 0.0)
+    return np.fmin(share_of_threshold, 1.0), 0.8 * (share_of_threshold < 1), 0.0

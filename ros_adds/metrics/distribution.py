@@ -19,6 +19,7 @@ class Distribution:
     def __init__(self, exact_up_to: float = math.inf) -> None:
         self._exact_up_to = exact_up_to
         self._recent = array("d")
+        self._tallied: tuple[Floats, Floats] | None = None
         self._values, self._weights = np.empty(0), np.empty(0)
         self._count, self._sum, self._area, self._max = 0, 0.0, 0.0, -math.inf  # but for `_recent`
 
@@ -42,10 +43,11 @@ class Distribution:
 
     def add(self, values: list[float]) -> None:
         self._recent.fromlist(values)
+        self._tallied = None
         if len(self._recent) > self._exact_up_to:
-            self._values, self._weights = self._tally(binned=True)
+            self._values, self._weights = self._binned()
             self._count, (self._sum, self._area, self._max) = self.count, self._sums()
-            self._recent = array("d")
+            self._recent, self._tallied = array("d"), None
 
     def statistics(self) -> dict[str, float | None]:
         values, weights = self._tally()
@@ -94,13 +96,19 @@ class Distribution:
             float(recent.max(initial=self._max)),
         )
 
-    def _tally(self, *, binned: bool = False) -> tuple[Floats, Floats]:
-        """Distinct values in order, and how often each came."""
-        values = np.concatenate([self._values, recent := self._finite()])
-        if binned:
-            mantissas, exponents = np.frexp(np.round(values / _FINEST) * _FINEST)
-            steps = 2 * _BINS_PER_OCTAVE
-            values = np.ldexp(np.round(mantissas * steps) / steps, exponents)
-        distinct, where = np.unique(values, return_inverse=True)
-        weights = np.concatenate([self._weights, np.ones(len(recent))])
+    def _tally(self) -> tuple[Floats, Floats]:
+        """The values in order, and how often each came."""
+        if self._tallied is None:
+            values = np.concatenate([self._values, recent := np.sort(self._finite())])
+            order = np.argsort(values, kind="stable")
+            self._tallied = values[order], np.append(self._weights, np.ones(len(recent)))[order]
+        return self._tallied
+
+    def _binned(self) -> tuple[Floats, Floats]:
+        values, weights = self._tally()
+        mantissas, exponents = np.frexp(np.round(values / _FINEST) * _FINEST)
+        steps = 2 * _BINS_PER_OCTAVE
+        distinct, where = np.unique(
+            np.ldexp(np.round(mantissas * steps) / steps, exponents), return_inverse=True
+        )
         return distinct, np.bincount(where, weights).astype(float)

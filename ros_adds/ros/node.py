@@ -35,9 +35,10 @@ from ros_adds.streams.plan import Plan
 from ros_adds.timing import SECOND
 
 _TICK = SECOND // 10
+_LEEWAY = SECOND // 55  # of a tick, so that it can share a wake with an estimate
 # Periods, in ticks.
 _GATE_PERIOD = 2
-_SCREEN_PERIOD = 5
+_SCREEN_PERIOD = _COUNTING_PERIOD = 5
 _DIAGNOSTICS_PERIOD = 10
 _BIAS_PERIOD = 30
 _DRAWING_PERIOD = 100
@@ -76,11 +77,12 @@ class MonitorNode:
         monitor, intake, next_tick = self._monitor, self._intake, 0
         try:
             while not should_stop():
-                wait = 0 if monitor.is_busy or intake.is_busy else next_tick - time.monotonic_ns()
+                is_busy = monitor.is_busy or intake.is_busy
+                wait = 0 if is_busy else next_tick + _LEEWAY - time.monotonic_ns()
                 self._waiter.wait(intake.awaited(everything=monitor.is_waiting), wait)
                 self._step()
-                if (steady := time.monotonic_ns()) >= next_tick:
-                    next_tick = max(next_tick + _TICK, steady)
+                if (steady := time.monotonic_ns()) >= next_tick - _LEEWAY:
+                    next_tick = max(next_tick + _TICK, steady + 2 * _LEEWAY)
                     self._tick(steady)
         finally:
             self._publishers.close_gates()
@@ -119,7 +121,8 @@ class MonitorNode:
         frame_ids = {aligner.frame_id or "" for aligner in self._evaluator.aligners.values()}
         self._intake.refresh(frame_ids, needs_tree=monitor.needs_tree, everything=each_second)
         self._overlay.update(look_around=each_second)
-        self._settle()
+        if self._ticks % _COUNTING_PERIOD == 0:
+            self._settle()
         if each_second:
             notices = self._notices.update(
                 self._faults(), at_errors=self._ticks % _BIAS_PERIOD == 0

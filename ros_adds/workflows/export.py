@@ -2,15 +2,19 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import compress, product, repeat
 from operator import itemgetter
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ros_adds.errors import InputError
 from ros_adds.evaluation.findings.history import ESTIMATE, TRUTH
 from ros_adds.evaluation.rows import JUDGED, Status
 from ros_adds.formats.bags.writing import Outgoing, write_mcap
-from ros_adds.formats.messages.writing import built
+from ros_adds.formats.messages.writing import serialised
 from ros_adds.formats.results.reading import Run
 from ros_adds.formats.settings_files import NODE_NAME
 from ros_adds.formats.topics import (
@@ -26,11 +30,15 @@ from ros_adds.formats.topics import (
     number_topics,
     topic_prefixes,
 )
-from ros_adds.live.window import Rolling, RollingWindow
+from ros_adds.geometry.matrices import Floats
+from ros_adds.live.window import Rolling, RollingWindow, pooled
 from ros_adds.metrics.table import METRICS
 from ros_adds.timing import SECOND
 
 _MARKER_POINTS = 300  # fewer than the node's, to keep the file small
+_FRAMES_AT_ONCE = 4000
+
+Rows = NDArray[np.intp]
 
 
 def export(folder: Path, out: Path) -> int:
@@ -47,42 +55,88 @@ def export(folder: Path, out: Path) -> int:
 
 
 def _messages(run: Run, name: str, place: str) -> Iterator[Outgoing]:
-    """Each frame comes when its estimate did, and a missed one after the latest latency."""
-    frames, settings, figures = run.frames[name], run.settings(name), run.summary["objects"][name]
-    metric = figures["metric"]
-    deciding, threshold = METRICS[metric].column, figures["thresholds"][metric]
-    window = RollingWindow(threshold, settings["window"], settings["window_frames"])
+    frames, figures = run.frames[name], run.summary["objects"][name]
+    judged = np.flatnonzero(frames.having(*JUDGED))
+    times, (recalls, aucs) = _times(run, name, judged), _rolling(run, name, judged)
     topics = [*number_topics(figures["thresholds"]), ERROR]
-    has_poses = frames.frame_ids is not None
-    if has_poses:
-        topics += [TRUE_POSE, ESTIMATED_POSE]
-    points = run.drawings[name]["points"][:_MARKER_POINTS] if name in run.drawings else []
-    markers = marker_topic(name, metric, figures["diameter_m"], points, built)
-    scored, offset = frames.having(Status.SCORED), run.clock_offset(name)
-    latency, time, marked = 0.0, 0, -MARKER_PERIOD
-    for k in frames.having(*JUDGED).nonzero()[0].tolist():
-        row = {column: float(values[k]) for column, values in frames.columns.items()}
-        stamp = int(frames.stamps[k])
-        latency = latency if math.isnan(row["latency_s"]) else row["latency_s"]
-        time = max(offset.to_truth(stamp) + round(latency * SECOND), time)
-        error, adds = (row[c] if math.isfinite(row[c]) else math.inf for c in (deciding, "adds_m"))
-        window.add(int(row["segment"]), stamp, error, adds)
-        yield from _outgoing(time, place, ROLLING, Rolling(window.recall, window.auc))
-        if not scored[k]:
-            continue
-        truth, estimate = ([row[c] for c in side] for side in (TRUTH, ESTIMATE))
-        frame_id = frames.frame_ids[k] if frames.frame_ids else ""
-        frame = ScoredFrame(stamp, frame_id, truth, estimate, row, threshold)
-        yield from _outgoing(time, place, topics, frame)
-        if has_poses and points and time - marked >= MARKER_PERIOD:
-            marked = time
-            yield from _outgoing(time, place, [markers], frame)
+    topics += [] if frames.frame_ids is None else [TRUE_POSE, ESTIMATED_POSE]
+    is_scored = frames.having(Status.SCORED)[judged]
+    sent = [(topic, is_scored) for topic in topics]
+    if frames.frame_ids is not None and name in run.drawings:
+        points = run.drawings[name]["points"][:_MARKER_POINTS]
+        markers = marker_topic(
+            name, figures["metric"], figures["diameter_m"], points, lambda _, x: x
+        )
+        sent.append((markers, _thinned(times, is_scored)))
+    for start in range(0, len(judged), _FRAMES_AT_ONCE):
+        rows = np.arange(start, min(start + _FRAMES_AT_ONCE, len(judged)))
+        window = Rolling._make([recalls[rows], aucs[rows]])
+        found = [each for topic in ROLLING for each in _outgoing(rows, place, topic, window)]
+        frame_ids = np.array(
+            [frames.frame_ids[k] if frames.frame_ids else "" for k in judged[rows]], object
+        )
+        for frame_id, (topic, is_sent) in product(dict.fromkeys(frame_ids), sent):
+            own = rows[is_sent[rows] & (frame_ids == frame_id)]
+            found += _outgoing(own, place, topic, _scored(run, name, judged[own], frame_id))
+        for row, topic_name, type_name, data in sorted(found, key=itemgetter(0)):
+            yield times[row], topic_name, type_name, data
+
+
+def _times(run: Run, name: str, rows: Rows) -> list[int]:
+    """Each frame comes when its estimate did, and a missed one after the latest latency."""
+    frames, offset, times, latency = run.frames[name], run.clock_offset(name), [0], 0.0
+    for stamp, own in zip(
+        frames.stamps[rows].tolist(), frames.columns["latency_s"][rows].tolist(), strict=True
+    ):
+        latency = latency if math.isnan(own) else own
+        times.append(max(offset.to_truth(stamp) + round(latency * SECOND), times[-1]))
+    return times[1:]
+
+
+def _rolling(run: Run, name: str, rows: Rows) -> Floats:
+    """Recall and AUC after each frame."""
+    frames, settings, figures = run.frames[name], run.settings(name), run.summary["objects"][name]
+    metric, found = figures["metric"], []
+    window = RollingWindow(
+        figures["thresholds"][metric], settings["window"], settings["window_frames"]
+    )
+    errors = (
+        np.nan_to_num(frames.columns[c], nan=np.inf) for c in (METRICS[metric].column, "adds_m")
+    )
+    columns = (frames.columns["segment"].astype(int), frames.stamps, *errors)
+    for frame in zip(*(each[rows].tolist() for each in columns), strict=True):
+        window.add(*frame)
+        found.append(pooled([window]))
+    return np.reshape(found, (-1, 2)).T
+
+
+def _thinned(times: list[int], is_scored: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The frames that get markers."""
+    is_marked, marked = np.zeros(len(times), bool), -MARKER_PERIOD
+    for row in np.flatnonzero(is_scored).tolist():
+        if times[row] - marked >= MARKER_PERIOD:
+            is_marked[row], marked = True, times[row]
+    return is_marked
+
+
+def _scored(run: Run, name: str, rows: Rows, frame_id: str) -> ScoredFrame:
+    frames, figures = run.frames[name], run.summary["objects"][name]
+    columns = {column: values[rows] for column, values in frames.columns.items()}
+    truth, estimate = ([columns[column] for column in side] for side in (TRUTH, ESTIMATE))
+    threshold = figures["thresholds"][figures["metric"]]
+    return ScoredFrame(frames.stamps[rows], frame_id, truth, estimate, columns, threshold)
 
 
 def _outgoing(
-    time: int, place: str, topics: Iterable[Topic[Subject]], subject: Subject
+    rows: Rows, place: str, topic: Topic[Subject], subject: Subject
 ) -> Iterator[Outgoing]:
-    for topic in topics:
-        fields = topic.fields(subject)
-        if fields and math.isfinite(fields.get("data", 0)):  # an empty cell is read as NaN
-            yield time, f"{place}/{topic.name}", topic.type_name, fields
+    """Each with its row in place of its time."""
+    if not (len(rows) and (fields := topic.fields(subject))):
+        return iter(())
+    found = zip(
+        rows.tolist(),
+        repeat(f"{place}/{topic.name}"),
+        repeat(topic.type_name),
+        serialised(topic.type_name, fields, len(rows)),
+    )
+    return compress(found, np.isfinite(fields.get("data", 0) + 0 * rows))  # an empty cell is NaN

@@ -35,7 +35,7 @@ class Overview(NamedTuple):
 
     estimates: Iterable[Estimate]
     takes: Sequence[Take]
-    rows: Sequence[int]  # the times of the ground truth, if both come from files
+    rows: Sequence[int]  # the times of the ground truth in order, if both come from files
     is_fixed: bool  # the ground truth is given or static, and so holds for each whole take
     is_indexed: bool  # its frames have no stamps, so no rate either
     lookahead: int  # by which the replay runs ahead of the frames that are judged
@@ -100,6 +100,7 @@ class RecordedSchedule(Schedule):
 
     def _among_rows(self, times: list[int], rows: Sequence[int], *, is_indexed: bool) -> Due:
         self._origin, self.given = "rows", 0 if is_indexed else None
+        rows = list(dict.fromkeys(rows))
         if times and rows and not is_indexed:
             step = median_low(b - a for a, b in pairwise(rows))
             self.pace, self._initial_silence = Pace(step, step), max(times[0] - rows[0], 0)
@@ -137,7 +138,10 @@ class RecordedSchedule(Schedule):
 
 def _are_rows(times: Sequence[int], rows: Sequence[int]) -> bool:
     """Whether the estimates answer the rows of a dataset, and do not only share their clock."""
-    places = (bisect_left(rows, time) for time in times) if rows else ()
-    found = [k for k, time in zip(places, times, strict=False) if k < len(rows) and rows[k] == time]
-    neighbours = sum(b - a == 1 for a, b in pairwise(found))
+    found = (
+        [time for time in times if bisect_left(rows, time) < bisect_right(rows, time)]
+        if rows
+        else []
+    )
+    neighbours = sum(rows[bisect_right(rows, a)] == b for a, b in pairwise(found))
     return len(found) >= _ON_ROWS * len(times) and neighbours > _NEIGHBOURS * len(found)

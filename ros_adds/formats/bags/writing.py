@@ -7,14 +7,12 @@ from tempfile import TemporaryDirectory
 from mcap.writer import Writer
 
 from ros_adds.errors import InputError
-from ros_adds.formats.messages.structure import known_types
-from ros_adds.formats.messages.writing import serialised
+from ros_adds.formats.messages.writing import definition_of
 from ros_adds.formats.results.ownership import SCRATCH
-from ros_adds.formats.topics import Fields
 
 _LIBRARY = "ros_adds"
 
-Outgoing = tuple[int, str, str, Fields]  # record time, topic, type and content
+Outgoing = tuple[int, str, str, bytes]  # record time, topic, type and content
 
 
 def write_mcap(out: Path, messages: Iterable[Outgoing]) -> int:
@@ -42,12 +40,11 @@ def _write(writer: Writer, messages: Iterable[Outgoing]) -> int:
     writer.start("ros2", _LIBRARY)
     channels: dict[str, int] = {}
     count = 0
-    for time, topic, kind, fields in messages:
+    for time, topic, kind, data in messages:
         if topic not in channels:
-            definition = known_types().generate_msgdef(kind, ros_version=2)[0]
-            schema = writer.register_schema(kind, "ros2msg", definition.encode())
+            schema = writer.register_schema(kind, "ros2msg", definition_of(kind).encode())
             channels[topic] = writer.register_channel(topic, "cdr", schema)
-        writer.add_message(channels[topic], time, serialised(kind, fields), time)
+        writer.add_message(channels[topic], time, data, time)
         count += 1
     writer.finish()  # type: ignore[no-untyped-call]
     return count

@@ -115,8 +115,8 @@ class Run:
             frames.seconds[own] = (float(first - origin) + since_first) / SECOND
             elapsed = (last - origin) / SECOND
         if judged.any():  # a wild stamp must not stretch the axis
-            first, last = frames.seconds[judged].min(), frames.seconds[judged].max()
-            margin = max(last - first, 60)
-            frames.seconds[(frames.seconds < first - margin) | (frames.seconds > last + margin)] = (
+            low, high = frames.seconds[judged].min(), frames.seconds[judged].max()
+            margin = max(high - low, 60)
+            frames.seconds[(frames.seconds < low - margin) | (frames.seconds > high + margin)] = (
                 np.nan
             )

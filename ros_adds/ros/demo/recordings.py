@@ -2,19 +2,23 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
 from pathlib import Path
 
+import numpy as np
+
 from ros_adds.errors import InputError
 from ros_adds.formats.bags.writing import Outgoing, write_mcap
-from ros_adds.formats.topics import header, pose_fields
+from ros_adds.formats.messages.writing import serialised
+from ros_adds.formats.topics import stamped
 from ros_adds.geometry.pose import IDENTITY, Pose, compose, normalised, relative
 from ros_adds.ros.demo import gripper, scenario
 from ros_adds.timing import SECOND, nanoseconds
 
 _START = 1_700_000_000 * SECOND
 _MOCAP_RATE = 120
+_POSE = "geometry_msgs/msg/PoseStamped"
 # What a calibration should find.
 _TIME_OFFSET = 0.04
 _CAMERA_OFFSET = normalised((1.0, -0.5, 1.2, -0.7, 0.0, 0.0, 0.7))
@@ -42,13 +46,11 @@ def write_recordings(folder: Path) -> list[Path]:
 
 def _messages(duration: int, reach: float, noise: random.Random) -> Iterator[Outgoing]:
     T_model_body = relative(_OBJECT_OFFSET, IDENTITY)
-    for seconds in (k / _MOCAP_RATE for k in range(duration * _MOCAP_RATE)):
-        body = compose(compose(_CAMERA_OFFSET, scenario.true_pose(seconds)), T_model_body)
-        yield _message("/mocap/mug", "world", seconds, seconds, body)
-    for seconds, seen in _estimates(duration, reach, noise):
-        yield _message(
-            "/detector/mug", "camera", seconds - _TIME_OFFSET, seconds + scenario.LATENCY, seen
-        )
+    times = [k / _MOCAP_RATE for k in range(duration * _MOCAP_RATE)]
+    bodies = [compose(compose(_CAMERA_OFFSET, scenario.true_pose(t)), T_model_body) for t in times]
+    yield from _stream("/mocap/mug", "world", zip(times, bodies, strict=True), 0, 0)
+    seen = _estimates(duration, reach, noise)
+    yield from _stream("/detector/mug", "camera", seen, -_TIME_OFFSET, scenario.LATENCY)
 
 
 def _estimates(duration: int, reach: float, noise: random.Random) -> Iterator[tuple[float, Pose]]:
@@ -67,6 +69,15 @@ def _grasps(bag: str) -> Iterator[tuple[int, Pose, Pose]]:
         yield _START + nanoseconds(seconds - _TIME_OFFSET), scenario.true_pose(seconds), seen
 
 
-def _message(topic: str, frame: str, stamped: float, arrived: float, pose: Pose) -> Outgoing:
-    fields = {"header": header(_START + nanoseconds(stamped), frame), "pose": pose_fields(pose)}
-    return _START + nanoseconds(arrived), topic, "geometry_msgs/msg/PoseStamped", fields
+def _stream(
+    topic: str,
+    frame: str,
+    poses: Iterable[tuple[float, Pose]],
+    stamped_after: float,
+    latency: float,
+) -> Iterator[Outgoing]:
+    times, own = zip(*poses, strict=True)
+    stamps = np.array([_START + nanoseconds(each + stamped_after) for each in times])
+    messages = serialised(_POSE, stamped(stamps, frame, list(np.transpose(own))), len(times))
+    for seconds, data in zip(times, messages, strict=True):
+        yield _START + nanoseconds(seconds + latency), topic, _POSE, data

@@ -4,7 +4,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from itertools import chain, groupby
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 
@@ -99,7 +99,7 @@ class Recording(ExitStack):
             (part, block) for part in files for own in truths for block in part.blocks.get(own, ())
         )
         times = chain.from_iterable(part.items(block).times() for part, block in blocks)
-        rows = [time for time, _ in groupby(sorted(times))]
+        rows = sorted(times)
         is_indexed = source.source.origin in self._indexed
         lasting = (address for part in self._parts for address, _ in part.lasting)
         is_fixed = isinstance(source.truth.source, FixedPose) or any(
