@@ -13,8 +13,10 @@ PIP := $(BIN)/python -m pip install --quiet --no-compile
 VENV := .venv/.for-$(or $(ROS_DISTRO),$(VERSION))
 OPEN3D_LOADS := libegl1 libgfortran5 libgl1 libgomp1 libidn2-0 libudev1 libusb-1.0-0 libx11-6
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
+# pip compiles nothing here, so without the cache each process would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo setup test lint bench endurance installs system
+.PHONY: demo setup test lint compiled bench endurance installs system
 
 demo: .venv/.package
 	$(BIN)/ros-adds demo
@@ -28,9 +30,14 @@ lint: .venv/.linters
 	$(BIN)/lint-imports
 
 test: .venv/.linters
-	$(MAKE) -j2 lint .venv/.tools
+	$(MAKE) -j2 .venv/.tools lint compiled
 	@# loadscope keeps the tests that share a run on one worker. Those over DDS mostly wait.
 	$(BIN)/python -m pytest -q -n 3 --dist loadscope
+
+# Once, and not in each test's process at the same time.
+compiled: .venv/.package
+	$(BIN)/python -c "import ros_adds.live.monitor, ros_adds.metrics.search.kernel; \
+	ros_adds.compiling.load_loops()"
 
 bench: .venv/.bench
 	$(BIN)/python -m bench

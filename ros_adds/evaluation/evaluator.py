@@ -16,7 +16,7 @@ from ros_adds.evaluation.totals import UNCLEAR, Totals, Unseen, recall_range
 from ros_adds.metrics.model import PointModel
 from ros_adds.settings.config import Config
 from ros_adds.streams.buffers import Buffers
-from ros_adds.streams.inputs import Delivery
+from ros_adds.streams.deliveries import Delivery
 from ros_adds.streams.lookup import Body
 from ros_adds.streams.plan import EstimatePlan, Plan
 from ros_adds.timing import SECOND

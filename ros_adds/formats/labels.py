@@ -4,11 +4,10 @@ from decimal import Decimal
 from pathlib import Path
 
 from ros_adds.errors import InputError
-from ros_adds.formats.tables import NamedTable, split_unit
-from ros_adds.formats.trajectories.headers import TIME_UNITS
-from ros_adds.formats.trajectories.text_table import guess_tick
+from ros_adds.formats.cells import split_unit
+from ros_adds.formats.stamps import tick_of
+from ros_adds.formats.tables import NamedTable
 from ros_adds.streams.messages import LONGEST_LABEL
-from ros_adds.timing import SECOND
 
 _EXPECTED = "labels under a header that names `stamp` and `label`"
 
@@ -28,9 +27,5 @@ def read_labels(path: Path) -> tuple[tuple[int, str], ...]:
         raise table.error("the last line is cut off. Complete or remove it")
     if not all(stamp.is_finite() and abs(stamp) < 10**19 for stamp, _ in rows):
         raise InputError(f"{path} has a stamp that is no time. Remove that row.")
-    if units[when] not in ("", *TIME_UNITS):
-        raise InputError(f"{path} has its stamps in {units[when]!r}. Give them in s or ns.")
-    # Labels may lie hours apart, so only the size of a stamp says something about its unit.
-    largest = float(max(stamp for stamp, _ in rows))
-    tick = TIME_UNITS.get(units[when]) or (SECOND if largest < 5e9 else guess_tick([largest], path))
+    tick = tick_of([stamp for stamp, _ in rows], units[when], path)
     return tuple((round(stamp * tick), text) for stamp, text in rows)

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ros_adds.errors import InputError
+from ros_adds.formats.cells import is_number, split_unit
 from ros_adds.formats.results.columns import from_text
-from ros_adds.formats.tables import NamedTable, is_number, split_unit
-from ros_adds.formats.trajectories.headers import TIME_UNITS
+from ros_adds.formats.stamps import tick_of
+from ros_adds.formats.tables import NamedTable
 
 _EXPECTED = "grasps under a header that names `stamp` (or `frame`) and `success`"
 _WORDS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
-_MOST_SECONDS = 5 * 10**9  # more than a header can hold
 
 
 class Outcome(NamedTuple):
@@ -53,11 +53,7 @@ def read_outcomes(path: Path) -> Outcomes:
         if _word(cells[success]) not in _WORDS:
             advice = "Write 1 or 0, true or false, yes or no"
             raise table.error(f"success is {cells[success]!r:.40}. {advice}", line)
-    is_large = max(numbers) > _MOST_SECONDS and not any(number % 1 for number in numbers)
-    unit = "s" if key == "frame" else units[when] or ("ns" if is_large else "s")
-    if unit not in TIME_UNITS:
-        raise InputError(f"{path} has its stamps in {unit!r}. Give them in s or ns.")
-    scale = TIME_UNITS[unit]
+    scale = tick_of(numbers, "s" if key == "frame" else units[when], path)
     outcomes = [
         Outcome(
             line,

@@ -1,9 +1,7 @@
 """Rows of numbers in a text file, as people and spreadsheets save them."""
 
-import csv
 import io
 import re
-import string
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timezone
 from itertools import chain, islice
@@ -13,34 +11,29 @@ from typing import NamedTuple
 import numpy as np
 
 from ros_adds.errors import InputError
+from ros_adds.formats.cells import (
+    COMMENT,
+    UNIT_WORDS,
+    cells_in,
+    cells_of,
+    is_number,
+    plain_rows,
+    plain_text,
+    separator_in,
+    split_unit,
+    unit_of,
+)
 from ros_adds.geometry.matrices import Floats
 
 _LONGEST_LINE = 1_000_000
 _FIRST_BLOCK, _LARGEST_BLOCK = 1 << 13, 1 << 20  # characters
 _ROWS_SAMPLED, _MOST_TITLES = 100, 100_000
-_UNITS = {
-    "m": "met(?:er|re)s?",
-    "cm": "centimet(?:er|re)s?",
-    "mm": "millimet(?:er|re)s?",
-    "in": "inch(?:es)?",
-    "s": "sec(?:ond)?s?",
-    "ms": "millis(?:ec(?:ond)?s?)?|msecs?",
-    "us": "µs|micros(?:ec(?:ond)?s?)?|usecs?",
-    "ns": "nanos(?:ec(?:ond)?s?)?|nsecs?",
-    "deg": "degrees?|°",
-    "rad": "radians?",
-}
-_BARE = f"{string.ascii_letters}{string.digits}_.+-/:\n".encode()
-_ANY_UNIT = "|".join([*_UNITS, *_UNITS.values()])
-_DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?|nan", re.IGNORECASE)
-_NUMBERS = re.compile(r"(?<![^;\t|\n])[-+\d,. eE]+(?![^;\t|\n])")  # a whole cell of them
 _DATE = re.compile(
     r"\b(\d{4})[-/](\d\d?)[-/](\d\d?)[T _](\d\d?):(\d\d):(\d\d)"
     r"(?:(?:\.|,(?=\d+[;\t|]))(?P<fraction>\d+))?"
     r'(?:Z| UTC|(?: (?=[-+][\d:]{4,5}[,;\t|"]))?(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?'
     r"(?![\d:]| ?[AaPp][Mm])"
 )
-_COMMENT = re.compile(r'[\s"]*(#(?![A-Z/0]+[!?][,;\t]|N/A)|%|//)')  # but #DIV/0! is a bad cell
 
 
 def lines_of(path: Path) -> Iterator[tuple[int, str]]:
@@ -61,39 +54,6 @@ def _blocks_of(path: Path) -> Iterator[tuple[int, str]]:
             number, size = number + text.count("\n"), min(2 * size, _LARGEST_BLOCK)
 
 
-def cells_of(line: str, separator: str | None = None, *, with_blanks: bool = False) -> list[str]:
-    """By the separator or else the line's own, with decimal commas as points; none for a comment.
-
-    Unless `with_blanks`, tabs in a row count as one, and blank cells at the end are left out.
-    """
-    if _COMMENT.match(line):
-        return []
-    line = re.sub(r"\s#\s.*", "", line).replace("−", "-").strip(" \r\n" if with_blanks else None)
-    separator = separator or separator_in(line)
-    cells = line.split()
-    if separator != " ":
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    cells = [with_point(cell.strip().strip("\"',")) for cell in cells]
-    if with_blanks:
-        return cells
-    while cells and not cells[-1]:
-        cells.pop()
-    return [cell for cell in cells if cell or separator != "\t"]
-
-
-def separator_in(line: str) -> str:
-    """The one that gives the most numbers, since a note may hold any of the others."""
-    words = line.split()
-    has_decimal_commas = len(words) > 2 and all(map(_DECIMAL_COMMA.fullmatch, words))
-    marks = [mark for mark in ";\t|, " if mark in line and not (mark == "," and has_decimal_commas)]
-    if len(marks) < 2:
-        return marks[0] if marks else " "
-    numbers = {m: sum(map(is_number, _cells_in(line, m, mixed=m == "\t"))) for m in marks}
-    best = max(marks, key=numbers.__getitem__)
-    # Spaces may also part the numbers within a cell, as in BOP's results.
-    return next((mark for mark in marks if numbers[mark] >= 3), best) if best == " " else best
-
-
 def _in_seconds(date: re.Match[str]) -> str:
     """Unix time, in which a date without a zone is taken as UTC."""
     try:
@@ -105,34 +65,6 @@ def _in_seconds(date: re.Match[str]) -> str:
             int(f"{date['sign']}1") * (int(date["hours"]) * 60 + int(date["minutes"] or 0)) * 60
         )
     return f"{seconds}.{(date['fraction'] or '0'):0<9}"
-
-
-def _plain(text: str, separator: str) -> str | None:
-    """With one separator between two cells, if all are bare words and numbers."""
-    if separator != " " and " " in text:
-        text = text.replace(f"{separator} ", separator)
-    elif separator == " " and ("  " in text or " \n" in text or "\n " in text or text[:1] == " "):
-        text = "\n".join([" ".join(filter(None, line.split(" "))) for line in text.split("\n")])
-    if separator in (";", "\t", "|"):
-        text = with_point(text)
-    is_bare = not text.encode().translate(None, _BARE + separator.encode())
-    return text if is_bare and not ("/" in text and "//" in text) else None
-
-
-def _plain_rows(lines: list[str], separator: str) -> list[list[str]]:
-    """What `cells_of` gives, at a tenth of the cost; no cells unless all lines are plain."""
-    if (text := _plain("".join(lines), separator)) is None:
-        return [[]] * len(lines)
-    return [line.split(separator) for line in text.split("\n")[: len(lines)]]
-
-
-def with_point(cell: str) -> str:
-    """Of one cell or of many. A comma in a text stays."""
-    return (
-        _NUMBERS.sub(lambda found: re.sub(r"(?<=\d),(?=\d)", ".", found[0]), cell)
-        if "," in cell
-        else cell
-    )
 
 
 class TableRows(NamedTuple):
@@ -166,7 +98,7 @@ class Table:
         """The `numeric` columns hold numbers. So do the `optional` ones, or all are blank: NaN."""
         wanted = [*numeric, *optional]
         for first, text in chain(self._sampled, self._blocks):
-            plain = _plain(text, self.separator)
+            plain = plain_text(text, self.separator)
             if block := plain and _even_block(first, plain, self.separator, self.width, wanted):
                 yield block
             elif rows := dict(self._checked_rows(first, text, wanted, optional)):
@@ -183,13 +115,13 @@ class Table:
                 first, lines = self._past_titles(first, lines)
             if lines:
                 self._sampled.append((first, "".join(lines)))
-                yield from filter(None, map(self._row, lines, _plain_rows(lines, self.separator)))
+                yield from filter(None, map(self._row, lines, plain_rows(lines, self.separator)))
 
     def _past_titles(self, first: int, lines: list[str]) -> tuple[int, list[str]]:
         """The lines from the first row on, with the number of that."""
         for index, line in enumerate(lines):
             self.separator = self.separator if self.header else separator_in(line)
-            if self._begins_with(_cells_in(line, self.separator), line):
+            if self._begins_with(cells_in(line, self.separator), line):
                 self.line_number = first + index
                 # A row that is blank or spoilt is no title, and is judged like any other.
                 rows = [k for k, title in enumerate(self.titles) if self._is_like_row(title)]
@@ -203,11 +135,11 @@ class Table:
 
     def _cells(self, line: str) -> list[str]:
         """A note in the first column may start as a comment does."""
-        if self.header and self.separator != " " and (mark := _COMMENT.match(line)):
-            cells = _cells_in(line.replace(mark[1], "", 1), self.separator)
+        if self.header and self.separator != " " and (mark := COMMENT.match(line)):
+            cells = cells_in(line.replace(mark[1], "", 1), self.separator)
             is_row = len(cells) == self.width and sum(map(is_number, cells)) > 6
             return cells if is_row and not is_number(cells[0]) else []
-        return _cells_in(line, self.separator)
+        return cells_in(line, self.separator)
 
     def _is_like_row(self, line: str) -> bool:
         cells = self._cells(line)
@@ -222,7 +154,7 @@ class Table:
         wanted: list[int],
         optional: Sequence[int],
     ) -> Iterator[tuple[int, list[str]]]:
-        plain = _plain_rows(lines := io.StringIO(text).readlines(), self.separator)
+        plain = plain_rows(lines := io.StringIO(text).readlines(), self.separator)
         for number, (line, cells) in enumerate(zip(lines, plain, strict=True), first):
             self.line_number = number
             if (row := self._row(line, cells)) == []:
@@ -250,7 +182,7 @@ class Table:
         units: list[str] = []
         for title in reversed(self.titles[-20:]) if numbers else ():
             marks = [unit_of(cell.strip("[]()-")) for cell in cells_of(title, with_blanks=True)]
-            if any(marks) and {*marks} <= {*_UNITS, ""}:
+            if any(marks) and {*marks} <= {*UNIT_WORDS, ""}:
                 units = marks  # a row of units, below the names
                 continue
             names = _names_in(title) or []
@@ -300,9 +232,7 @@ def _even_block(
         kinds = {names[column]: kind for column in columns}
         return arrow_csv.read_csv(
             content,
-            arrow_csv.ReadOptions(
-                column_names=names, block_size=_LARGEST_BLOCK // 8
-            ),
+            arrow_csv.ReadOptions(column_names=names, block_size=_LARGEST_BLOCK // 8),
             arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
                 column_types=kinds, include_columns=list(kinds), null_values=[]
@@ -328,11 +258,6 @@ def _block(rows: dict[int, list[str]], wanted: list[int]) -> TableRows:
     return TableRows(list(rows), lambda column: list(cells[column]), numbers)
 
 
-def _cells_in(line: str, separator: str, *, mixed: bool = True) -> list[str]:
-    cells = cells_of(line, separator)
-    return [part for cell in cells for part in _numbers_in(cell) or [cell]] if mixed else cells
-
-
 def _are_numbers(cells: list[str], columns: Sequence[int]) -> bool:
     try:
         for column in columns:
@@ -349,38 +274,10 @@ def _fitted(cells: list[str], line: str, width: int, separator: str) -> list[str
     return spaced[:width] if len(spaced) >= width and not any(spaced[width:]) else None
 
 
-def is_number(cell: str) -> bool:
-    try:
-        float(cell)
-    except ValueError:
-        return False
-    return True
-
-
-def _numbers_in(cell: str) -> list[str]:
-    """Where a line mixes separators, a cell holds several numbers."""
-    parts = cell.split()
-    return parts if all(map(is_number, parts)) else []
-
-
 def _names_in(line: str) -> list[str] | None:
     """A header may stand in a comment, unless that reads like a sentence. `x [mm]` is one name."""
     names = cells_of(re.sub(r" +(?=[\[(])", "", re.sub(r'^\s*("?)[#%/ ]*', r"\1", line.lower())))
     if len(names) < 3 or any(map(is_number, names)):
         return None
     words = sum(len(name) > 3 and name.isalpha() for name in names)
-    return None if _COMMENT.match(line) and 5 * words >= 2 * len(names) else names
-
-
-def split_unit(name: str) -> tuple[str, str]:
-    """`x [mm]`, `x (millimetres)` and `x_mm` all give ("x", "mm")."""
-    match = re.fullmatch(rf"(.+?)[ _]*(?:[\[(](.*)[\])]|[ _/]({_ANY_UNIT}))", name[:200])
-    return (match[1], unit_of(match[2] or match[3] or "")) if match else (name[:200], "")
-
-
-def unit_of(text: str) -> str:
-    """The short name of a unit, or else the text itself."""
-    text = text.strip().lower()
-    return next(
-        (unit for unit, long in _UNITS.items() if re.fullmatch(f"{unit}|{long}", text)), text
-    )
+    return None if COMMENT.match(line) and 5 * words >= 2 * len(names) else names

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from ros_adds.streams.camera import Calibrations, Camera, DepthImages
-from ros_adds.streams.inputs import Calibration, Delivery, Link, Revoked, Static
+from ros_adds.streams.camera import Calibrations, Camera
+from ros_adds.streams.deliveries import Calibration, Delivery, Link, Revoked, Static
+from ros_adds.streams.depths import DepthImages
 from ros_adds.streams.labels import Labels
 from ros_adds.streams.lookup import Body, TruthLookup
 from ros_adds.streams.messages import FixedPose

@@ -1,7 +1,6 @@
 """The camera's calibration and recent depth images, for image metrics and the field of view."""
 
 import math
-from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from ros_adds.geometry.matrices import Floats
 from ros_adds.geometry.pose import Pose, compose
 from ros_adds.geometry.stacks import listed
+from ros_adds.streams.depths import DepthImages
 from ros_adds.streams.messages import CameraInfo, Lens
 from ros_adds.streams.pose_buffer import Absent
 from ros_adds.streams.projection import Projection, projection
@@ -21,8 +21,6 @@ from ros_adds.timing import SECOND
 
 FURTHEST_PICTURE = SECOND // 20  # from the estimate that is drawn on it
 _SAME_BASELINE = 0.1  # of its length, between TF and P
-_DEPTH_BYTES_KEPT = 200_000_000
-_DEPTH_IMAGES_KEPT = 1000
 
 
 class View(NamedTuple):
@@ -51,23 +49,6 @@ class Calibrations:
 
     def topics_in(self, frames: Iterable[str]) -> list[str]:
         return [topic for topic, each in self.by_topic.items() if each.newest.frame in frames]
-
-
-class DepthImages:
-    def __init__(self) -> None:
-        self._images: deque[tuple[int, NDArray[Any]]] = deque()
-
-    def reach(self, time: int) -> bool:
-        return bool(self._images) and self._images[-1][0] >= time
-
-    def nearest(self, time: int, max_gap: int) -> NDArray[Any] | None:
-        near = [(abs(t - time), pixels) for t, pixels in self._images if abs(t - time) <= max_gap]
-        return min(near, key=lambda each: each[0])[1] if near else None
-
-    def add(self, time: int, pixels: NDArray[Any]) -> None:
-        self._images.append((time, pixels))
-        while len(self._images) > min(_DEPTH_IMAGES_KEPT, _DEPTH_BYTES_KEPT // pixels.nbytes + 1):
-            self._images.popleft()
 
 
 class Camera:

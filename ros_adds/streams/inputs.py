@@ -1,21 +1,16 @@
 """The streams of one input: the node's topics, a bag or a file. Messages in, placed data out."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import starmap
-from typing import Any, NamedTuple, Protocol
+from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ros_adds import limits
-from ros_adds.geometry import stacks
 from ros_adds.geometry.pose import is_usable, normalised
-from ros_adds.geometry.stacks import packed
 from ros_adds.settings.schema import UNITS
 from ros_adds.streams.batches import Batch, PoseTable, together
+from ros_adds.streams.deliveries import Calibration, Delivery, Revoked, Static
+from ros_adds.streams.depths import DepthStream
 from ros_adds.streams.estimates import EstimateStream
 from ros_adds.streams.ground_truth import BodyStream
 from ros_adds.streams.messages import (
@@ -23,44 +18,17 @@ from ros_adds.streams.messages import (
     CameraInfo,
     Clock,
     DepthImage,
-    Detection,
     Label,
     Message,
     Origin,
     Poses,
     Source,
 )
-from ros_adds.streams.plan import BodyPlan, DepthPlan, EstimatePlan, LabelPlan, Plan, TreePlan
-from ros_adds.streams.samples import Sampler
+from ros_adds.streams.plan import BodyPlan, LabelPlan, Plan
 from ros_adds.streams.status import StreamStatus
-from ros_adds.streams.tf_tree import ByLink
+from ros_adds.streams.tf_stream import TreeStream
 from ros_adds.timing import SECOND, stamp_of
-from ros_adds.timing.stream_clock import StreamClock
-from ros_adds.timing.timeline import Rank, Timeline
-
-
-class Link(NamedTuple):
-    tree: TreePlan
-    child: str
-
-
-class Static(NamedTuple):
-    owner: TreePlan | BodyPlan
-    child: str
-
-
-class Calibration(NamedTuple):
-    topic: str
-
-
-class Revoked(NamedTuple):
-    """Its items are the times from and to which the body's samples do not count after all."""
-
-    body: BodyPlan
-
-
-Address = BodyPlan | EstimatePlan | DepthPlan | LabelPlan | Link | Static | Calibration | Revoked
-Delivery = tuple[Address, Any]  # `Samples`, or else a list of tuples that each begin with a time
+from ros_adds.timing.timeline import Timeline
 
 _SAME_CLOCK = SECOND
 
@@ -74,12 +42,15 @@ class _Reader(Protocol):
         """Each step adds the next row."""
 
 
+@dataclass(slots=True)
 class _RowByRow:
-    def __init__(self, add: Callable[[Poses, int | None], None]) -> None:
-        self.add: Any = add
+    take: Callable[[Poses, int | None], None]
+
+    def add(self, message: Poses, arrival: int | None) -> None:
+        self.take(message, arrival)
 
     def steps(self, table: PoseTable) -> Iterator[object]:
-        return map(self.add, table, table.arrivals)
+        return map(self.take, table, table.arrivals)
 
 
 class Streams:
@@ -94,8 +65,8 @@ class Streams:
             each: EstimateStream(each, timeline, self.bodies.get(each.truth))
             for each in plan.estimates
         }
-        self._trees = {tree: _TreeStream(tree, timeline) for tree in plan.trees}
-        self._depths = {each: _DepthStream(each, timeline) for each in plan.depths}
+        self._trees = {tree: TreeStream(tree, timeline) for tree in plan.trees}
+        self._depths = {each: DepthStream(each, timeline) for each in plan.depths}
         self._calibrations: dict[str, CameraInfo] = {}
         self._labels = dict.fromkeys(plan.labels, (0, ""))  # the latest, with its segment
         self._placed: list[Delivery] = []
@@ -217,81 +188,3 @@ class Streams:
             stamp = stamp if abs(stamp - by_streams) < _SAME_CLOCK else by_streams
         self._labels[plan] = latest
         self._placed.append((plan, [(timeline.segment, stamp, label.text)]))
-
-
-class _DepthStream:
-    def __init__(self, plan: DepthPlan, timeline: Timeline) -> None:
-        self._clock = StreamClock(timeline, Rank.LINK, plan.max_latency, plan.offset)
-        self._images: deque[DepthImage] = deque()  # until the clock has placed them
-
-    def add(self, image: DepthImage, arrival: int | None) -> None:
-        self._images.append(image)
-        self._clock.add(image.stamp, arrival)
-
-    def take(self, *, final: bool) -> list[tuple[int, NDArray[Any]]]:
-        if final:
-            self._clock.flush()
-        found = []
-        for base, stamps, _, is_wild in self._clock.take():
-            own = [(base + stamp, self._images.popleft().pixels) for stamp in stamps]
-            found += [] if is_wild else own
-        return found
-
-
-class _TreeStream:
-    """Each link has a clock of its own, so one that is late or on another clock harms no other."""
-
-    def __init__(self, plan: TreePlan, timeline: Timeline) -> None:
-        self._plan, self._timeline = plan, timeline
-        self._links = ByLink(
-            lambda: Sampler(StreamClock(timeline, Rank.LINK, plan.max_latency, plan.offset))
-        )
-        self._heard: dict[str, Sampler] = {}  # since the last take
-        self._static: list[Delivery] = []
-        self._latest_static: dict[str, object] = {}
-        self._has_dropped_static = False
-
-    @property
-    def overflowed(self) -> bool:
-        return self._links.overflowed or self._has_dropped_static
-
-    def add(self, message: Poses, arrival: int | None) -> None:
-        for each in filter(_is_link, message.detections):
-            link = self._heard[each.name] = self._links.sent(each.name)
-            link.add(each.stamp, arrival, packed(*each.pose), each.frame)
-
-    def steps(self, table: PoseTable) -> Iterator[object]:
-        links = [each for each in table.columns.detections if _has_two_frames(each)]
-        for each in links:
-            stacks.hide_unusable(poses := table.poses(each))
-            if np.isnan(poses).any():
-                return _RowByRow(self.add).steps(table)
-        self._heard |= {each.name: self._links.sent(each.name, len(table)) for each in links}
-        return together([self._heard[each.name].steps(table, each) for each in links])
-
-    def add_static(self, message: Poses, arrival: int | None) -> None:
-        latest = self._latest_static
-        for each in filter(_is_link, message.detections):
-            if each.name not in latest and len(latest) >= limits.TREE_FRAMES:
-                self._has_dropped_static = True
-            elif latest.get(each.name) != (each.pose, each.frame):
-                latest[each.name] = each.pose, each.frame
-                sample = self._timeline.time_at(arrival), normalised(each.pose), each.frame
-                self._static.append((Static(self._plan, each.name), [sample]))
-
-    def take(self, *, final: bool) -> list[Delivery]:
-        heard, self._heard = self._heard, {}
-        for link in self._links.values.values() if final else ():
-            link.clock.flush()
-        placed, self._static = self._static, []
-        for child, link in (heard | self._links.values if final else heard).items():
-            placed += [(Link(self._plan, child), samples) for _, samples in link.take()]
-        return placed
-
-
-def _has_two_frames(transform: Detection) -> bool:
-    return transform.name not in ("", transform.frame)
-
-
-def _is_link(transform: Detection) -> bool:
-    return _has_two_frames(transform) and is_usable(transform.pose)

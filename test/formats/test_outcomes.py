@@ -3,6 +3,7 @@
 import pytest
 
 from ros_adds.errors import InputError
+from ros_adds.formats.labels import read_labels
 from ros_adds.formats.outcomes import read_outcomes
 
 
@@ -47,3 +48,19 @@ def test_each_spelling_gives_the_same_grasps(tmp_path, text):
 def test_a_bad_table_is_refused_with_its_cause(tmp_path, text, said):
     with pytest.raises(InputError, match=said):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "stamp"),
+    [("6.5", 6_500_000_000), ("6500000000", 6_500_000_000), ("1" * 19, 10**19 // 9)],
+)
+def test_labels_and_grasps_agree_on_a_stamps_unit(tmp_path, text, stamp):
+    (path := tmp_path / "a.csv").write_text(f"stamp,label,success\n{text},pick,1\n")
+    assert read_labels(path)[0][0] == read_outcomes(path).rows[0].stamp == stamp
+
+
+@pytest.mark.parametrize("read", [read_labels, read_outcomes])
+def test_unix_milliseconds_need_their_unit(tmp_path, read):
+    (path := tmp_path / "a.csv").write_text("stamp,label,success\n1700000000123,pick,1\n")
+    with pytest.raises(InputError, match="stamp_ms"):
+        read(path)

@@ -8,6 +8,7 @@ import threading
 
 import numpy as np
 import pytest
+from scipy.spatial import cKDTree
 
 from rig.geometry import blob, brute_adds, random_pose, transform
 from rig.results import ROOT
@@ -61,6 +62,18 @@ def test_the_largest_nearest_distance_agrees_with_brute_force(engine, count):
     expected = np.column_stack([nearest.mean(axis=1), nearest.max(axis=1)])
     found = Model(points, search=engine).nearest_distances(moves)
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_errors_of_every_size_from_none_to_the_models_own(shape):
+    rng, points = np.random.default_rng(4), SHAPES[shape]
+    sizes = np.geomspace(0.002, 0.5, 40)
+    moves = np.array([random_pose(rng, size * np.ptp(points), size) for size in sizes])
+    nearest = cKDTree(points).query(
+        points @ moves[:, :3, :3].swapaxes(1, 2) + moves[:, None, :3, 3]
+    )[0]
+    expected = np.column_stack([nearest.mean(axis=1), nearest.max(axis=1)])
+    np.testing.assert_allclose(Model(points).nearest_distances(moves), expected, rtol=0, atol=1e-6)
 
 
 @pytest.mark.parametrize("count", [2, 15, 16, 17, 31, 32, 33, 127, 128, 129, 513, 2049])

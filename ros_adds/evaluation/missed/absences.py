@@ -37,23 +37,12 @@ class Absences:
 
     def follow(self, until: int, *, has_ended: bool) -> None:
         """Look at the ground truth up to that time, before its buffer forgets it."""
-        buffer, spans = self._body.buffer, self._schedule.spans()
+        spans = self._schedule.spans()
         for span in (each for each in spans if each.end > self._seen and not self._body.fixed):
-            seen, limit = max(self._seen, span.start), min(span.end, until)
             is_over = has_ended or (span is not spans[-1] and span.end <= until)
-            while seen < limit:
-                is_watched = seen > span.start or buffer.last_time(seen) == seen
-                last = buffer.last_time(min(seen + self._longest_hiding, limit))
-                if is_watched and last > seen:
-                    seen = last
-                    continue
-                back = buffer.next_time(seen) if buffer.last_time(limit) > seen else None
-                if back or is_over or not is_watched or limit - seen > self._longest_hiding:
-                    self._note(seen, back or limit)
-                if not (back or is_over):
-                    break
-                seen = back or limit
-            self._seen = max(self._seen, seen if seen > span.start else NEVER)
+            seen = self._walk(span.start, min(span.end, until), is_over=is_over)
+            if seen > span.start:
+                self._seen = max(self._seen, seen)
             if not is_over:
                 return
 
@@ -74,6 +63,23 @@ class Absences:
 
     def reset(self) -> None:
         self._earlier = -sum(map(self._duration, self._gaps))
+
+    def _walk(self, start: int, limit: int, *, is_over: bool) -> int:
+        """Note a span's gaps up to `limit`, and give the time up to which they are known."""
+        buffer, seen = self._body.buffer, max(self._seen, start)
+        while seen < limit:
+            is_watched = seen > start or buffer.last_time(seen) == seen
+            within_reach = buffer.last_time(min(seen + self._longest_hiding, limit))
+            if is_watched and within_reach > seen:
+                seen = within_reach
+            elif buffer.last_time(limit) > seen:  # the object comes back
+                self._note(seen, back := buffer.next_time(seen))
+                seen = back
+            else:
+                if is_over or not is_watched or limit - seen > self._longest_hiding:
+                    self._note(seen, limit)
+                return limit if is_over else seen
+        return seen
 
     def _note(self, start: int, end: int) -> _Gap:
         if self._gaps and self._gaps[-1].start == start:

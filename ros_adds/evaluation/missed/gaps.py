@@ -53,24 +53,34 @@ def read_gaps(gaps: Floats, latencies: Floats) -> Reading | None:
 
 
 def _read(gaps: Floats, latencies: Floats) -> Reading:
-    ones = np.ones(len(gaps))
     if gaps.max() < max(1.2 * gaps.min(), SHORTEST_STEP):
-        step, none = max(gaps.mean(), SHORTEST_STEP) * ones, 0 * ones
+        step, none = np.full(len(gaps), max(gaps.mean(), SHORTEST_STEP)), np.zeros(len(gaps))
         return Reading(
-            none, none, none, step, LONG * step, ones * (len(gaps) >= _GAPS_FOR_EVEN_STAMPS)
+            none, none, none, step, LONG * step, none + (len(gaps) >= _GAPS_FOR_EVEN_STAMPS)
         )
     bursts = _Bursts(gaps, min(FASTEST_CAMERA, gaps.mean() / 3, np.percentile(gaps, 95) / 3))
     if period := camera_period(bursts.spread):
         bursts = _Bursts(gaps, period / 2)
-    spread = bursts.spread
-    unit = period or float(np.median(spread)) / 2
-    if (idle := _idle_if_busy(spread, latencies, unit)) is not None:
-        # No failure makes a gap too short, so that side shows how much the latencies jitter.
-        is_busy = idle <= np.clip(-1.7 * np.percentile(idle, 5), 0.75 * unit, 1.5 * unit)
-        step = _pace_of(spread, is_busy)
-        missed = np.rint(idle / step) * ~is_busy
-        silence = np.maximum(LONG * step, 1.1 * gaps[is_busy].max())
-        return Reading(missed, missed, missed, step, silence, ones)
+    unit = period or float(np.median(bursts.spread)) / 2
+    if (idle := _idle_if_busy(bursts.spread, latencies, unit)) is not None:
+        return _read_as_busy(gaps, bursts.spread, idle, unit)
+    return _read_by_pace(gaps, bursts, period, has_arrivals=bool(np.isfinite(latencies).all()))
+
+
+def _read_as_busy(gaps: Floats, spread: Floats, idle: Floats, unit: float) -> Reading:
+    """No failure makes a gap too short, so that side shows how much the latencies jitter."""
+    is_busy = idle <= np.clip(-1.7 * np.percentile(idle, 5), 0.75 * unit, 1.5 * unit)
+    step = _pace_of(spread, is_busy)
+    missed = np.rint(idle / step) * ~is_busy
+    silence = np.maximum(LONG * step, 1.1 * gaps[is_busy].max())
+    return Reading(missed, missed, missed, step, silence, np.ones(len(gaps)))
+
+
+def _read_by_pace(
+    gaps: Floats, bursts: "_Bursts", period: float | None, *, has_arrivals: bool
+) -> Reading:
+    """By the likely pace, and by the most lenient and the strictest that the stamps allow."""
+    spread, ones = bursts.spread, np.ones(len(gaps))
     lenient, is_working = (
         _until_silent(spread),
         _is_steady(spread, period, bursts.is_single.mean() > 0.8),
@@ -81,7 +91,7 @@ def _read(gaps: Floats, latencies: Floats) -> Reading:
         likely, strict = (_Pace(period * each, period * _long(each)) for each in (usual, least))
         # A hole in the arrivals proves a failure, unless short holes are too many for chance.
         is_brief = len(gaps) < CONTEXT // 2 and np.mean(whole >= LONG * least) > 1 / 7
-        if np.isfinite(latencies).all() and not (is_brief or _is_uneven(whole[~is_working])):
+        if has_arrivals and not (is_brief or _is_uneven(whole[~is_working])):
             lenient = likely
     else:
         shortest = np.percentile(spread, 5) * ones

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ros_adds.errors import InputError
-from ros_adds.formats.tables import cells_of, lines_of
+from ros_adds.formats.cells import cells_of
+from ros_adds.formats.tables import lines_of
 from ros_adds.geometry.matrices import Floats
 
 Key = tuple[int, int, int]  # scene, image, object

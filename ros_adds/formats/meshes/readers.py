@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from ros_adds import limits
 from ros_adds.errors import InputError, load_library
+from ros_adds.formats.cells import split_unit, unit_of
 from ros_adds.formats.meshes.damage import check_faces, check_text
 from ros_adds.formats.meshes.obj import read_obj
-from ros_adds.formats.tables import Table, split_unit, unit_of
+from ros_adds.formats.tables import Table
 from ros_adds.geometry.matrices import Floats, placed
 from ros_adds.geometry.mesh import Mesh
 from ros_adds.metrics.model import checked_points

@@ -6,7 +6,8 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from ros_adds.formats.tables import Table, is_number
+from ros_adds.formats.cells import is_number
+from ros_adds.formats.tables import Table
 from ros_adds.formats.trajectories.headers import ColumnRoles
 
 _ENOUGH = 3  # moments at which two bodies are there

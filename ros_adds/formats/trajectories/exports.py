@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ros_adds.errors import InputError
-from ros_adds.formats.tables import is_number, lines_of, unit_of, with_point
+from ros_adds.formats.cells import is_number, unit_of, with_point
+from ros_adds.formats.tables import lines_of
 from ros_adds.formats.trajectories import rotations
 from ros_adds.formats.trajectories.rotations import ANGLE_UNITS, PoseColumns
 from ros_adds.settings.schema import UNITS

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ros_adds.formats.cells import split_unit
 from ros_adds.formats.messages.layout import SEEN_FLAG
-from ros_adds.formats.tables import split_unit
 from ros_adds.formats.trajectories import rotations
 from ros_adds.formats.trajectories.rotations import ANGLE_UNITS, PoseColumns
 from ros_adds.settings.schema import UNITS

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ros_adds.errors import InputError
-from ros_adds.formats.tables import Table, TableRows, cells_of, is_number, split_unit
+from ros_adds.formats.cells import cells_of, is_number, split_unit
+from ros_adds.formats.tables import Table, TableRows
 from ros_adds.formats.trajectories.bodies import name_column
 from ros_adds.formats.trajectories.headers import (
     TIME_UNITS,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ros_adds.errors import InputError
 from ros_adds.geometry.pose import Pose
 from ros_adds.geometry.stacks import listed
-from ros_adds.streams.inputs import Address
+from ros_adds.streams.deliveries import Address
 from ros_adds.streams.plan import BodyPlan, EstimatePlan
 from ros_adds.streams.samples import Samples
 from ros_adds.timing import SECOND, stamp_of

@@ -11,7 +11,8 @@ from ros_adds.formats.bags.storage import absolute
 from ros_adds.formats.messages.readers import carries, fault_of
 from ros_adds.formats.sources import plan_for
 from ros_adds.settings.config import Config
-from ros_adds.streams.inputs import Address, Delivery, Streams
+from ros_adds.streams.deliveries import Address, Delivery
+from ros_adds.streams.inputs import Streams
 from ros_adds.streams.messages import split_name
 from ros_adds.streams.plan import EstimatePlan, Plan
 from ros_adds.workflows.replay.spool import Block, Spool

@@ -16,8 +16,9 @@ from ros_adds.formats.bags.bag import Bag
 from ros_adds.formats.messages.readers import carries
 from ros_adds.formats.trajectories.sources import read_bodies
 from ros_adds.streams.batches import Batch, PoseTable
+from ros_adds.streams.deliveries import Address, Delivery, Link, Static
 from ros_adds.streams.estimates import Estimate
-from ros_adds.streams.inputs import Address, Delivery, Link, Static, Streams
+from ros_adds.streams.inputs import Streams
 from ros_adds.streams.messages import Arrived, FixedPose, Kind, Poses
 from ros_adds.streams.plan import BodyPlan, EstimatePlan, Plan
 from ros_adds.streams.status import StreamStatus, over_all_inputs

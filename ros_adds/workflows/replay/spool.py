@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ros_adds.streams.deliveries import Address
 from ros_adds.streams.estimates import Estimate
-from ros_adds.streams.inputs import Address
 from ros_adds.streams.samples import Samples
 
 BYTES_IN_MEMORY = 160_000_000

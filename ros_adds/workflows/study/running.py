@@ -5,7 +5,6 @@ import hashlib
 import json
 import multiprocessing
 import os
-import shutil
 import signal
 import threading
 import uuid
@@ -18,7 +17,7 @@ from pathlib import Path
 from ros_adds.errors import InputError
 from ros_adds.formats.files import write_whole
 from ros_adds.formats.meshes.models import Model
-from ros_adds.formats.results.ownership import FRAMES, SCRATCH, SUMMARY
+from ros_adds.formats.results.ownership import FRAMES, SUMMARY
 from ros_adds.formats.results.study_tables import run_folder
 from ros_adds.formats.study_file import Job
 from ros_adds.libraries import ALLOCATIONS_BETWEEN_COLLECTIONS
@@ -101,8 +100,6 @@ def _run(job: Job, folder: Path, fingerprint: str, study: str) -> None:
     if getattr(_worker, "study", None) != study:
         _worker.study, _worker.models = study, dict[object, Model]()
     (folder / _FINGERPRINT).unlink(missing_ok=True)
-    for scratch in folder.glob(f"{SCRATCH}*/"):  # of a worker that was killed
-        shutil.rmtree(scratch, ignore_errors=True)
     evaluate(
         job.bags,
         job.config,
