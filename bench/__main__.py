@@ -14,6 +14,7 @@ SECTIONS = [
     "study",
     "large_inputs",
     "features",
+    "tasks",
     "waits",
     "calibration",
     "lab_calibration",

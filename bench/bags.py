@@ -1,4 +1,4 @@
-"""`eval` as a whole process, with its report, against evo_ape and a script."""
+"""`eval` as a whole process, with its report, against evo_ape."""
 
 import json
 import os
@@ -29,29 +29,28 @@ def evaluate(bag, *more, **options):
     )
 
 
-def usual(bag, *more):
-    return float(np.median([evaluate(bag, *more)[0] for _ in range(3)]))
-
-
 with TemporaryDirectory() as scratch:
     folder, rows = Path(scratch), []
-    short = write_mcap(folder / "short.mcap", minutes(10))
-    for name, bag in {
-        "MCAP": short,
-        "SQLite": write_folder(folder / "sqlite", minutes(10)),
+    short, long = (write_mcap(folder / f"{k}.mcap", minutes(k)) for k in (10, 60))
+    for name, (bag, rounds) in {
+        "10 minutes, MCAP": (short, 5),
+        "10 minutes, SQLite": (write_folder(folder / "sqlite", minutes(10)), 3),
+        "an hour, MCAP": (long, 3),
     }.items():
-        theirs, mean, _ = process(sys.executable, "-m", "bench.peers.script", bag, MUG)
-        ape = [Path(sys.executable).with_name("evo_ape"), "mcap" if name == "MCAP" else "bag2", bag]
+        ape = [Path(sys.executable).with_name("evo_ape"), "mcap" if bag.is_file() else "bag2", bag]
         ours, evo = race(
-            partial(evaluate, bag), partial(process, *ape, "/ground_truth", "/estimate"), rounds=7
+            partial(evaluate, bag),
+            partial(process, *ape, "/ground_truth", "/estimate"),
+            rounds=rounds,
         )
-        found = json.loads((folder / "out" / "summary.json").read_text())["overall"]["adds_m"][
-            "mean"
-        ]
-        assert abs(found - float(mean)) < 1e-6
-        rows.append([name, ours, evo, evo / ours, theirs, theirs / ours])
-    header = ["bag", "eval (s)", "evo_ape (s)", "evo_ape / eval", "script (s)", "script / eval"]
-    table("Ten minutes at 240 and 30 Hz, the mug", header, rows)
+        rows.append([name, ours, evo, evo / ours])
+    table("At 240 and 30 Hz, the mug", ["bag", "eval (s)", "evo_ape (s)", "evo_ape / eval"], rows)
+
+    tiny = write_mcap(folder / "tiny.mcap", minutes(1))
+    evaluate(tiny)
+    overall = json.loads((folder / "out" / "summary.json").read_text())["overall"]
+    _, mean, _ = process(sys.executable, "-m", "bench.peers.script", tiny, MUG)
+    assert abs(overall["adds_m"]["mean"] - float(mean)) < 1e-6
 
     rows = []
     type_name, fields = m.image(0, np.ones((480, 640), np.uint16), "16UC1")
@@ -63,10 +62,11 @@ with TemporaryDirectory() as scratch:
             folder / "images.mcap", m.merged(minutes(2), images), enable_crcs=False
         ),
         "10 minutes": short,
-        "100 minutes": write_mcap(folder / "long.mcap", minutes(100)),
+        "an hour": long,
+        "three hours": write_mcap(folder / "long.mcap", minutes(180)),
     }.items():
         os.sync()  # so that writing the bag is over
-        seconds, peak = usual(bag), evaluate(bag, memory=True)[2]
+        seconds, _, peak = evaluate(bag, memory=True)
         rows.append([name, seconds, peak, (folder / "out" / "report.html").stat().st_size / 1e6])
     table(
         "Growth of eval",

@@ -1,14 +1,16 @@
 """python -m bench.endurance [simulated HOURS [ABSENT_TOPIC] | live MINUTES]
 
 Publishers restart, pause, jump in time and send rubbish, links are held and the node is stopped,
-round after round. The run fails if memory grows, an estimate has not exactly one row, the gate is
-open when it should not be, or a pose is verified that should not be.
+round after round. Objects are turned, carried and hidden. The run fails if memory does not level
+off, an estimate has not exactly one row, the gate is open when it should not be, or a pose is
+verified that should not be.
 """
 
 import signal
 import subprocess
 import sys
 import time
+from array import array
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,14 +23,15 @@ from rig import messages as m
 from rig.feed import Event, Feed
 from rig.geometry import DATA, EPOCH, SECOND
 from rig.results import Results
+from ros_adds import Model
 from ros_adds.formats.results.summary import summarise
 from ros_adds.live.notices import NoticeLog
 from ros_adds.streams.messages import Detection, Poses
 
-MOST_GROWTH_MB = 5
+MOST_GROWTH_MB = 2  # in the second half of a run
 MAX_AGE = SECOND + SECOND // 20  # the setting, and the way to the subscriber
 DOMAIN = 101  # outside those of the tests, which may run meanwhile
-DRILL = DATA / "models" / "ycb_power_drill.obj"
+MUG = DATA / "models" / "ycb_mug.xyz"
 
 
 class Books:
@@ -38,7 +41,7 @@ class Books:
         self.healthy = self.reopened = 0
         self.slowest_close = {}
         self._seen = {}  # by stamp and pose: the moment that a correct estimate shows
-        self._base = self._peak = self._phases = 0
+        self._phases, self._sizes = 0, array("f")  # MB, after each
 
     def close_phase(self, phase, gate, verified):
         """`gate` holds (seconds into the phase, open), and `verified` (seconds, stamp, pose)."""
@@ -55,9 +58,7 @@ class Books:
             due = {each.stamp for each in estimates if 1.5 < each.seconds < PHASE - 0.2}
             self.unverified += len(due - {stamp for _, stamp, _ in verified})
         self._phases += 1
-        self._peak = max(self._peak, self._process.memory_info().rss / 1e6)
-        if self._phases * PHASE <= 200:  # a whole round of troubles
-            self._base = self._peak
+        self._sizes.append(self._process.memory_info().rss / 1e6)
 
     def _check_gate(self, phase, gate):
         open_at = [seconds for seconds, is_open in gate if is_open]
@@ -73,9 +74,10 @@ class Books:
         self.reopened += phase.name == "healthy" and max(open_at, default=0) > PHASE - 1
 
     def report(self, title, rows, *, may_open=True):
-        growth, unverified = self._peak - self._base, self.unverified * may_open
+        quarters = [max(self._sizes[: self._phases * k // 4]) for k in range(1, 5)]
+        growth, unverified = quarters[3] - quarters[1], self.unverified * may_open
         found = {
-            "MB grown": growth,
+            "peak MB after each quarter": ", ".join(f"{each:.1f}" for each in quarters),
             "estimates": self.sent,
             "their rows": rows,
             "wrongly open": self.wrongly_open,
@@ -97,11 +99,7 @@ class Books:
 
 
 def simulated(hours, absent=None):
-    feed, books, rows = (
-        Feed(window=1, verify_at="stamp"),
-        Books(psutil.Process()),
-        0,
-    )  # the object moves
+    feed, books, rows = Feed(Model.load(MUG).points, window=1), Books(psutil.Process()), 0
     notices = NoticeLog(feed.monitor)
     for index, phase in enumerate(phases(round(float(hours) * 3600), 240, absent)):
         ticks = [k / 10 for k in range(10 * PHASE)]
@@ -140,9 +138,7 @@ def live(minutes):
     # All is prepared first, since a pause between two phases would be a stall of its own.
     planned = list(phases(round(float(minutes) * 60), 1000))
     with TemporaryDirectory() as folder, Peer(DOMAIN) as peer:
-        node = peer.start(
-            "--model", DRILL, "--window", 1, "--verify-at", "stamp", "--record", folder
-        )
+        node = peer.start("--model", MUG, "--window", 1, "--record", folder)
         books = Books(psutil.Process(node.pid))
         gate, verified = (
             peer.listen("/adds_monitor/ok", BOOL),

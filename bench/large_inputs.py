@@ -1,6 +1,5 @@
 """Inputs that are large in one respect, each against a plain peer or a smaller input."""
 
-import struct
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,12 +8,11 @@ import numpy as np
 import yaml
 
 from bench.measure import process, race, table
-from bench.traffic import POSE, estimate_at, pair, pose_bytes, truth_at
+from bench.traffic import POSE, estimate_at, pair, pose_bytes, transforms, truth_at
 from rig import messages as m
 from rig.bags import write_mcap
 from rig.geometry import DATA, SECOND, stamps
 from rig.results import COMMAND, Results, write_settings
-from ros_adds.geometry.pose import IDENTITY
 
 MUG = DATA / "models" / "ycb_mug.xyz"
 
@@ -46,16 +44,6 @@ def million_rows():
         found.append([digits, theirs, ours, ours / theirs])
     header = ["decimal places", "numpy.loadtxt (s)", "whole eval (s)", "eval / loadtxt"]
     table("A comma-separated ground truth of a million rows, and 1,000 estimates", header, found)
-
-
-def transforms(stamp, children):
-    """Each child's name has 4 to 7 letters."""
-    head = struct.pack("<iII8s", *divmod(stamp, SECOND), 6, b"world")
-    data = b"\0\1\0\0" + struct.pack("<I", len(children))
-    for child in children:
-        data += head + struct.pack("<I8s", len(child) + 1, child.encode())[: 5 + len(child)]
-        data += bytes((4 - len(data)) % 8) + struct.pack("<7d", *IDENTITY)
-    return m.Sent(stamp, "/tf", "tf2_msgs/msg/TFMessage", data)
 
 
 def busy_tf():

@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 
 from bench.measure import table
-from bench.traffic import estimate_at, pair, truth_at
+from bench.traffic import camera, estimate_at, pair, truth_at
 from rig import messages as m
 from rig.geometry import DATA, EPOCH, stamps
 from rig.live import Peer
@@ -17,7 +17,7 @@ from rig.results import COMMAND, Results, write_settings
 from ros_adds import Model
 
 DRILL = DATA / "models" / "ycb_power_drill.obj"
-DURATION = 15
+DURATION = 12
 
 
 class TimedPeer(Peer):
@@ -36,7 +36,8 @@ def run(command, sent, heard=("adds", "recall")):
     sent = [each._replace(fields=m.serialised(*each[2:])) for each in sent]
     with TimedPeer() as peer:
         for topic in heard:
-            peer.listen(f"/adds_monitor/{topic}")
+            kind = "sensor_msgs/msg/Image" if topic == "overlay" else "std_msgs/msg/Float64"
+            peer.listen(f"/adds_monitor/{topic}", kind)
         process = psutil.Process(peer.start(command=list(map(str, command))).pid)
         peer.connect(sent)
         process.cpu_percent()
@@ -59,7 +60,6 @@ def against_peers(folder):
         "textbook": [*theirs, "textbook", folder / "drill.npy"],
         "echo only": [*theirs, "echo", folder / "drill.npy"],
         "ros_adds": ours,
-        "ros_adds, search open3d": [*ours, "--search", "open3d"],
     }
     sent = pair(DURATION // 2)
     rounds = [[run(command, sent) for command in commands.values()] for _ in range(3)]
@@ -121,6 +121,13 @@ def loads():
         ),
     )
     yield "six TF links at 240 Hz", chain, {}
+    info, pictures, depths = camera(DURATION)
+    yield (
+        "overlays at 10 Hz",
+        m.merged(pair(DURATION), info, pictures),
+        {"image": pictures[0].topic},
+    )
+    yield "`depth` at 10 Hz", m.merged(pair(DURATION), info, depths), {"depth": depths[0].topic}
 
 
 def under_load(folder):
@@ -130,7 +137,7 @@ def under_load(folder):
         cpu, _ = run(
             [*COMMAND, "monitor", "--config", write_settings(folder / "a.yaml", given)],
             sent,
-            ["recall"],
+            ["recall", "overlay"] if "image" in settings else ["recall"],
         )
         due = sum(
             20 if each.topic == "/found" else each.topic.startswith("/estimate") for each in sent

@@ -1,16 +1,19 @@
 """The phases of the endurance run: what is sent in each, and what the node may make of it."""
 
+import math
 import random
 from typing import NamedTuple
 
-from bench.traffic import estimate_at, truth_at
+from bench.traffic import truth_at
 from rig import messages as m
 from rig.geometry import EPOCH, SECOND
-from ros_adds.geometry.pose import IDENTITY
+from ros_adds.geometry.pose import IDENTITY, compose, normalised
 
 PHASE = 4  # seconds
 LATENCY = SECOND // 10
-KNOCK = 1.0  # seconds into its phase
+KNOCK = 1.0  # seconds into its phase; also when the object is picked up, or hidden
+SLOWER = 25  # than the demo's mug, so that a healthy estimate still holds when it comes
+TURN = (0.0, 0.0, 0.0, 0.0, 0.0, math.sin(0.5), math.cos(0.5))  # which ADD-S passes for the mug
 STALL = (0.5, 3.5)  # the streams run for the first half second of it, and then end
 
 
@@ -38,6 +41,9 @@ TROUBLES = {
     "late mocap": Trouble(0.45),
     "clock ahead": Trouble(1.2, recovery=2),
     "knock": Trouble(KNOCK + 0.45),
+    "turned": Trouble(0.3),
+    "carried": Trouble(),
+    "unwatched": Trouble(KNOCK + 0.45),
 }
 
 
@@ -81,33 +87,45 @@ def _wild(name, rng):
 
 
 def _true_pose(name, start, moment):
-    if name != "knock":
-        return truth_at(moment)
-    # The object rests, is knocked 20 cm away within a tenth of a second, and rests again.
-    x, *rest = truth_at(start)
-    way = min(max((moment - start) / SECOND - KNOCK, 0) / 0.1, 1)
-    return (x + 0.2 * way + 1e-5 * random.random(), *rest)
+    since = (moment - start) / SECOND - KNOCK
+    x, y, *rest = truth_at(EPOCH + ((start if name == "knock" else moment) - EPOCH) // SLOWER)
+    if (
+        name == "knock"
+    ):  # it rests, is knocked 20 cm away within a tenth of a second, and rests again
+        x += 0.2 * min(max(since, 0) / 0.1, 1) + 1e-5 * random.random()
+    if name == "carried" and 0 < since < 2:  # once round a circle
+        x, y = x + 0.15 * math.sin(math.pi * since), y + 0.15 * (1 - math.cos(math.pi * since))
+    return (x, y, *rest)
+
+
+def _may_be_verified(name, seconds):
+    """Of an estimate that is published so far into its phase."""
+    if name == "carried":
+        return not KNOCK + 0.1 < seconds < KNOCK + 2
+    if name == "unwatched":
+        return seconds < KNOCK + 0.3
+    return name not in ("wrong", "rubbish", "other frame", "turned")
 
 
 def _mocap(name, start, rate):
     for k in range(0 if name == "no mocap" else PHASE * rate):
         moment = start + k * SECOND // rate
         pose = _true_pose(name, start, start if name == "frozen" else moment)
-        yield Event(
-            k / rate, "/ground_truth", moment, "world", m.ZEROS if name == "hidden" else pose
-        )
+        is_hidden = name == "hidden" or (name == "unwatched" and k / rate > KNOCK)
+        yield Event(k / rate, "/ground_truth", moment, "world", m.ZEROS if is_hidden else pose)
 
 
 def _estimator(name, start, index):
     count = {"silent": 0, "knock": round(KNOCK * 30)}.get(name, PHASE * 30)
     for k in range(count):
         late = {"republished": (k + 1) * SECOND // 30, "stale": 2 * SECOND}.get(name, 0)
+        late += SECOND // 2 * (name == "unwatched")  # so that its images are from before
         moment = start + k * SECOND // 30 - LATENCY - late
         stamp = moment + (4 * SECOND if name == "clock ahead" else 0)
-        is_right = name not in ("wrong", "rubbish", "other frame")
-        pose = {"wrong": m.OTHER, "rubbish": (m.NAN,) * 7}.get(name) or estimate_at(
-            min(stamp, start) if name == "knock" else stamp
-        )
+        error = [random.gauss(0, spread) for spread in (0.001,) * 3 + (0.004,) * 3]
+        pose = compose(_true_pose(name, start, stamp), normalised((*error, 1.0)))
+        wrong = {"wrong": m.OTHER, "rubbish": (m.NAN,) * 7, "turned": compose(pose, TURN)}
+        pose, is_right = wrong.get(name, pose), _may_be_verified(name, k / 30)
         frame = "lens" if name == "other frame" else "world"
         yield Event(k / 30, "/estimate", stamp, frame, pose, moment * is_right)
         yield Event(k / 30, "/tf", moment, f"tag_{index}_{k}", IDENTITY)
