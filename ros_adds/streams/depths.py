@@ -5,9 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ros_adds.streams.messages import (
-    DepthImage,
-)
+from ros_adds.streams.messages import DepthImage
 from ros_adds.streams.plan import DepthPlan
 from ros_adds.timing.stream_clock import StreamClock
 from ros_adds.timing.timeline import Rank, Timeline
