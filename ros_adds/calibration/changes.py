@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ros_adds.calibration.fit import PLACES, Fit, linearised
+from ros_adds.calibration.fit import PLACES, Fit, evened, linearised
 from ros_adds.geometry.matrices import Floats, lengths
 
 _FRAMES, _FEWEST = 300, 15
@@ -35,14 +35,13 @@ class _Step(NamedTuple):
 
 
 def change_in(fit: Fit) -> str | None:
-    """The refusal, if there was one. Outliers count, since they may be all that came after it."""
+    """A refusal, if it changed. Outliers count, since they may be all that came after it."""
     problem = fit.problem
     frames = problem.covered(problem.estimates, fit.solution).thinned(_FRAMES)
     if len(frames) < 3 * _FEWEST:
         return None
     residuals, jacobian = linearised(fit, frames)
-    noise = np.median(np.abs(np.diff(residuals, axis=0)), axis=0) + 1e-5
-    noise = np.maximum(noise, noise.reshape(2, 3).max(axis=1).repeat(3) / 10)
+    noise = evened(np.median(np.abs(np.diff(residuals, axis=0)), axis=0) + 1e-5)
     residuals, jacobian = residuals / noise, jacobian / noise[:, None]
 
     def cost(step: _Step) -> float:

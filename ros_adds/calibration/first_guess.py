@@ -4,13 +4,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ros_adds.calibration.problem import Problem, Solution
+from ros_adds.calibration.problem import SOUND_SHARE, Problem, Solution
 from ros_adds.calibration.trajectory import Trajectory
 from ros_adds.geometry.matrices import Floats, angle_between, inverse, lengths
 from ros_adds.geometry.symmetry import Symmetry
 
 _ANCHORS = 50
-_TRUSTED = 0.35  # the share of estimates that must be neither outliers nor flipped
 
 
 def first_guess(
@@ -68,10 +67,10 @@ def _robustly(system: Floats, goal: Floats) -> Floats:
 def _consistent(bodies: Floats, seen: Floats) -> np.ndarray:
     """The angle between two frames is the same in both streams, unless one of them is wrong."""
     discord = np.abs(angle_between(bodies[:, None], bodies) - angle_between(seen[:, None], seen))
-    anchor = np.quantile(discord, _TRUSTED, axis=1).argmin()
-    friends = np.argsort(discord[anchor])[: max(int(_TRUSTED * len(seen)), 3)]
+    anchor = np.quantile(discord, SOUND_SHARE, axis=1).argmin()
+    friends = np.argsort(discord[anchor])[: max(int(SOUND_SHARE * len(seen)), 3)]
     misfit = np.quantile(discord[:, friends], 0.75, axis=1)
-    return np.asarray(misfit <= 2 * np.quantile(misfit, _TRUSTED) + 1e-6)
+    return np.asarray(misfit <= 2 * np.quantile(misfit, SOUND_SHARE) + 1e-6)
 
 
 def _solve_both(bodies: Floats, seen: Floats) -> tuple[Floats, Floats]:
@@ -96,4 +95,4 @@ def _most_central(poses: Floats, symmetry: Symmetry, pivot: Floats) -> Floats:
         + lengths(places - (each @ pivot)[:3, 3])
         for each in anchors
     ]
-    return np.asarray(anchors[np.quantile(apart, _TRUSTED, axis=1).argmin()])
+    return np.asarray(anchors[np.quantile(apart, SOUND_SHARE, axis=1).argmin()])

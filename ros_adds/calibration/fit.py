@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
-from ros_adds.calibration.problem import Problem, Solution
+from ros_adds.calibration.problem import SOUND_SHARE, TRANSFORMS, Problem, Solution
 from ros_adds.calibration.trajectory import Trajectory
 from ros_adds.geometry.matrices import Floats, inverse
 
@@ -21,7 +21,7 @@ PLACES = {
     "object_offset": range(16, 22),
     "tf_time_offset": range(22, 23),
 }
-_SIZE = 23
+_SHIFT, _DRIFT, _ACROSS, _DEPTH, _TF_SHIFT, _SIZE = 0, 1, 2, 3, 22, 23  # as in PLACES
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).swapaxes(1, 2).reshape(3, 9)
 _TIME_STEP = 0.01  # of the derivative: over a shorter one, the mocap's noise passes for speed
 _LEAST_NOISE = 1e-6
@@ -55,8 +55,8 @@ def refine(fits: Sequence[Fit], shared: Collection[str], rounds: int, steps: int
     """
     for done in range(rounds):
         if any(len(fit.problem.covered(fit.offered, fit.solution)) < _FEWEST for fit in fits):
-            return [Fit.start(*fit[:3]) for fit in fits]
-        objective = _Objective([_term(fit, is_rough=not done) for fit in fits], shared)
+            return [Fit.start(fit.problem, fit.offered, fit.solution) for fit in fits]
+        objective = _Objective([_term(fit, is_rough=done == 0) for fit in fits], shared)
         values = np.zeros(objective.size)
         if objective.size:
             values = least_squares(
@@ -90,6 +90,11 @@ def linearised(fit: Fit, frames: Trajectory) -> tuple[Floats, Floats]:
     return term.residuals(np.zeros(_SIZE)), term.derivatives(np.zeros(_SIZE), range(_SIZE))
 
 
+def evened(noise: Floats) -> Floats:
+    """So that no axis of position, or of rotation, weighs over ten times as much as another."""
+    return np.maximum(noise, noise.reshape(2, 3).max(axis=1).repeat(3) / 10)
+
+
 class _Term(NamedTuple):
     """One object's share of the objective."""
 
@@ -101,14 +106,15 @@ class _Term(NamedTuple):
 
     def solution(self, step: Floats) -> Solution:
         start, pivot = self.start, self.problem.T_model_pivot
+        camera, world, model = (step[PLACES[name]] for name in TRANSFORMS)
         return Solution(
-            start.shift + step[0],
-            _moved(start.camera_offset, step[4:10]),
-            _moved(start.world_offset, step[10:16]),
-            _moved(start.object_offset @ pivot, step[16:22]) @ self.problem.T_pivot_model,
-            start.drift + step[1],
-            (start.scale[0] + step[2], start.scale[1] + step[3]),
-            None if start.tf_shift is None else start.tf_shift + step[22],
+            start.shift + step[_SHIFT],
+            _moved(start.camera_offset, camera),
+            _moved(start.world_offset, world),
+            _moved(start.object_offset @ pivot, model) @ self.problem.T_pivot_model,
+            start.drift + step[_DRIFT],
+            (start.scale[0] + step[_ACROSS], start.scale[1] + step[_DEPTH]),
+            None if start.tf_shift is None else start.tf_shift + step[_TF_SHIFT],
         )
 
     def residuals(self, step: Floats) -> Floats:
@@ -128,10 +134,11 @@ class _Term(NamedTuple):
     def derivatives(self, step: Floats, places: Sequence[int]) -> Floats:
         """Nx6 for each place. A transform's are those of a further small motion of it."""
         found, units = self._by_geometry(self.solution(step)), np.eye(_SIZE)
-        for place in {0, 22} & {*places}:
+        for place in {_SHIFT, _TF_SHIFT} & {*places}:
             ahead, behind = (self.residuals(step + s * _TIME_STEP * units[place]) for s in (1, -1))
             found[:, :, place] = (ahead - behind) / (2 * _TIME_STEP)
-        found[:, :, 1] = found[:, :, 0] * (self.estimates.times - self.problem.reference)[:, None]
+        elapsed = self.estimates.times - self.problem.reference
+        found[:, :, _DRIFT] = found[:, :, _SHIFT] * elapsed[:, None]
         return found[:, :, places]
 
     def _by_geometry(self, solution: Solution) -> Floats:
@@ -152,7 +159,7 @@ class _Term(NamedTuple):
             root = inverse(solution.camera_offset) @ tracked.T_camera_root
             frames["world_offset"] = 1, root @ solution.world_offset
         found = np.zeros((len(seen), 6, _SIZE))
-        found[:, :2, 2], found[:, 2, 3] = origins[:, :2], origins[:, 2]
+        found[:, :2, _ACROSS], found[:, 2, _DEPTH] = origins[:, :2], origins[:, 2]
         for name, (sign, frame) in frames.items():
             axes, at, first = sign * frame[:, :3, :3], frame[:, :3, 3], PLACES[name][0]
             levers = _crossing(at - truths[:, :3, 3]) + scale[:, None] * _crossing(at - origins)
@@ -170,15 +177,11 @@ def _crossing(vectors: Floats) -> Floats:
 def _term(fit: Fit, *, is_rough: bool) -> _Term:
     problem, solution = fit.problem, fit.solution
     covered = problem.unflipped(problem.covered(fit.offered, solution), solution)
-    moved, turned = problem.errors(covered, solution)
-    # Set by the best third, since up to half of the frames may be flipped.
-    near = (moved <= 6 * np.quantile(moved, 0.35) + _LEAST_NOISE) & (
-        turned <= 6 * np.quantile(turned, 0.35) + _LEAST_NOISE
-    )
+    errors = np.column_stack(problem.errors(covered, solution))
+    near = (errors <= 6 * np.quantile(errors, SOUND_SHARE, axis=0) + _LEAST_NOISE).all(axis=1)
     inliers = covered.part(near) if near.sum() >= _FEWEST else covered
     residuals = _Term(problem, inliers, solution, np.ones(6)).residuals(np.zeros(_SIZE))
-    noise = np.maximum(1.4826 * np.median(np.abs(residuals), axis=0), _LEAST_NOISE)
-    noise = np.maximum(noise, noise.reshape(2, 3).max(axis=1).repeat(3) / 10)
+    noise = evened(np.maximum(1.4826 * np.median(np.abs(residuals), axis=0), _LEAST_NOISE))
     if not is_rough:
         inliers = inliers.part(np.sum((residuals / noise) ** 2, axis=1) < _INLIER)
     return _Term(problem, inliers, solution, noise, fit.has_scale)
@@ -254,11 +257,11 @@ def _covariances(jacobian: Floats, residuals: Floats, times: Floats) -> Floats:
     information = scaled.T @ scaled + 1e-13 * np.eye(len(sizes))  # the undetermined comes out huge
     covariances = [np.linalg.inv(information)]
     for count in _STRETCHES:
-        changes = [
-            np.linalg.solve(information - _LEFT_OUT * own.T @ own, own.T @ residuals[rows])
-            for rows in np.array_split(np.argsort(times, kind="stable"), count)
-            for own in [scaled[rows]]
-        ]
+        changes = []
+        for rows in np.array_split(np.argsort(times, kind="stable"), count):
+            own = scaled[rows]
+            rest = information - _LEFT_OUT * own.T @ own
+            changes.append(np.linalg.solve(rest, own.T @ residuals[rows]))
         apart = changes - np.mean(changes, axis=0)
         covariances.append(_MARGIN**2 * (count - 1) / count * apart.T @ apart)
     return np.asarray(covariances / np.outer(sizes, sizes))

@@ -12,6 +12,7 @@ from ros_adds.geometry.symmetry import Symmetry
 from ros_adds.timing import SECOND
 
 TRANSFORMS = ("camera_offset", "world_offset", "object_offset")
+SOUND_SHARE = 0.35  # of the estimates, which must be neither outliers nor flipped
 
 
 class Solution(NamedTuple):
@@ -70,8 +71,9 @@ class Problem:
         """A frame whose origin no symmetry moves, with z along a continuous one's axis."""
         pivot = np.eye(4)
         pivot[:3, 3] = self.symmetry.transforms[:, :3, 3].mean(axis=0)
-        for axis, _ in self.symmetry.continuous[:1]:
-            x, z = np.linalg.svd(axis[None])[2][1], axis
+        if self.symmetry.continuous:
+            z, _ = self.symmetry.continuous[0]
+            x = np.linalg.svd(z[None])[2][1]
             pivot[:3, :3] = np.column_stack([x, np.cross(z, x), z])
         return pivot
 

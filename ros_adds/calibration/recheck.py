@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ros_adds.calibration.fit import Fit
-from ros_adds.calibration.problem import Problem, Solution
+from ros_adds.calibration.problem import SOUND_SHARE, Problem, Solution
 from ros_adds.calibration.refusals import GOOD_MOTION, LEAST_FRAMES
 from ros_adds.calibration.solve import Calibration, calibrate
 from ros_adds.calibration.trajectory import Trajectory
@@ -48,8 +48,8 @@ def _as_given(fit: Fit) -> Fit:
     """With the error of scale only if that helps, since it may belong to the new values."""
     plain = fit.problem.given
     scaled = plain._replace(scale=fit.solution.scale)
-    without, within = (fit.problem.errors(fit.inliers, each)[0].mean() for each in (plain, scaled))
-    has_scale = bool(within < without)
+    before, after = (fit.problem.errors(fit.inliers, each)[0].mean() for each in (plain, scaled))
+    has_scale = bool(after < before)
     return fit._replace(solution=scaled if has_scale else plain, has_scale=has_scale)
 
 
@@ -77,6 +77,6 @@ def _is_lost(problem: Problem, fits: Sequence[Fit]) -> bool:
     if not len(frames):
         return False
     before, after = (_errors(problem, frames, each) for each in (problem.given, new))
-    usual = _HARMLESS + np.quantile([before, after], 0.35, axis=1).min(axis=0)
+    usual = _HARMLESS + np.quantile([before, after], SOUND_SHARE, axis=1).min(axis=0)
     is_lost = (before < 2 * usual).all(axis=1) & (after > 4 * usual).any(axis=1)
     return bool(is_lost.sum() >= max(LEAST_FRAMES / 2, _LOST * len(frames)))

@@ -19,7 +19,7 @@ GOOD_MOTION = (
 _TOO_FEW = f"Too few estimates agree with the ground truth. {GOOD_MOTION}"
 _LEAST_TRAVEL = 0.005
 _LEAST_TURN = np.radians(1.5)
-_MOVING = (0.02, np.radians(10))  # a second
+_MOVING = (0.02, np.radians(10))  # metres and radians a second
 _SPEED_STEP = 0.1  # seconds either way, over which the tracker's noise is no speed
 _FOLLOWED = 0.35  # the least share of the moving frames that must fit
 _LOOSEST = {"s": 0.02, "m": 0.05, "rad": np.radians(5)}
@@ -81,11 +81,11 @@ def check_places(fit: Fit) -> None:
 
 def tells_the_clock(fit: Fit, shift: Literal["shift", "tf_shift"]) -> bool:
     """Whether the estimator followed the motion that this clock times."""
+    now = getattr(fit.solution, shift)
 
     def moving(frames: Trajectory) -> int:
         ahead, behind = (
             fit.problem.truths(frames, fit.solution._replace(**{shift: now + step}))
-            for now in [getattr(fit.solution, shift)]
             for step in (_SPEED_STEP, -_SPEED_STEP)
         )
         moves = np.column_stack([lengths((ahead - behind)[:, :3, 3]), angle_between(ahead, behind)])
@@ -121,9 +121,8 @@ def is_determined(fit: Fit, name: str, slack: float = 1) -> bool:
 def can_tell_the_mount(problem: Problem) -> bool:
     """From `object_offset` and `world_offset`, which takes turns about two axes."""
     moving = problem.carrier or problem.body
-    return _spreads(moving.as_trajectory(POSES_FOR_MOTION).poses)[2] >= _LEAST_TURN or not {
-        *TRANSFORMS
-    } & {*problem.free}
+    _, _, tilt = _spreads(moving.as_trajectory(POSES_FOR_MOTION).poses)
+    return tilt >= _LEAST_TURN or set(problem.free).isdisjoint(TRANSFORMS)
 
 
 def _spreads(poses: Floats) -> tuple[float, float, float]:

@@ -74,11 +74,10 @@ def calibrate(
         return found
     found.failures.clear()  # an object that failed alone may succeed once the camera is known
     found.shared = shared_unknowns(lead.problem)
+    most = _FRAMES_FOR_FIT // len(problems)
     for problem in problems:
         try:
-            fit, found.held_out[problem.name] = _join(
-                problem, lead, _FRAMES_FOR_FIT // len(problems)
-            )
+            fit, found.held_out[problem.name] = _join(problem, lead, most)
             found.fits.append(fit)
         except InputError as error:
             found.failures[problem.name] = str(error)
@@ -88,6 +87,8 @@ def calibrate(
     if lead.problem.arm and (is_check or lead.problem.given.tf_shift is None):
         _free_the_clock_of_tf(found, suspects)
     _fit_with_what_shows(found, suspects)
+    if len(found.fits) > 1 and "time_offset" in found.shared:
+        _find_own_delays(found)
     changes = {fit.problem.name: text for fit in found.fits if (text := change_in(fit))}
     if len(changes) > 1 or len(changes) == len(found.fits):
         raise InputError(next(iter(changes.values())))
@@ -119,9 +120,8 @@ def _lead(problems: Sequence[Problem], failures: dict[str, str], *, is_check: bo
             check_motion(problem, problem.body.as_trajectory(POSES_FOR_MOTION).poses)
             start = problem.given if agreeing else best_start(problem)
             offered = problem.covered(problem.estimates, start).thinned(5 * FRAMES_FOR_SEARCH)
-            (fit,) = refine(
-                [Fit.start(problem, offered, start)], shared_unknowns(problem), rounds=2
-            )
+            shared = shared_unknowns(problem)
+            (fit,) = refine([Fit.start(problem, offered, start)], shared, rounds=2)
             check_fitted_motion(fit)
             if not agreeing:
                 check_places(fit)
@@ -166,13 +166,9 @@ def _suspects(problem: Problem, may_drift: bool) -> set[str]:
 def _free_the_clock_of_tf(found: Calibration, suspects: set[str]) -> None:
     """If the arm moves, and either an object does too or the mocap's clock is known."""
     is_given = found.fits[0].solution.tf_shift is not None
-    fits = [
-        fit
-        if is_given
-        else fit._replace(solution=fit.solution._replace(tf_shift=fit.solution.shift))
-        for fit in found.fits
-    ]
-    fits = [fit._replace(inliers=fit.offered) for fit in fits]
+    fits = [fit._replace(inliers=fit.offered) for fit in found.fits]
+    if not is_given:
+        fits = [f._replace(solution=f.solution._replace(tf_shift=f.solution.shift)) for f in fits]
     if any(tells_the_clock(fit, "tf_shift") for fit in fits) and (
         "time_offset" not in found.shared or any(tells_the_clock(fit, "shift") for fit in fits)
     ):
@@ -199,8 +195,7 @@ def _fit_with_what_shows(found: Calibration, suspects: set[str]) -> None:
         if "camera_offset" in suspects:
             found.mount = fits[0] if is_determined(fits[0], "camera_offset") else None
             free_mount = fits
-        evidence = {name: _evidence(fits[0], name) for name in _DROPPED if name in suspects}
-        doubtful = [name for name in evidence if evidence[name] < _CLEAR]
+        doubtful = [n for n in _DROPPED if n in suspects and _evidence(fits[0], n) < _CLEAR]
         if not doubtful:
             break
         suspects.remove(dropped := doubtful[0])
@@ -212,12 +207,15 @@ def _fit_with_what_shows(found: Calibration, suspects: set[str]) -> None:
             for a, b in pairs
         ]
     found.shared |= suspects
-    for fit in fits if len(fits) > 1 and "time_offset" in found.shared else ():
+    found.fits = fits
+
+
+def _find_own_delays(found: Calibration) -> None:
+    for fit in found.fits:
         (alone,) = refine([fit], {"time_offset"}, rounds=1)
         delay = float(alone.solution.shift - fit.solution.shift)
         if abs(delay) > max(2 * _CLEAR * alone.deviations[0], _LEAST_DELAY):
             found.own_delays[fit.problem.name] = delay
-    found.fits = fits
 
 
 def _evidence(fit: Fit, name: str) -> float:
@@ -226,15 +224,16 @@ def _evidence(fit: Fit, name: str) -> float:
     if name == "tf_time_offset" and solution.tf_shift is not None:
         apart = abs(solution.tf_shift - solution.shift)
         deviation = fit.deviations[[*PLACES["time_offset"], *PLACES[name]]].sum()
-        return float(apart / (deviation + 1e-15) * (apart > _HARMLESS[name]))
+        return float(apart / (deviation + 1e-15)) if apart > _HARMLESS[name] else 0.0
     if name == "time_drift":
         values, reach = np.array([solution.drift]), float(np.ptp(fit.offered.times))
     elif name == "scale":
         values = np.array(solution.scale)
+    elif not is_determined(fit, name):
+        return 0.0
     else:
         mount = solution.camera_offset
         values = np.append(mount[:3, 3], Rotation.from_matrix(mount[:3, :3]).as_rotvec())
-        reach = float(is_determined(fit, name))
     matters = np.abs(values) * reach > _HARMLESS[name]
     return float(np.max(np.abs(values) / (fit.deviations[PLACES[name]] + 1e-15) * matters))
 

@@ -7,7 +7,7 @@ import numpy as np
 from ros_adds.calibration.clocks import candidate_shifts
 from ros_adds.calibration.first_guess import first_guess
 from ros_adds.calibration.fit import Fit, refine
-from ros_adds.calibration.problem import Problem, Solution
+from ros_adds.calibration.problem import SOUND_SHARE, Problem, Solution
 from ros_adds.calibration.refusals import GOOD_MOTION, LEAST_FRAMES, POSES_FOR_MOTION, check_fit
 from ros_adds.errors import InputError
 from ros_adds.geometry.matrices import inverse
@@ -50,7 +50,7 @@ def best_start(problem: Problem) -> Solution:
         # Few steps, since most candidates are wrong and would use up any number.
         (fit,) = refine([Fit.start(problem, few, start)], shared, rounds=2, steps=4)
         if len(problem.covered(problem.estimates, fit.solution)) >= LEAST_FRAMES:
-            moved, turned = (np.quantile(each, 0.35) for each in problem.errors(few, fit.solution))
+            moved, turned = np.quantile(problem.errors(few, fit.solution), SOUND_SHARE, axis=1)
             # On the same motion, a short overlap is easier to fit than a long one.
             tried.append(((moved + 1e-4) * (turned + 1e-3) / np.sqrt(len(covered)), fit))
     require_overlap(bool(tried))

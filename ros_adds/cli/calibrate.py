@@ -40,9 +40,8 @@ def run(parser: Parser, arguments: list[str]) -> int:
     models = load_models(config)
     with progress_bar() as progress:
         lab, views = calibrate_lab(options.bags, config, models, span, progress)
-    calibration_file.write_calibration(
-        options.out, entries := [*calibration_text.entries(lab, config, models)]
-    )
+    entries = list(calibration_text.entries(lab, config, models))
+    calibration_file.write_calibration(options.out, entries)
     if lab.is_check:
         say("All values were given, so they were checked.")
     for key, value, remark in entries:
@@ -57,11 +56,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
     if options.report:
         from ros_adds.report.calibration import write_page
 
-        write_page(
-            options.report,
-            lab,
-            entries,
-            calibrated_pictures(options.bags, config, models, lab, views),
-        )
+        pictures = calibrated_pictures(options.bags, config, models, lab, views)
+        write_page(options.report, lab, entries, pictures)
         say(f"Wrote {options.report}.")
     return 3 if lab.damage else 0

@@ -35,7 +35,7 @@ def run(parser: Parser, arguments: list[str]) -> int:
         "--min-coverage",
         type=number(0, 1),
         metavar="SHARE",
-        help="the least coverage of each object (with any other check: 0.8)",
+        help=f"the least coverage of each object (with any other check: {_MIN_COVERAGE})",
     )
     add(
         "--require",

@@ -37,8 +37,8 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message}.{hint} See `{self.prog} --help`.")
 
 
-def number(low: float, high: float, *, whole: bool = False) -> Callable[[str], Any]:
-    def parse(text: str) -> Any:
+def number(low: float, high: float, *, whole: bool = False) -> Callable[[str], object]:
+    def parse(text: str) -> object:
         try:
             return values.number(low, high, whole=whole)(text)
         except ValueError as error:

@@ -43,11 +43,9 @@ def run(parser: Parser, arguments: list[str]) -> int:
     objects, settings, notices = learn_tolerances(
         options.results, options.outcomes, options.success
     )
-    lines = [
-        line
-        for name, learned in objects.items()
-        for line in tolerance_text.in_lines(name, learned, options.success)
-    ]
+    lines: list[str] = []
+    for name, learned in objects.items():
+        lines += tolerance_text.in_lines(name, learned, options.success)
     tolerance_file.write_tolerance(
         options.out, settings, [f"Learned with --success {options.success:g}.", *lines]
     )

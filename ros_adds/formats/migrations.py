@@ -34,11 +34,10 @@ def _fill_for_2(summary: _Stored) -> None:
 
 def _fill_for_3(summary: _Stored) -> None:
     for figures in (summary["overall"], *summary["objects"].values()):
-        figures.setdefault("graspable", None)
-        figures.setdefault("graspable_on_arrival", None)
-        for key in ("missed_inferred", "recall_range", "absent_s", "losses"):
-            figures.setdefault(key, None)
-        for key in ("time_between_losses_s", "recovery_s"):
+        for key in (
+            *("graspable", "graspable_on_arrival", "missed_inferred", "recall_range", "absent_s"),
+            *("losses", "time_between_losses_s", "recovery_s"),
+        ):
             figures.setdefault(key, None)
         figures.setdefault("by_label", {})
         figures.setdefault("by_motion", {})

@@ -129,6 +129,7 @@ def flattened(tree: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]
 def _matches(pattern: str, node: str) -> bool:
     wildcards = {"*": r"/\w+", "**": r"(/\w+)*"}
     parts = (wildcards.get(part, "/" + re.escape(part)) for part in pattern.split("/")[1:])
+    # Several ** in a row become one, or the match would backtrack for very long.
     return re.fullmatch(re.sub(r"(\(/\\w\+\)\*)+", r"\1", "".join(parts)), node) is not None
 
 

@@ -13,12 +13,7 @@ from ros_adds import limits
 from ros_adds.errors import InputError, suggestion
 from ros_adds.formats.files import read_small
 from ros_adds.formats.meshes.models import locate
-from ros_adds.formats.settings_files import (
-    anchored,
-    flattened,
-    parse_yaml,
-    read_own_settings,
-)
+from ros_adds.formats.settings_files import anchored, flattened, parse_yaml, read_own_settings
 from ros_adds.formats.sources import file_source
 from ros_adds.settings import values
 from ros_adds.settings.config import Config, layered
@@ -161,11 +156,10 @@ def _job(method: str, recording: str, parts: list[dict[str, Any]], folder: Path)
             del given[key]
             for name in [owner] if owner else names:
                 given.setdefault(f"{name}.{setting}", filled(value, object=name))
+    seconds = values.number(0, 1e9)
     try:
-        start, end = (
-            values.number(0, 1e9)(own[k]) if k in own else s * math.inf
-            for k, s in (("start", -1), ("end", 1))
-        )
+        start = seconds(own["start"]) if "start" in own else -math.inf
+        end = seconds(own["end"]) if "end" in own else math.inf
     except ValueError as error:
         raise InputError(f"start and end {error}.") from None
     bags = [folder / bag for bag in _listed(own.get("bags", []))]

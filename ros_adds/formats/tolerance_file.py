@@ -23,7 +23,7 @@ def check_replaceable(path: Path) -> None:
     with path.open(encoding="utf-8", errors="replace") as file:
         lines = file.read(1_000_000).splitlines()
     settings = [line.strip() for line in lines[len(_HEAD) :]]
-    keys = [line.partition(": [")[0].strip('"') for line in settings if line[:1] not in "#"]
+    keys = [line.partition(": [")[0].strip('"') for line in settings if line and line[0] != "#"]
     if lines and (lines[0] != _HEAD[0] or any(k.rpartition(".")[2] not in _WRITTEN for k in keys)):
         raise InputError(
             f"{path} holds something else than a learned tolerance. Choose another --out."

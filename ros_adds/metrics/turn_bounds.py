@@ -27,7 +27,7 @@ class TurnBounds:
         ratio = max(swing / (1 + root), 0.001)
         degree = math.ceil(math.log(_REMAINDER) / math.log(ratio))
         count = 2 * degree + 1
-        self._spread, gain = _interpolation(count)
+        self._to_steps, gain = _interpolation(count)
         # Each turn works in the same memory, since fresh pages would cost more than the sums.
         self._seen, self._distances = np.empty((3, points.shape[1])), np.empty(points.shape[1])
         self._sampled = np.empty((count, 2 * points.shape[1]))
@@ -54,7 +54,7 @@ class TurnBounds:
         """Or `best`, if no turn is below that."""
         offsets, distances = self._seen[:2], self._distances
         # The turn of least squares is a good one to begin with.
-        leader = int((self._squares @ self._spread).argmin())
+        leader = int((self._squares @ self._to_steps).argmin())
         bounds = np.full(CONTINUOUS_STEPS, -np.inf)
         while bounds[leader] < best:
             self._find_offsets(self._turns[leader], offsets)
@@ -63,7 +63,7 @@ class TurnBounds:
             distances += 1e-30
             offsets /= distances
             along = self._sampled @ offsets.ravel() / len(distances)
-            np.maximum(bounds, along @ self._spread - self._slack, out=bounds)
+            np.maximum(bounds, along @ self._to_steps - self._slack, out=bounds)
             bounds[leader] = np.inf
             leader = int(bounds.argmin())
         return best
@@ -84,5 +84,5 @@ def _waves(count: int) -> Floats:
 @cache
 def _interpolation(count: int) -> tuple[Floats, float]:
     """From `count` angles to all steps, and by how much that can magnify an error."""
-    spread = np.fft.irfft(np.fft.rfft(np.eye(count)), CONTINUOUS_STEPS) * CONTINUOUS_STEPS / count
-    return spread, float(np.abs(spread).sum(axis=0).max())
+    matrix = np.fft.irfft(np.fft.rfft(np.eye(count)), CONTINUOUS_STEPS) * CONTINUOUS_STEPS / count
+    return matrix, float(np.abs(matrix).sum(axis=0).max())

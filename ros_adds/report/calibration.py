@@ -59,20 +59,11 @@ def _motions(fit: Fit) -> Iterator[Plot]:
         ]
         for poses in (seen.poses, truths)
     ]
-    titles = ["x", "y", "z", "Turn from the first pose"]
-    for title, unit, estimated, true in zip(
-        titles, ["m", "m", "m", "degrees"], *values, strict=True
-    ):
+    units = {"x": "m", "y": "m", "z": "m", "Turn from the first pose": "degrees"}
+    for (title, unit), estimated, true in zip(units.items(), *values, strict=True):
         lines = [Line(seen.times, estimated, _BEFORE), Line(seen.times, true, _AFTER)]
-        yield Plot(
-            title,
-            chart(
-                [thinned(line, _BINS) for line in lines],
-                "time (s)",
-                unit,
-                x_range=_range(seen.times),
-            ),
-        )
+        drawn = [thinned(line, _BINS) for line in lines]
+        yield Plot(title, chart(drawn, "time (s)", unit, x_range=_range(seen.times)))
 
 
 def _residuals(fit: Fit) -> Iterator[Plot]:
@@ -94,24 +85,16 @@ def _residuals(fit: Fit) -> Iterator[Plot]:
     for label, x in conditions.items():
         for row, (title, unit) in enumerate([("Position", "mm"), ("Rotation", "degrees")]):
             lines = [_medians(x, own[row], colour) for colour, own in errors.items()]
-            svg = chart(
-                lines,
-                label,
-                unit,
-                x_range=_range(x),
-                level=float(np.nanmedian(errors[_AFTER][row])),
-            )
+            level = float(np.nanmedian(errors[_AFTER][row]))
+            svg = chart(lines, label, unit, x_range=_range(x), level=level)
             yield Plot(f"{title} error against {label.partition(' ')[0]}", svg)
 
 
 def _medians(x: Floats, y: Floats, colour: str) -> Line:
     known = np.flatnonzero(np.isfinite(y))
     groups = [each for each in np.array_split(known[np.argsort(x[known])], _GROUPS) if len(each)]
-    return Line(
-        np.array([np.median(x[g]) for g in groups]),
-        np.array([np.median(y[g]) for g in groups]),
-        colour,
-    )
+    xs, ys = (np.array([np.median(values[g]) for g in groups]) for values in (x, y))
+    return Line(xs, ys, colour)
 
 
 def _range(x: Floats) -> tuple[float, float]:

@@ -7,7 +7,7 @@ import numpy as np
 from transforms3d.euler import mat2euler
 
 from ros_adds.calibration.fit import PLACES, Fit
-from ros_adds.calibration.problem import TRANSFORMS, Solution
+from ros_adds.calibration.problem import Solution
 from ros_adds.calibration.solve import Calibration, LabCalibration
 from ros_adds.formats.calibration_file import Entry
 from ros_adds.geometry.matrices import Floats, lengths, pose_of
@@ -28,7 +28,8 @@ _OF_A_CAMERA = (
     "time_reference",
     "tf_time_offset",
     "camera_pose",
-    *TRANSFORMS[:2],
+    "camera_offset",
+    "world_offset",
 )
 
 
@@ -48,8 +49,9 @@ def entries(
                 *_truth_error(camera, fit, config, models.get(fit.problem.name), lab.is_check),
             ):
                 yield entry._replace(key=owner + entry.key)
-    for name in lab.failures if lab.is_check else ():
-        yield from _kept(name, lab, config)
+    if lab.is_check:
+        for name in lab.failures:
+            yield from _kept(name, lab, config)
 
 
 def _kept(name: str, lab: LabCalibration, config: Config) -> Iterator[Entry]:
@@ -211,16 +213,14 @@ def _transform(fit: Fit, setting: str, is_check: bool) -> Entry:
         return Entry(setting, value, _UNCHECKED if is_check else _HELD)
     angles = ", ".join(f"{angle:.2f}" for angle in np.degrees(mat2euler(transform)))
     remark = f"{_spread(fit, setting)}; roll, pitch, yaw {angles}°"
-    if is_check and transform is getattr(fit.problem.given, setting):
+    given = getattr(fit.problem.given, setting)
+    if is_check and transform is given:
         remark += _STAYS
     elif is_check:
-        own = setting == "object_offset"
-        symmetry, pivot = (
-            (fit.problem.symmetry, fit.problem.T_model_pivot) if own else (Symmetry(), np.eye(4))
-        )
-        remark += (
-            f"; moved by {_apart(getattr(fit.problem.given, setting), transform, symmetry, pivot)}"
-        )
+        symmetry, pivot = Symmetry(), np.eye(4)
+        if setting == "object_offset":
+            symmetry, pivot = fit.problem.symmetry, fit.problem.T_model_pivot
+        remark += f"; moved by {_apart(given, transform, symmetry, pivot)}"
     return Entry(setting, value, remark)
 
 

@@ -47,10 +47,11 @@ def methods_paragraph(
         return ""
     names = dict.fromkeys(key[2] for key in rules)
     sizes = {len(o["recordings"]) for own in methods.values() for o in own["objects"].values()}
-    recordings = counted(len({key[1] for key in rules}), "recording")
+    recordings = len({key[1] for key in rules})
     sentences = [
         f"We scored {listed(dict.fromkeys(key[0] for key in rules))} against the ground truth on "
-        f"{recordings} of {counted(len(names), 'object')} with ros_adds {__version__}.",
+        f"{counted(recordings, 'recording')} of {counted(len(names), 'object')} with ros_adds "
+        f"{__version__}.",
         "A frame was correct by the following rule: "
         + "; ".join(_rules_of(name, rules) for name in names)
         + ".",
@@ -70,16 +71,13 @@ def methods_paragraph(
     if 1 in sizes:
         sentences.append("A lone recording was cut into stretches, which stood in for recordings.")
     if len(methods) > 1:
-        sentences.append(
+        text = (
             "Differences between methods are paired by recording, with intervals from a jackknife "
             f"with Student's t for up to {ENOUGH_FOR_BOOTSTRAP} recordings"
-            + (
-                " and an expanded percentile bootstrap (Hesterberg 2015) for more"
-                if len({key[1] for key in rules}) > ENOUGH_FOR_BOOTSTRAP or 1 in sizes
-                else ""
-            )
-            + ", and without correction for multiple comparisons."
         )
+        if recordings > ENOUGH_FOR_BOOTSTRAP or 1 in sizes:
+            text += " and an expanded percentile bootstrap (Hesterberg 2015) for more"
+        sentences.append(f"{text}, and without correction for multiple comparisons.")
     return " ".join(sentences)
 
 

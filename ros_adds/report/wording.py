@@ -38,10 +38,8 @@ def in_words(summary: Summary) -> list[str]:
     if episodes := summary["overall"]["episodes"]:
         lines.append("The longest losses:")
     for each in episodes:
-        lines.append(
-            f"  {each['object']}, for {each['duration_s']:.1f} s from {each['start_s']:.1f} s"
-        )
-        lines[-1] += f": {command}" if (command := play_command(each)) else ""
+        text = f"  {each['object']}, for {each['duration_s']:.1f} s from {each['start_s']:.1f} s"
+        lines.append(f"{text}: {command}" if (command := play_command(each)) else text)
     return lines
 
 
@@ -103,8 +101,8 @@ def _figures_in_words(
         on_arrival = part["graspable_on_arrival"]
         still = "" if on_arrival is None else f", and still so on arrival {share(on_arrival)}"
         yield f"  graspable {share(part['graspable'])}{still}"
-    for title, groups in (("motion", part["by_motion"]), ("label", part["by_label"])):
-        if len(groups) > (title == "motion"):
+    for title, groups, fewest in (("motion", part["by_motion"], 2), ("label", part["by_label"], 1)):
+        if len(groups) >= fewest:
             listed = ", ".join(f"{key} {own['recall']:.2f}" for key, own in groups.items())
             yield f"  recall by {title}: {listed:.400}"
     if part["losses"]:

@@ -74,9 +74,8 @@ def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
                 outranked.add((owner, rivals[name]))
         unpicked = set()  # objects that an earlier layer lists, and this one does not
         if not (values.is_none(given.get("objects")) or values.is_none(layer.get("objects"))):
-            unpicked = set(_parse("objects", given["objects"])) - set(
-                _parse("objects", layer["objects"])
-            )
+            before, after = (set(_parse("objects", each["objects"])) for each in (given, layer))
+            unpicked = before - after
         for key in list(given):
             owner, _, name = key.rpartition(".")
             if outranked & {(owner, name), ("", name)} or owner in unpicked:

@@ -3,14 +3,14 @@
 import math
 import re
 from collections.abc import Callable
-from operator import lt
 from pathlib import Path
 from typing import Any
 
 from ros_adds import limits
 from ros_adds.geometry.pose import IDENTITY, Pose, normalised
 
-Parser = Callable[[Any], Any]
+Parser = Callable[[object], Any]
+_TRUE, _FALSE = ("true", "yes", "y", "on", "1"), ("false", "no", "n", "off", "0")
 
 
 class Beside(str):
@@ -24,28 +24,28 @@ def is_path(origin: str) -> bool:
     return bool(re.search(r"\.[A-Za-z]\w*$|^\.\.?/", origin))
 
 
-def is_none(raw: Any) -> bool:
+def is_none(raw: object) -> bool:
     return raw is None or raw == [] or str(raw).strip().lower() in ("", "none", "null", "~")
 
 
-def text(raw: Any) -> str:
+def text(raw: object) -> str:
     if not isinstance(raw, str) or not raw.strip():
         raise ValueError("must be one piece of text")
     return raw if isinstance(raw, Beside) else raw.strip()
 
 
-def optional_topic(raw: Any) -> str | None:
+def optional_topic(raw: object) -> str | None:
     if is_none(raw):
         return None
     return "auto" if text(raw).lower() == "auto" else text(raw)
 
 
-def frame_name(raw: Any) -> str:
+def frame_name(raw: object) -> str:
     return text(raw).lstrip("/")
 
 
 def number(low: float, high: float, *, above: bool = False, whole: bool = False) -> Parser:
-    def parse(raw: Any) -> float:
+    def parse(raw: object) -> float:
         value = _as_number(raw)
         if not low <= value <= high or (above and value == low) or (whole and value % 1):
             kind = "a whole number" if whole else "a number"
@@ -60,15 +60,15 @@ def range_in_words(low: float, high: float, *, above: bool) -> str:
     return f"{start} to {high:,.10g}"
 
 
-def boolean(raw: Any) -> bool:
+def boolean(raw: object) -> bool:
     word = str(raw).strip().lower()
-    if word not in ("true", "yes", "y", "on", "1", "false", "no", "n", "off", "0"):
+    if word not in _TRUE + _FALSE:
         raise ValueError("must be true or false")
-    return word in ("true", "yes", "y", "on", "1")
+    return word in _TRUE
 
 
 def choice(*options: str) -> Parser:
-    def parse(raw: Any) -> str:
+    def parse(raw: object) -> str:
         word = str(raw).strip().lower()
         if word not in options:
             raise ValueError(f"must be one of {', '.join(options)}")
@@ -77,7 +77,7 @@ def choice(*options: str) -> Parser:
     return parse
 
 
-def words(raw: Any) -> list[str]:
+def words(raw: object) -> list[str]:
     """The items of a list, or of one string such as `a b`, `a, b` or `[a, b]`."""
     items = raw if isinstance(raw, list | tuple) else [raw]
     if len(items) != 1 or ".json:" in str(items[0]):
@@ -86,7 +86,7 @@ def words(raw: Any) -> list[str]:
 
 
 def several(parse_one: Parser) -> Parser:
-    def parse(raw: Any) -> tuple[Any, ...]:
+    def parse(raw: object) -> tuple[Any, ...]:
         items = tuple(parse_one(word) for word in words(raw))
         if not items or len(set(items)) < len(items):
             raise ValueError("must list at least one name, and none twice")
@@ -95,7 +95,7 @@ def several(parse_one: Parser) -> Parser:
     return parse
 
 
-def pose(raw: Any) -> Pose:
+def pose(raw: object) -> Pose:
     if is_none(raw):
         return IDENTITY
     numbers = [_as_number(word) for word in words(raw)]
@@ -106,7 +106,7 @@ def pose(raw: Any) -> Pose:
     return normalised(numbers)
 
 
-def tolerance(raw: Any) -> tuple[float, ...]:
+def tolerance(raw: object) -> tuple[float, ...]:
     widths = [_as_number(word) for word in words(raw)]
     if len(widths) == 2:
         widths = [widths[0]] * 3 + [widths[1]] * 3
@@ -120,9 +120,10 @@ def tolerance(raw: Any) -> tuple[float, ...]:
     return tuple(widths)
 
 
-def tolerance_centre(raw: Any) -> tuple[float, ...]:
+def tolerance_centre(raw: object) -> tuple[float, ...]:
     numbers = [0.0] * 6 if is_none(raw) else [_as_number(word) for word in words(raw)]
-    if len(numbers) != 6 or not all(map(lt, map(abs, numbers), [1] * 3 + [180] * 3)):
+    is_near = all(abs(n) < 1 for n in numbers[:3]) and all(abs(n) < 180 for n in numbers[3:])
+    if len(numbers) != 6 or not is_near:
         raise ValueError("must be six numbers: metres along x, y and z, then degrees about them")
     return tuple(numbers)
 
@@ -130,25 +131,23 @@ def tolerance_centre(raw: Any) -> tuple[float, ...]:
 def still_pose(source: str) -> Pose | None:
     """The pose, where a source is given as numbers."""
     numbers = words(source)
-    return (
-        pose(numbers)
-        if len(numbers) > 1 and not any(map(math.isnan, map(_as_number, numbers)))
-        else None
-    )
+    if len(numbers) < 2 or any(math.isnan(_as_number(word)) for word in numbers):
+        return None
+    return pose(numbers)
 
 
-def source_or_pose(raw: Any) -> str:
+def source_or_pose(raw: object) -> str:
     source = text(" ".join(words(raw)) if isinstance(raw, list | tuple) else raw)
     still_pose(source)  # which refuses wrong numbers
     return source
 
 
-def column_names(raw: Any) -> tuple[str, ...]:
+def column_names(raw: object) -> tuple[str, ...]:
     listed = " ".join(map(str, raw)) if isinstance(raw, list | tuple) else str(raw)
     return tuple(words(re.sub(r"(?<=\w) ?[\[(](\w+)[\])]", r"_\1", listed.lower())))
 
 
-def samples(raw: Any) -> int | str:
+def samples(raw: object) -> int | str:
     if str(raw).strip().lower() == "auto":
         return "auto"
     return int(number(0, limits.MODEL_POINTS, whole=True)(raw))

@@ -61,11 +61,8 @@ def calibrate_lab(
             lab.cameras.append(found)
     if not lab.cameras:
         causes = {cause: name for name, cause in lab.failures.items()}
-        raise InputError(
-            " ".join(
-                f"{name}: {cause}" if config.several else cause for cause, name in causes.items()
-            )
-        )
+        named = (f"{name}: {cause}" for cause, name in causes.items())
+        raise InputError(" ".join(named if config.several else causes))
     return lab, views
 
 
@@ -81,16 +78,12 @@ def calibrated_pictures(
     for fit in (fit for camera in lab.cameras for fit in camera.fits):
         if (name := fit.problem.name) in views and name in models:
             few, (view, topic) = fit.inliers.thinned(2 if config.several else 4), views[name]
-            truths = fit.problem.truths(few, as_written(fit))
+            truths, image = fit.problem.truths(few, as_written(fit)), config.objects[name].image
             for time, truth, seen in zip(few.times.tolist(), truths, few.poses, strict=True):
                 stamp, sight = few.origin + round(time * SECOND), Sight(truth=pose_of(truth))
-                row = Row(
-                    Frame(name, stamp, stamp, Status.SCORED, sight=sight, estimate=pose_of(seen))
-                )
-                sighting = Sighting(row, models[name], view)
-                wanted.append(
-                    Wanted(f"At {time:.1f} s", sighting, config.objects[name].image, topic)
-                )
+                shot = Frame(name, stamp, stamp, Status.SCORED, sight=sight, estimate=pose_of(seen))
+                sighting = Sighting(Row(shot), models[name], view)
+                wanted.append(Wanted(f"At {time:.1f} s", sighting, image, topic))
     with open_bags(bags) as opened:
         return list(overlays(opened, wanted[:MOST_PICTURES], []))
 
@@ -108,10 +101,7 @@ def _without_stale_drift(found: Calibration, config: Config) -> Calibration:
 
 def _on_common_clocks(problems: list[Problem], config: Config) -> list[Problem]:
     """The reference of a drift is the middle of the recording, at a whole second."""
-    truth, own = (
-        min(each.origin for each in side)
-        for side in zip(*((p.body, p.estimates) for p in problems), strict=True)
-    )
+    truth, own = min(p.body.origin for p in problems), min(p.estimates.origin for p in problems)
     middle = problems[0].estimates.origin + round(problems[0].estimates.times[-1] / 2 * SECOND)
     middle -= middle % SECOND
     aligned = []

@@ -13,7 +13,7 @@ from ros_adds.formats.results.reading import Run
 from ros_adds.formats.results.schema import Summary
 
 _ROUNDING = 1e-9
-_SHARED = 0.8
+_LEAST_OVERLAP = 0.8
 
 
 class Requirement(NamedTuple):
@@ -139,6 +139,6 @@ def against_baseline(earlier: Run, run: Run, max_loss: float) -> tuple[bool, str
 def _cover_alike(a: Series, b: Series) -> bool:
     """Whether most of each one's frames lie within the other's time."""
     return all(
-        np.mean((one.times >= other.times.min()) & (one.times <= other.times.max())) > _SHARED
-        for one, other in ((a, b), (b, a))
+        np.mean((one >= other.min()) & (one <= other.max())) > _LEAST_OVERLAP
+        for one, other in ((a.times, b.times), (b.times, a.times))
     )

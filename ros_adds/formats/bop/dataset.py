@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -141,16 +140,17 @@ class Dataset:
 def _sensor(scene: Path) -> str:
     """What the names of a scene's files end in, where each sensor has its own."""
     found = [path.stem.removeprefix("scene_gt_info") for path in scene.glob("scene_gt_info*.json")]
-    chosen = [each for each in _SENSORS if each in found] or found
-    if len(chosen) > 1 and chosen is found:
+    if scored := [each for each in _SENSORS if each in found]:
+        return scored[0]
+    if len(found) > 1:
         raise InputError(
             f"{scene} has ground truth for several sensors ({', '.join(sorted(found))}). Keep the "
             "files of the one that the estimates are for."
         )
-    return chosen[0] if chosen else ""
+    return found[0] if found else ""
 
 
-def _depth(folder: Path, image: int, metres_per_unit: float) -> NDArray[Any] | None:
+def _depth(folder: Path, image: int, metres_per_unit: float) -> NDArray[np.float32] | None:
     for suffix in ("png", "tif"):
         if (path := folder / f"{image:06d}.{suffix}").is_file():
             with Image.open(path) as file:

@@ -36,7 +36,7 @@ def check_page(path: Path) -> None:
 
 
 def check_start(path: Path, mark: str, *, anywhere: bool = False) -> None:
-    """For a file that is ours if it has this text near its start."""
+    """For a file that is ours if it has this text near its start, or `anywhere`."""
     _check(
         path,
         lambda _: mark.encode() in path.read_bytes() if anywhere else mark in _head(path)[:200],

@@ -19,18 +19,8 @@ from ros_adds.metrics.table import METRICS
 
 STUDY, CURVES, RECORDINGS = "study.json", "recall_curves.pdf", "recall_by_recording.pdf"
 _CSV, _TEX, _GROUPS, _TRACKING = "table.csv", "table.tex", "groups.csv", "tracking.tex"
-_HEADER = [
-    "method",
-    "object",
-    "figure",
-    "metric",
-    "value",
-    "low",
-    "high",
-    "frames",
-    "rate_hz",
-    "latency_s",
-]
+_FACTS = ["frames", "rate_hz", "latency_s"]
+_HEADER = ["method", "object", "figure", "metric", "value", "low", "high", *_FACTS]
 _COUNTS = ["correct", "missed", "hidden_flips", "least_coverage"]
 _COUNTS += ["losses", "time_between_losses_s", "recovery_s"]
 _ERRORS = {"adds_m": 1000, "translation_m": 1000, "rotation_deg": 1}  # factors for a table
@@ -92,15 +82,14 @@ def write_tables(out: Path, study: Study) -> None:
 def _csv_rows(study: Study) -> Iterator[list[object]]:
     for name, method, own in table_rows(study):
         facts: dict[str, Any] = dict(own)  # of which the mean has few
-        about = [facts.get(key) for key in _HEADER[-3:]]
+        about = [facts.get(key) for key in _FACTS]
         about += [as_text("; ".join(own["lacks"])), *map(facts.get, _COUNTS)]
         about.append(" ".join(map(str, facts.get("thresholds", []))))
         about += map(facts.get("medians", {}).get, _ERRORS)
-        graspable = {"grasp": own["graspable"]}
         for kind, by_metric in (
             ("recall", own["recalls"]),
             ("auc", own["aucs"]),
-            ("graspable", graspable),
+            ("graspable", {"grasp": own["graspable"]}),
         ):
             for metric, found in by_metric.items():
                 yield [as_text(method), as_text(name), kind, metric, *found.values(), *about]

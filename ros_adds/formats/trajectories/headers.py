@@ -62,7 +62,7 @@ class ColumnRoles(NamedTuple):
     seen: int | None  # a flag, without which the pose means nothing
     unused: list[int]
     may_be_degrees: bool  # it has angles without a unit
-    is_vector: bool  # its rotation is
+    is_vector: bool  # it has a rotation vector
 
 
 def understand(header: Sequence[str]) -> ColumnRoles:
@@ -70,7 +70,7 @@ def understand(header: Sequence[str]) -> ColumnRoles:
     names, units = map(list, zip(*map(split_unit, header), strict=True))
     roles: dict[str, list[int]] = {}
     for column, name in enumerate(names):
-        roles.setdefault(_role(name, units[column]), []).append(column)
+        roles.setdefault(_role(name), []).append(column)
     unused = roles.pop("", [])
     _place_bare_axes(roles)
     _place_matrix(roles)
@@ -118,17 +118,17 @@ def prefixed(header: Sequence[str]) -> dict[str, dict[int, str]]:
     pattern = r"(.+?)[ _./:]+((?:[a-z]+[ _./])?[a-z]?x)"
     marks = filter(None, (re.fullmatch(pattern, split_unit(name)[0]) for name in header))
     groups = {}
-    for prefix in (mark[1] for mark in marks if _role(mark[2], "") in ("x", "bare x")):
+    for prefix in (mark[1] for mark in marks if _role(mark[2]) in ("x", "bare x")):
         own = re.compile(rf"^{re.escape(prefix)}[ _./:]+|[ _./:]+{re.escape(prefix)}$")
         groups[prefix] = {k: own.sub("", name) for k, name in enumerate(header) if own.search(name)}
     return {prefix: own for prefix, own in groups.items() if len(own) >= 6}
 
 
 def is_column_name(name: str) -> bool:
-    return bool(_role(*split_unit(name)))
+    return bool(_role(split_unit(name)[0]))
 
 
-def _role(name: str, unit: str) -> str:
+def _role(name: str) -> str:
     plain = re.sub(r"[\W_]+", "_", name).strip("_")
     for role, pattern in _ROLES:
         if match := re.fullmatch(pattern.replace("#", "[xyzw]"), plain):
@@ -186,9 +186,8 @@ def _times(roles: dict[str, list[int]], units: list[str]) -> list[Time]:
         if not (units[column] == "ns" and column - 1 in columns and units[column - 1] == "s"):
             unit = "s" if beside else units[column]
             times.append(Time(column, unit, next(iter(beside), None), tick, ranks[column]))
-    for time in times[:1]:
-        if time.unit and time.unit not in TIME_UNITS:
-            raise ValueError(f"the unit {time.unit} is not one of {', '.join(TIME_UNITS)}")
+    if times and times[0].unit not in ("", *TIME_UNITS):
+        raise ValueError(f"the unit {times[0].unit} is not one of {', '.join(TIME_UNITS)}")
     # PlotJuggler sorts its columns by name, which puts nanosec first.
     for column in (k for k in columns if units[k] == "s" and k - 1 in columns):
         if units[column - 1] == "ns" and not any(t.fraction for t in times):

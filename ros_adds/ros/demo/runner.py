@@ -22,9 +22,7 @@ _TOPICS = {"adds": Float64, "threshold": Float64, "recall": Float64, "ok": Bool}
 
 def run_demo() -> Iterator[tuple[float, dict[str, Any]]]:
     """Twice a second: the time, and the latest value of each of the node's topics."""
-    unused = [
-        str(number) for number in range(215, 233) if str(number) != os.getenv("ROS_DOMAIN_ID")
-    ]
+    unused = [each for each in map(str, range(215, 233)) if each != os.getenv("ROS_DOMAIN_ID")]
     os.environ["ROS_DOMAIN_ID"] = unused[os.getpid() % len(unused)]
     with TemporaryDirectory() as folder, running_node("demo") as node:
         settings = ["--model", scenario.save_mug(folder), "--window", str(scenario.WINDOW)]

@@ -49,4 +49,6 @@ if __name__ == "__main__":
         simulator = Simulator(own_node)
         while not (simulator.is_subscribed or should_stop()):
             time.sleep(0.05)
-        any(should_stop() for _ in simulator.play())
+        for _ in simulator.play():
+            if should_stop():
+                break

@@ -19,6 +19,7 @@ from ros_adds.formats.results.schema import (
     StudyFigures,
 )
 from ros_adds.formats.results.summary import stored_findings
+from ros_adds.geometry.matrices import Floats
 from ros_adds.metrics.table import AUC_RANGE
 from ros_adds.report.study_methods import methods_paragraph
 from ros_adds.workflows.study.comparisons import (
@@ -97,9 +98,8 @@ def _on_object(parts: Parts, lacking: list[tuple[str, str]]) -> MethodOnObject:
         "hidden_flips": sum(each["hidden_flips"] for each in own),
         "least_coverage": min(each["coverage"] or 0 for each in own),
         "medians": {
-            column: float(np.median(errors)) if len(errors) else None
+            column: _median_error(history[column])
             for column in ("adds_m", "translation_m", "rotation_deg")
-            for errors in [history[column][~np.isnan(history[column])]]
         },
         "losses": losses,
         "time_between_losses_s": sum(p.held_s for p in parts.values()) / losses if losses else None,
@@ -142,6 +142,11 @@ def _figures(parts: Parts, lacks: list[str], failing: Set[Kind]) -> MethodFigure
 def _interval(parts: Parts, kind: Kind) -> Interval:
     value, low, high = figure(cells_of(parts, kind))
     return {"value": value, "low": low, "high": high}
+
+
+def _median_error(errors: Floats) -> float | None:
+    known = errors[~np.isnan(errors)]
+    return float(np.median(known)) if len(known) else None
 
 
 def _median(values: Iterable[float | None]) -> float | None:

@@ -110,29 +110,25 @@ def _run(job: Job, folder: Path, fingerprint: str, study: str) -> None:
         with_page=False,
         loaded_models=_worker.models,
     )
-    write_whole(folder / _FINGERPRINT, fingerprint + _state(folder / SUMMARY, folder / FRAMES))
+    write_whole(folder / _FINGERPRINT, _seal(folder, fingerprint))
 
 
 def _is_done(folder: Path, fingerprint: str) -> bool:
     try:
-        return (folder / _FINGERPRINT).read_text() == fingerprint + _state(
-            folder / SUMMARY, folder / FRAMES
-        )
+        return (folder / _FINGERPRINT).read_text() == _seal(folder, fingerprint)
     except OSError:
         return False
+
+
+def _seal(folder: Path, fingerprint: str) -> str:
+    return fingerprint + _state(folder / SUMMARY, folder / FRAMES)
 
 
 def _fingerprint(job: Job) -> str:
     files = [
         f for each in job.files() for f in (sorted(each.iterdir()) if each.is_dir() else [each])
     ]
-    content = [
-        __version__,
-        job.config.in_force(),
-        job.span,
-        list(map(str, files)),
-        _state(*files),
-    ]
+    content = [__version__, job.config.in_force(), job.span, list(map(str, files)), _state(*files)]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 

@@ -69,11 +69,11 @@ def _check_alike(name: str, a: Run, b: Run) -> None:
     files = {locate(run.settings(name)["model"]) for run in (a, b)}
     contents = {file.read_bytes() for file in files if file.is_file()}
     poses = matrices(_grasp_pose(name, run) for run in (a, b))
+    symmetries = [set(run.settings(name)["symmetry"] or ()) for run in (a, b)]
+    is_same_size = isclose(_diameter(name, a), _diameter(name, b), rel_tol=1e-6)
     agreements = {
-        "model": len(contents) < 2
-        and isclose(_diameter(name, a), _diameter(name, b), rel_tol=1e-6),
-        "symmetry": {*(a.settings(name)["symmetry"] or ())}
-        == {*(b.settings(name)["symmetry"] or ())},
+        "model": len(contents) < 2 and is_same_size,
+        "symmetry": symmetries[0] == symmetries[1],
         "grasp_pose": np.allclose(poses[0], poses[1], atol=1e-6),
     }
     for setting, agree in agreements.items():

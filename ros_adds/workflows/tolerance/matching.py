@@ -98,5 +98,5 @@ def _notice(file: Outcomes, lines: list[int], why: str) -> str:
     more = f" and {len(lines) - _LINES_NAMED} more" if len(lines) > _LINES_NAMED else ""
     return (
         f"{file.path}: left out {len(lines)} of {len(file.rows)} outcomes "
-        f"(line{'s' * (len(lines) > 1)} {named}{more}): {why}."
+        f"({'lines' if len(lines) > 1 else 'line'} {named}{more}): {why}."
     )
