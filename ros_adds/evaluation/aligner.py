@@ -92,7 +92,7 @@ class Aligner:
         # Estimates on another clock may lie ahead of all ground truth, and would wait for ever.
         while may_wait and queue and now - queue[-1].received > self.schedule.max_latency:
             settled += left_out(queue.pop(), self.targets, Status.NO_GROUND_TRUTH)
-        self._forget(until, final=final)
+        self._forget(until, FOREVER if may_wait else now, final=final)
         return settled
 
     def excuse_silence(self) -> None:
@@ -129,18 +129,16 @@ class Aligner:
             f for each in self._silences for f in each.settle(until, frame_id, may_wait=may_wait)
         ]
 
-    def _forget(self, until: int, *, final: bool) -> None:
-        """Once a second is enough."""
+    def _forget(self, until: int, replayed: int, *, final: bool) -> None:
+        """Once a second is enough. Past `replayed`, one body's samples may lead another's."""
         schedule = self.schedule
         reached = min(until, max(schedule.truth_time, self.latest_time or NEVER))
         if final or abs(reached - self._forgotten_at) >= SECOND:
             self._forgotten_at, before = reached, schedule.forget(min(until, schedule.present))
+            known = until if final else min(max(schedule.truth_time, reached), replayed)
             for silences, absences in zip(self._silences, self.absences.values(), strict=True):
                 silences.forget(before, schedule.newest_time)
-                absences.follow(
-                    until if final else max(schedule.truth_time, reached),
-                    has_ended=final,
-                )
+                absences.follow(known, has_ended=final)
 
     def _judge_all(
         self, batch: list[Waiting], now: int, is_live: bool, may_wait: bool

@@ -8,8 +8,7 @@ from ros_adds.evaluation.field_of_view import FieldOfView
 from ros_adds.evaluation.matching import Match, match
 from ros_adds.evaluation.pending import Waiting
 from ros_adds.evaluation.rows import NO_SIGHT, Frame, Sight, Status
-from ros_adds.evaluation.target import Target
-from ros_adds.geometry.pose import Pose
+from ros_adds.evaluation.target import Moves, Target
 from ros_adds.metrics.table import METRICS, Needs
 from ros_adds.streams.estimates import Estimate
 from ros_adds.streams.lookup import LookupFailure
@@ -49,7 +48,7 @@ class Truths:
         return self._by_frame_id[frame_id][time]
 
     @cached_property
-    def moves(self) -> list[dict[int, Pose | LookupFailure]]:
+    def moves(self) -> list[Moves]:
         """Of each target, by the time that each estimate came."""
         found = [each for each in self._estimates if each.detections]
         return [target.moves_by_arrival(found) for target in self._targets]
@@ -81,7 +80,7 @@ class Pairing:
     views: list[FieldOfView]
     frame_id: str | None  # of the first detection
     sights: list[Sights]
-    moves: list[dict[int, Pose | LookupFailure]]
+    moves: list[Moves]
 
     @property
     def time(self) -> int:
@@ -144,7 +143,7 @@ class Pairing:
             target.placed_by(detection),
             depth,
             found.nearest,
-            self.moves[index].get(estimate.time),
+            self.moves[index].get((estimate.time, estimate.arrival)),
         )
 
     def _unpaired(self, index: int, lacks_pose: bool) -> Frame:

@@ -30,7 +30,7 @@ _time = attrgetter("estimate.time")
 
 class Pending:
     def __init__(self, plan: EstimatePlan) -> None:
-        self.waiting: list[Waiting] = []  # in the order of time
+        self.waiting: list[Waiting] = []  # in the order of time, and then of arrival
         self.has_sibling_lists = False  # several messages have made up one frame
         self.repeats = 0  # estimates that had the stamp of an earlier one, and another pose
         self.whole_seconds = 0  # those of them whose stamp is a whole second
@@ -49,7 +49,7 @@ class Pending:
         if is_known and (merged := self._merged(waiting[index], new)):
             waiting[index], self.has_sibling_lists = merged, True
         else:
-            insort(waiting, new, key=_time)
+            insort(waiting, new, key=lambda each: (_time(each), each.estimate.arrival or 0))
 
     def count_until(self, time: int) -> int:
         return bisect_right(self.waiting, time, key=_time)

@@ -29,6 +29,8 @@ _BASELINE = SECOND // 5  # over a shorter one, the mocap's noise passes for spee
 _AS_SPEEDS = np.array([1, math.degrees(1)]) * SECOND / _BASELINE
 _SURFACE_POINTS = 4000
 
+Moves = dict[tuple[int, int | None], Pose | LookupFailure]  # by an estimate's time and arrival
+
 
 @dataclass(frozen=True, eq=False)
 class Target:
@@ -56,12 +58,9 @@ class Target:
         """The model's estimated pose."""
         return compose(normalised(detection.pose), self.settings.estimate_offset)
 
-    def moves_by_arrival(self, estimates: Sequence[Estimate]) -> dict[int, Pose | LookupFailure]:
-        """By the frames' times: as far as the ground truth had shown it when the estimate came.
-
-        There is none where the time of arrival is unknown.
-        """
-        ends, longest = dict[int, int](), nanoseconds(self.settings.max_latency)
+    def moves_by_arrival(self, estimates: Sequence[Estimate]) -> Moves:
+        """As far as the ground truth had shown it when each estimate came, if that is known."""
+        ends, longest = dict[tuple[int, int | None], int](), nanoseconds(self.settings.max_latency)
         for each in estimates:
             lag = (
                 nanoseconds(each.latency)
@@ -69,8 +68,9 @@ class Target:
                 else each.lag
             )
             if lag is not None and -longest <= lag <= longest:
-                ends.setdefault(each.time, each.time + lag if lag > 0 else each.time)
-        return dict(zip(ends, self.truth.moves(list(ends), list(ends.values())), strict=True))
+                ends[each.time, each.arrival] = each.time + lag if lag > 0 else each.time
+        moves = self.truth.moves([time for time, _ in ends], list(ends.values()))
+        return dict(zip(ends, moves, strict=True))
 
     def sights(self, times: Sequence[int], frame_id: str | None) -> list[Sight | LookupFailure]:
         truths, camera, name = self.truth.at(times, frame_id), self.camera, frame_id or ""

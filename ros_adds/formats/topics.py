@@ -20,7 +20,7 @@ _MARKER, _POINTS = "visualization_msgs/msg/Marker", 8  # and the number of that 
 _LATEST = 2**31 * SECOND - 1
 _GREY = (0.7, 0.7, 0.7)
 
-Fields = dict[str, Any]  # of a message; a list holds messages that are built already
+Fields = dict[str, Any]  # of a message; the items of a list come from `Build`
 Build = Callable[[str, Fields], object]  # makes a message of the named type
 Subject = TypeVar("Subject")
 

@@ -15,12 +15,12 @@ from ros_adds.timing import SECOND, nanoseconds
 
 
 class Buffers:
-    def __init__(self, plan: Plan, lookahead: int) -> None:
-        """`lookahead` is the nanoseconds that are kept beyond what the settings need."""
+    def __init__(self, plan: Plan, reach: int) -> None:
+        """`reach` is the nanoseconds that are kept beyond what the settings need."""
         needed = max(
             own.settings.max_latency + own.settings.miss_after for own in plan.objects.values()
         )
-        keep = nanoseconds(needed) + lookahead + SECOND
+        keep = nanoseconds(needed) + reach + SECOND
         self.bodies = {
             body: Body(
                 PoseBuffer(body.tree.max_gap, keep, is_link=body.is_link),

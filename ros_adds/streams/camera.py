@@ -63,9 +63,15 @@ class Camera:
         max_gap: int,
     ) -> None:
         self.topic = topic
-        self.fault: str | None = None  # why the latest view was incomplete
+        self._view_fault: str | None = None
+        self._depth_fault: str | None = None
         self._calibrations, self._depths = calibrations, depths
         self._tree, self._max_gap = tree, max_gap
+
+    @property
+    def fault(self) -> str | None:
+        """Why the latest view, or else the latest depth image, was of no use."""
+        return self._view_fault or self._depth_fault
 
     def topics(self, frame: str) -> list[str]:
         """Those that have sent a CameraInfo which may be this camera's."""
@@ -85,7 +91,7 @@ class Camera:
     def views(self, times: Sequence[int], frame: str) -> list[View | None]:
         found = self.views_or_faults(times, frame)
         if found:
-            self.fault = found[-1] if isinstance(found[-1], str) else None
+            self._view_fault = found[-1] if isinstance(found[-1], str) else None
         return [None if isinstance(each, str) else each for each in found]
 
     def views_or_faults(self, times: Sequence[int], frame: str) -> list[View | str]:
@@ -136,13 +142,16 @@ class Camera:
             return None
         nearest = self._depths.nearest(time, self._max_gap)
         if nearest is None:
-            self.fault = "No depth image lies within `max_gap` of the estimate. Check `depth`."
+            self._depth_fault = (
+                "No depth image lies within `max_gap` of the estimate. Check `depth`."
+            )
         elif nearest.shape != shape:
-            self.fault = (
+            self._depth_fault = (
                 f"The depth image has shape {nearest.shape} but CameraInfo says {shape}. "
                 "Use the depth image that is registered to this camera."
             )
         else:
+            self._depth_fault = None
             return nearest
         return None
 

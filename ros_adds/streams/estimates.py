@@ -183,8 +183,8 @@ class EstimateStream:
         if self._truth and own:
             times = [each.time for each in own]
             self._steps.note(0, times, [each.arrival for each in own])
-            steps = [*self._steps.recent, *self._truth.clock_steps.recent]
-            self._lone_step.note(zip(times, [each.lag or 0 for each in own], strict=True), steps)
+            lags = zip(times, [each.lag or 0 for each in own], strict=True)
+            self._lone_step.note(lags, self._steps.recent, self._truth.clock_steps.recent)
 
 
 class _ClassLists:

@@ -1,7 +1,7 @@
 """Steps of one stream's clock that are too small to start a segment. All times are nanoseconds."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from statistics import median_low
 from typing import NamedTuple
 
@@ -82,20 +82,29 @@ class LoneStep:
     def __init__(self) -> None:
         self.size = 0  # by which the estimator's clock fell behind the ground truth's
         self.since = NEVER
-        self._lags: deque[int] = deque(maxlen=_LAGS_BEFORE)
+        self._lags: deque[tuple[int, int]] = deque(maxlen=_LAGS_BEFORE)  # with their times
         self._open = Step(NEVER, NEVER)
         self._before: int | None = None
         self._after: list[int] = []
 
-    def note(self, lags: Iterable[tuple[int, int]], steps: Iterable[Step]) -> None:
-        """Take the estimates' times and lags, and the recent steps of either clock."""
-        coming = sorted([step for step in steps if step > self._open], reverse=True)
+    def note(
+        self, lags: Iterable[tuple[int, int]], own: Iterable[Step], truths: Collection[Step]
+    ) -> None:
+        """Take the estimates' times and lags, and the recent steps of each clock."""
+        coming = sorted([step for step in (*own, *truths) if step > self._open], reverse=True)
         for time, lag in lags:
             while coming and time > coming[-1].after and self._lags:
-                self._open, self._before, self._after = coming.pop(), median_low(self._lags), []
-            self._lags.append(lag)
+                self._open, self._before, self._after = coming.pop(), self._usual_lag(truths), []
+            self._lags.append((time, lag))
             if self._before is not None:
                 self._weigh(time, lag, self._before)
+
+    def _usual_lag(self, truths: Collection[Step]) -> int:
+        """A slow estimate may have been on its way while the ground truth's clock stepped."""
+        return median_low(
+            lag + sum(step.size for step in truths if time <= min(step) and max(step) < time + lag)
+            for time, lag in self._lags
+        )
 
     def _weigh(self, time: int, lag: int, before: int) -> None:
         if time > (step := self._open).before + step.size:

@@ -60,8 +60,10 @@ def calibrate_lab(
         if found.fits:
             lab.cameras.append(found)
     if not lab.cameras:
-        causes = {cause: name for name, cause in lab.failures.items()}
-        named = (f"{name}: {cause}" for cause, name in causes.items())
+        causes = defaultdict[str, list[str]](list)
+        for name, cause in lab.failures.items():
+            causes[cause].append(name)
+        named = (f"{', '.join(names)}: {cause}" for cause, names in causes.items())
         raise InputError(" ".join(named if config.several else causes))
     return lab, views
 

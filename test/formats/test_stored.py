@@ -160,3 +160,20 @@ class TestTheCalibrationFile:
 
     def test_calibrate_may_replace_it(self, sources, tmp_path):
         assert run("calibrate", *sources, "--out", shutil.copy(CALIBRATION, tmp_path)).status == 0
+
+
+@pytest.mark.parametrize(
+    "resaved",
+    [
+        lambda header, rows: "\n".join([header, *rows]),
+        lambda header, rows: "\r\n".join([header, *rows[::-1], ""]),
+    ],
+    ids=["without a last line end", "sorted another way"],
+)
+def test_frames_that_were_saved_again_are_the_same(resaved, tmp_path):
+    stored = next((ROOT / "test" / "stored" / "format_3").rglob("frames.csv"))
+    folder = shutil.copytree(stored.parent, tmp_path / "copy")
+    header, *rows = stored.read_text().splitlines()
+    (folder / "frames.csv").write_text(resaved(header, rows))
+    for name, frames in Run("stored", stored.parent).frames.items():
+        assert Run("copy", folder).frames[name].stamps.tolist() == frames.stamps.tolist()

@@ -62,7 +62,7 @@ class TestDope:
         values = {pair.key: pair.value for pair in dope_run.frame[1].status[0].values}
         row = {**dope_run.results.rows[1], "ok": "0"}
         assert values.keys() == row.keys()
-        for key in (key for key in row if values[key] != row[key]):  # the file has twelve digits
+        for key in (key for key in row if values[key] != row[key]):  # the file has twelve decimals
             assert float(values[key]) == pytest.approx(float(row[key]), rel=1e-11)
 
     def test_a_frame_message_has_its_estimates_stamp(self, dope_run):

@@ -208,3 +208,23 @@ def test_an_estimator_that_repeats_old_frames_for_a_while_does_not_blind_the_tra
     frames = LONG_FRAMES - 0.6 * between(10, 14, LONG_FRAMES)
     feed = judged_long(way, true_poses(LONG), true_poses(frames), estimate_stamps=frames)
     assert feed.overall["coverage"] > 0.95
+
+
+@pytest.mark.parametrize(("latency", "at"), [(2, 3.5), (1, 1.5), (2, 1.5), (0.02, 1)])
+@pytest.mark.parametrize("is_alone", [True, False])
+def test_an_early_step_is_told_from_one_of_both_clocks_however_slow_the_estimator(
+    way, latency, at, is_alone
+):
+    stamps = FRAMES - 0.2 * (at < FRAMES) * (not is_alone)
+    tracked = events("ground_truth", TIMES - 0.2 * (at < TIMES), TIMES, true_poses(TIMES))
+    sent = events("estimate", stamps, FRAMES + latency, true_poses(FRAMES))
+    assert ("clock_step" in way().play(tracked, sent).finish().codes) == is_alone
+
+
+@pytest.mark.parametrize("seconds_away", [0.2, 0.45, 0.58])
+def test_a_jump_to_a_pose_that_repeats_and_back_is_no_rest(way, seconds_away):
+    truths = true_poses(TIMES)
+    truths[between(4.5, 4.5 + seconds_away)] = (1.3, 0, 0, 0, 0, 0, 1)
+    feed = judged(way, truths)
+    assert feed.overall["recall"] == 1
+    assert len(feed.having("no_ground_truth")) == pytest.approx(20 * seconds_away, abs=1.5)

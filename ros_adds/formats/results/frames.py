@@ -17,7 +17,7 @@ from ros_adds.timing import SECOND
 
 _SEGMENT_SECONDS = 1e10  # more than any stamp
 _STATUSES = {status.value: code for code, status in enumerate(Status)}
-_STAMP, _SEGMENT, _OBJECT, _STATUS = range(4)  # `bop` has its own names for the first three
+_STAMP, _OBJECT, _STATUS = 0, 2, 3  # places: `bop` has its own names for the first three
 
 
 @dataclass
@@ -110,8 +110,9 @@ class FrameTable:
         if self.names != [name]:
             own = np.flatnonzero(numbers[self._object] == self._codes[self._object].get(name, -1))
             numbers = {key: values[own] for key, values in numbers.items()}
-        if by_stamp:
-            order = np.lexsort([numbers[key] for key in self._header[:_OBJECT]])
+        keys = [numbers[key] for key in self._header[:_OBJECT]]
+        if by_stamp and any((key[1:] < key[:-1]).any() for key in keys):
+            order = np.lexsort(keys)
             numbers = {key: values[order] for key, values in numbers.items()}
         stamps, segments, _ = (numbers.pop(key) for key in self._header[:_STATUS])
         frame_ids = None

@@ -16,7 +16,7 @@ from ros_adds.formats.results.frames import FrameTable
 
 _ROWS_AT_ONCE = 20_000
 _HEADER = re.compile(r"[^,]+,[^,]+,[^,]+,status,correct,adds_m,.*")
-_BLANK_ROW = re.compile(rb"(?<=[\r\n]),+(?=[\r\n])")
+_BLANK_ROW = re.compile(rb"(?<=[\r\n]),+(?![^\r\n])")
 
 
 def write_rows(table: FrameTable, file: BinaryIO) -> None:
@@ -36,9 +36,10 @@ def write_rows(table: FrameTable, file: BinaryIO) -> None:
         file.write(lines.getvalue())
 
 
-def read_frames(path: Path) -> FrameTable:
+def read_frames(path: Path, *, may_be_cut: bool) -> FrameTable:
+    """A node that was killed may have left half a line."""
     try:
-        table, found = _parsed(path.read_bytes())
+        table, found = _parsed(path.read_bytes(), may_be_cut)
         for name in found.column_names:
             column, found = found[0], found.remove_column(0)  # so that memory does not double
             if name not in table.texts():
@@ -58,12 +59,12 @@ def read_frames(path: Path) -> FrameTable:
 
 def spoilt(path: Path, error: Exception) -> InputError:
     return InputError(
-        f"{path} is not as ros_adds wrote it ({error!r:.100}). A spreadsheet may have saved over "
-        "it; restore it or score the recording again."
+        f"{path} is not as ros_adds wrote it ({type(error).__name__}: {error!s:.150}). A "
+        "spreadsheet may have saved over it; restore it or score the recording again."
     )
 
 
-def _parsed(text: bytes) -> tuple[FrameTable, pa.Table]:
+def _parsed(text: bytes, may_be_cut: bool) -> tuple[FrameTable, pa.Table]:
     """An empty table with the file's header, and the file's columns."""
     line = re.split(rb"[\r\n]", text[:10_000])[0].decode("utf-8-sig").replace('"', "")
     if not _HEADER.fullmatch(line) or len({*(header := line.split(","))}) < len(header):
@@ -71,9 +72,9 @@ def _parsed(text: bytes) -> tuple[FrameTable, pa.Table]:
     table = FrameTable(header)
     kinds = dict.fromkeys(header, pa.float64()) | {header[0]: pa.int64()}
     kinds |= dict.fromkeys(table.texts(), pa.dictionary(pa.int32(), pa.string()))
-    # A node that was killed may have left half a line.
+    end = max(text.rfind(b"\n"), text.rfind(b"\r", -10_000)) + 1 if may_be_cut else len(text)
     found = csv.read_csv(
-        pa.py_buffer(text)[: max(text.rfind(b"\n"), text.rfind(b"\r", -10_000)) + 1],
+        pa.py_buffer(text)[:end],
         parse_options=csv.ParseOptions(newlines_in_values=b'"' in text),
         convert_options=csv.ConvertOptions(column_types=kinds, null_values=[""]),
     )
@@ -81,4 +82,4 @@ def _parsed(text: bytes) -> tuple[FrameTable, pa.Table]:
         return table, found
     if not _BLANK_ROW.search(text):  # as a spreadsheet leaves them
         raise ValueError("a row has no stamp")
-    return _parsed(_BLANK_ROW.sub(b"", text))
+    return _parsed(_BLANK_ROW.sub(b"", text), may_be_cut)

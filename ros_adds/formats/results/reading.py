@@ -39,7 +39,7 @@ class Run:
         if (folder / DRAWING).is_file():  # a node that was killed early has written none
             with json_file(folder / DRAWING, "the drawing of a result folder") as drawings:
                 self.drawings = dict(drawings)
-        self.table = table or read_frames(folder / FRAMES)
+        self.table = table or read_frames(folder / FRAMES, may_be_cut=not summary.get("complete"))
         if unknown := set(self.table.names) - set(names):
             raise spoilt(folder / FRAMES, KeyError(unknown.pop()))
         self.frames = {name: self._frames_of(name) for name in names}
@@ -93,8 +93,8 @@ class Run:
         return counted._replace(scales=scales(self.summary["objects"][name]))
 
     def _frames_of(self, name: str) -> Frames:
-        # The node counts some missed frames late.
-        frames = self.table.frames_of(name, by_stamp=self.is_live)
+        # The node counts some missed frames late, and a user may have sorted the file.
+        frames = self.table.frames_of(name, by_stamp=self.is_timed)
         for column in columns_added_after(self.summary["format_version"]):
             frames.columns.setdefault(column, np.full(len(frames.stamps), np.nan))
         return frames

@@ -39,7 +39,7 @@ def numba_fault() -> str | None:
 def build_search(engine: str, targets: Floats, queries: Floats, *, once: bool = False) -> Search:
     """Both sets are Nx3 and hold the same model, point for point, perhaps placed differently.
 
-    For a tree that is used `once`, building is the cost, so the search takes full precision.
+    For a tree that is used `once`, building is the cost, so it has one precision and no rings.
     """
     if engine == "simd":
         from ros_adds.metrics.search.simd import SimdSearch

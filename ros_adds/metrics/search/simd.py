@@ -43,7 +43,7 @@ class SimdSearch:
         self._kernel = kernel
 
     def nearest_distances(self, transforms: Floats) -> Floats:
-        matrices, found = np.ascontiguousarray(transforms), np.zeros((len(transforms), 2))
+        matrices, found = np.require(transforms, float, ["C", "W"]), np.zeros((len(transforms), 2))
         if self._reach < 0 or self._kernel("float32")(self._reach, matrices, found):
             self._kernel("float64")(np.inf, matrices, found)
         return found

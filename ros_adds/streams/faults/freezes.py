@@ -124,9 +124,7 @@ class FreezeFilter:
             pose = distinct.pose(k)
             way = apart(distinct.pose(_before(distinct, k, _LONG_AGO)), pose)
             was_moving = way.metres > 3 * _TRAVEL or way.radians > _TURN
-            self._stop = _Stop(
-                since, pose, distinct.frames[k], apart(distinct.pose(k - 1), pose), was_moving
-            )
+            self._stop = _Stop(since, pose, distinct.frames[k], _last_step(distinct, k), was_moving)
         if not (later and k and self._stop):
             return []
         self._stop.repeats += [times[n] for n in later]
@@ -177,6 +175,13 @@ class FreezeFilter:
             (travels and end.metres >= share * way.metres + rounding)
             or (turns and end.radians >= share * way.radians + 2 * rounding)
         )
+
+
+def _last_step(samples: Samples, k: int) -> Distance:
+    """Of the motion up to the kth sample. A jump to it is none, and excuses no jump back."""
+    last = apart(samples.pose(k - 1), samples.pose(k))
+    earlier = apart(samples.pose(k - 2), samples.pose(k - 1)) if k > 1 else _NOISE
+    return Distance(min(last.metres, 2 * earlier.metres), min(last.radians, 2 * earlier.radians))
 
 
 def _before(samples: Samples, k: int, ago: int) -> int:

@@ -24,7 +24,7 @@ BLOCK_SPAN = 1 << _SPAN_BITS  # nanoseconds
 
 class Block(NamedTuple):
     address: Address
-    first: int  # the times of its first and last item
+    first: int  # the earliest and the latest time of its items, which may be out of order
     last: int
     content: Samples | list[Estimate] | int  # the items, or their place in the file
 
@@ -39,13 +39,17 @@ class Spool:
             cuts = np.flatnonzero(np.diff(items.stamps >> _SPAN_BITS)) + 1
             for start, end in pairwise([0, *cuts.tolist(), len(items)]):
                 content = self._kept(items[start:end], _SAMPLE_BYTES * (end - start))
-                yield Block(address, items.time(start), items.time(end - 1), content)
+                first, last = (
+                    items.base + int(f(items.stamps[start:end])) for f in (np.min, np.max)
+                )
+                yield Block(address, first, last, content)
             return
         for _, group in groupby(items, lambda each: each.time >> _SPAN_BITS):
             own = list(group)
+            times = [each.time for each in own]
             poses = sum([len(each.detections) for each in own])
             content = self._kept(own, _ESTIMATE_BYTES * len(own) + _DETECTION_BYTES * poses)
-            yield Block(address, own[0].time, own[-1].time, content)
+            yield Block(address, min(times), max(times), content)
 
     def items(self, block: Block) -> Any:
         if not isinstance(block.content, int):
