@@ -87,7 +87,7 @@ def mean_share(sums: Floats) -> Figure:
     return Figure(value, min(low, value), max(high, value))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=2)  # a long run passes through many counts, of up to megabytes each
 def _weights(units: int) -> tuple[Floats, Floats, Floats]:
     """Gamma variates, which divided by their sum are Dirichlet's."""
     rng = np.random.default_rng(0)
