@@ -42,7 +42,7 @@ def opencv(case, estimates):
     parts = [
         list(np.ascontiguousarray(each))
         for poses in (case.bodies, estimates)
-        for each in (poses[:, :3, :3], poses[:, :3, 3])
+        for each in (poses[:, :3, :3], poses[:, :3, 3:])
     ]
     errors = []
     for method in (cv2.CALIB_ROBOT_WORLD_HAND_EYE_SHAH, cv2.CALIB_ROBOT_WORLD_HAND_EYE_LI):
