@@ -1,5 +1,6 @@
 """Finds the moment at which the set-up changed: one value fits before it, and another after."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from ros_adds.geometry.matrices import Floats, lengths
 _FRAMES, _FEWEST = 300, 15
 _SPLITS = np.linspace(0.1, 0.9, 9)
 _GAIN = 1.5  # by which a step must shrink the errors on one side; real rigs give up to 1.2
+_WHITE_MISFIT = 2.4  # the median length of six independent errors, in their median steps
 _HARMLESS = (0.002, np.radians(1.5))
 _CAUSES = {
     "camera_offset": "the camera was bumped",
@@ -60,9 +62,10 @@ def change_in(fit: Fit) -> str | None:
         return np.array([np.median(side, axis=0) for side in np.split(lengths(values), [split])])
 
     # An estimator that is lost fits no value, so the worse side with the step is the measure.
-    gain = on_each_side(steady).max() / (on_each_side(stepped).max() + 0.1)
+    left = on_each_side(stepped).max() + 0.1
+    gain = on_each_side(steady).max() / left
     harm = on_each_side(((steady - stepped) * noise).reshape(-1, 2, 3))
-    if gain < _GAIN or (harm < _HARMLESS).all():
+    if gain < _least_gain(min(split, len(frames) - split), left) or (harm < _HARMLESS).all():
         return None
     size = on_each_side((step.size * noise).reshape(-1, 2, 3))[1]
     when = problem.recording_times(frames, fit.solution)[split]
@@ -73,6 +76,12 @@ def change_in(fit: Fit) -> str | None:
         f"camera and the markers and record again, or calibrate the later part with --start "
         f"{when + 1:.0f}. If it is the estimator that got stuck, use --end {when - 1:.0f}."
     )
+
+
+def _least_gain(frames: int, misfit: float) -> float:
+    """Errors that persist leave a short side few independent frames, which may stray by chance."""
+    alike = max(2 * (misfit / _WHITE_MISFIT) ** 2 - 1, 1)  # frames in a row
+    return max(_GAIN, 1 + _GAIN / math.sqrt(max(frames / alike, 1)))
 
 
 def _step(residuals: Floats, jacobian: Floats, setting: str, split: int) -> _Step:

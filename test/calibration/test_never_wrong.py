@@ -42,6 +42,14 @@ class TestASetUpThatChanges:
         assert float(found[1]) == approx(since, abs=0.3)
         assert not case.file.exists()
 
+    def test_errors_that_persist_for_a_second_are_no_change(self, tmp_path):
+        case = calibrated(WristLab(101, persistence=1), tmp_path)
+        assert apart(case.found["camera_offset"], case.lab.camera) < 5
+
+    def test_a_bump_shows_among_errors_that_persist(self, tmp_path):
+        lab = changed(WristLab(101, persistence=1), "mug", 5, camera=BUMP)
+        assert "camera was bumped" in calibrated(lab, tmp_path, status=2).said
+
     def test_markers_that_slip_cost_only_their_object(self, tmp_path):
         case = calibrated(changed(brief(21, ("mug", "can")), "can", 6, model=SLIP), tmp_path)
         assert "can is not calibrated: The set-up changed at 6." in case.said
