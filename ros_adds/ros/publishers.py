@@ -108,11 +108,11 @@ class Publishers:
         row, frame = verdict.row, verdict.row.frame
         topics, window = self._objects[frame.name], self._monitor.gates[frame.name].window
         if scored := self._scored(row):
-            _publish(topics.numbers, scored)
-            if verdict.is_verified and frame.detection:
+            if verdict.is_verified and frame.detection:  # first, as its age was checked just now
                 topics.verified.publish(frame.detection)
             elif verdict.held_back and row.correct:
                 self.held_back_log.note(frame.name, verdict.held_back)
+            _publish(topics.numbers, scored)
             _publish(topics.stamped, scored)
         if frame.status in JUDGED and len(window):
             _publish(topics.rolling, Rolling(window.recall, window.auc))
