@@ -171,11 +171,13 @@ def live(minutes):
                 heard.clear()
         peer.settle()
         assert peer.stop() == 0
-        # A frame that was missed in silence is the one row without an estimate, or latency.
+        # A frame that passed in silence has no latency, but nor has an estimate with a wild stamp.
+        events = (each for phase in planned for each in phase.events)
+        sent = {str(each.stamp + to_now) for each in events if each.topic == "/estimate"}
         rows = [
             row
             for row in Results(Path(folder)).rows
-            if row["latency_s"] or row["status"] != "missed"
+            if row["latency_s"] or (row["stamp_ns"] in sent and row["status"] != "missed")
         ]
         books.report(f"{minutes} minutes over DDS at 1 kHz", len(rows))
 
