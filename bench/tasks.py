@@ -23,9 +23,8 @@ def failing(duration, frame="world"):
     for t in stamps(30, 0, duration):
         x, *rest = estimate_at(t)
         pose = (x + 0.05 * (seconds(t) % 10 < 2), *rest)
-        sent += [m.Sent(t + LATENCY, "/estimate", POSE, pose_bytes(t, pose, frame))] * int(
-            rng.random() < 0.5
-        )
+        if rng.random() < 0.5:
+            sent.append(m.Sent(t + LATENCY, "/estimate", POSE, pose_bytes(t, pose, frame)))
     return sent
 
 

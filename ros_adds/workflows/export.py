@@ -61,13 +61,13 @@ def _messages(run: Run, name: str, place: str) -> Iterator[Outgoing]:
     topics = [*number_topics(figures["thresholds"]), ERROR]
     topics += [] if frames.frame_ids is None else [TRUE_POSE, ESTIMATED_POSE]
     is_scored = frames.having(Status.SCORED)[judged]
-    sent = [(topic, is_scored) for topic in topics]
+    sent = [(topics, is_scored)]
     if frames.frame_ids is not None and name in run.drawings:
         points = run.drawings[name]["points"][:_MARKER_POINTS]
         markers = marker_topic(
             name, figures["metric"], figures["diameter_m"], points, lambda _, x: x
         )
-        sent.append((markers, _thinned(times, is_scored)))
+        sent.append(([markers], _thinned(times, is_scored)))
     for start in range(0, len(judged), _FRAMES_AT_ONCE):
         rows = np.arange(start, min(start + _FRAMES_AT_ONCE, len(judged)))
         window = Rolling._make([recalls[rows], aucs[rows]])
@@ -75,9 +75,10 @@ def _messages(run: Run, name: str, place: str) -> Iterator[Outgoing]:
         frame_ids = np.array(
             [frames.frame_ids[k] if frames.frame_ids else "" for k in judged[rows]], object
         )
-        for frame_id, (topic, is_sent) in product(dict.fromkeys(frame_ids), sent):
+        for frame_id, (group, is_sent) in product(dict.fromkeys(frame_ids), sent):
             own = rows[is_sent[rows] & (frame_ids == frame_id)]
-            found += _outgoing(own, place, topic, _scored(run, name, judged[own], frame_id))
+            scored = _scored(run, name, judged[own], frame_id)
+            found += [each for topic in group for each in _outgoing(own, place, topic, scored)]
         for row, topic_name, type_name, data in sorted(found, key=itemgetter(0)):
             yield times[row], topic_name, type_name, data
 

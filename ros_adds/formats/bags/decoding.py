@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ros_adds.errors import InputError
-from ros_adds.formats.bags.storage import ZSTD_MAGIC, Channel, Records, decompress
+from ros_adds.formats.bags.storage import ZSTD_MAGIC, Channel, Record, Records, decompress
 from ros_adds.formats.messages.alike import large_groups, read_alike
 from ros_adds.formats.messages.readers import carries, reader_for
 from ros_adds.streams.batches import Batch, PoseTable
@@ -49,9 +49,7 @@ class Decoder(NamedTuple):
         turns = np.delete(turns, others[[each is None for each in singles]])
         return Batch(list(filter(None, singles)), tables, turns.tolist())
 
-    def _each(
-        self, records: Iterator[tuple[int, int, bytes]]
-    ) -> Iterator[tuple[str, Any, int] | None]:
+    def _each(self, records: Iterator[Record]) -> Iterator[tuple[str, Any, int] | None]:
         """None for one that is not valid."""
         reader = cache(lambda number: self.reader(self.channels[number]))
         for number, time, data in records:

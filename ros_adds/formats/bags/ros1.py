@@ -9,6 +9,7 @@ from ros_adds.formats.bags.storage import (
     Channel,
     DamageError,
     MappedFile,
+    Record,
     Records,
     absolute,
     decompress,
@@ -21,8 +22,6 @@ _MESSAGE, _CHUNK, _CHUNK_INFO, _CONNECTION = b"\2", b"\5", b"\6", b"\7"
 _MOST_PADDING = 1 << 26
 _LENGTH = Struct("<I").unpack_from
 _TIME = Struct("<II").unpack
-
-Record = tuple[int, int, bytes]  # its connection, its time and its message
 
 
 class Ros1File(MappedFile):

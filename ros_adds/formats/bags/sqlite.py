@@ -9,7 +9,7 @@ from pathlib import Path
 from struct import unpack_from
 from tempfile import TemporaryDirectory
 
-from ros_adds.formats.bags.storage import Channel, DamageError, Records, absolute, gathered
+from ros_adds.formats.bags.storage import Channel, DamageError, Record, Records, absolute, gathered
 
 MAGIC = b"SQLite format 3\0"
 
@@ -55,7 +55,7 @@ class SqliteFile:
     def records(self, topics: Collection[str]) -> Iterator[Records]:
         return gathered(self._rows(topics))
 
-    def _rows(self, topics: Collection[str]) -> Iterator[tuple[int, int, bytes]]:
+    def _rows(self, topics: Collection[str]) -> Iterator[Record]:
         query = self._database.execute
         numbers = [number for number, each in self.by_number.items() if each.topic in topics]
         first = query("SELECT timestamp FROM messages ORDER BY id LIMIT 1").fetchone()

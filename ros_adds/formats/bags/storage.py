@@ -31,6 +31,7 @@ ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _RESIDENT_BYTES, _BYTES_GATHERED = 32 << 20, 1 << 17
 
 Bytes = bytes | mmap.mmap  # a decompressed chunk, or the file itself
+Record = tuple[int, int, bytes]  # its channel's number, its time and its message
 
 
 class DamageError(Exception):
@@ -58,7 +59,7 @@ class Records(NamedTuple):
     data: bytes
 
     @classmethod
-    def of(cls, records: Sequence[tuple[int, int, bytes]]) -> "Records":
+    def of(cls, records: Sequence[Record]) -> "Records":
         numbers, times, contents = zip(*records, strict=True)
         lengths = np.array(list(map(len, contents)))
         return cls(
@@ -77,10 +78,7 @@ class Records(NamedTuple):
         columns = [np.concatenate(each) for each in (numbers, times, starts, lengths)]
         return cls(columns[0], columns[1], columns[2], columns[3], b"".join(data))
 
-    def each(
-        self, chosen: NDArray[np.intp] | slice = slice(None)
-    ) -> Iterator[tuple[int, int, bytes]]:
-        """Its channel's number, its time and its bytes."""
+    def each(self, chosen: NDArray[np.intp] | slice = slice(None)) -> Iterator[Record]:
         columns = (
             own[chosen].tolist() for own in (self.numbers, self.times, self.starts, self.lengths)
         )
@@ -88,7 +86,7 @@ class Records(NamedTuple):
             yield number, time, self.data[start : start + length]
 
 
-def gathered(records: Iterator[tuple[int, int, bytes]]) -> Iterator[Records]:
+def gathered(records: Iterator[Record]) -> Iterator[Records]:
     """Damage raises after all that lies before it."""
     found, size = [], 0
     try:

@@ -38,11 +38,11 @@ class Spool:
         if isinstance(items, Samples):
             cuts = np.flatnonzero(np.diff(items.stamps >> _SPAN_BITS)) + 1
             for start, end in pairwise([0, *cuts.tolist(), len(items)]):
-                content = self._kept(items[start:end], _SAMPLE_BYTES * (end - start))
+                piece = items[start:end]
                 first, last = (
-                    items.base + int(f(items.stamps[start:end])) for f in (np.min, np.max)
+                    piece.time(int(k)) for k in (piece.stamps.argmin(), piece.stamps.argmax())
                 )
-                yield Block(address, first, last, content)
+                yield Block(address, first, last, self._kept(piece, _SAMPLE_BYTES * len(piece)))
             return
         for _, group in groupby(items, lambda each: each.time >> _SPAN_BITS):
             own = list(group)
